@@ -1,0 +1,17 @@
+cmake_minimum_required(VERSION 3.21)
+project(scoii VERSION 0.1.0 DESCRIPTION "A database for indoor movement" LANGUAGES C)
+
+option(SCOII_TESTS "Build the tests" OFF)
+set(SCOII_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
+
+include(cmake/Compiler.cmake)
+
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
+
+add_subdirectory(service)
+
+if(SCOII_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

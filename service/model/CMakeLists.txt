@@ -1,0 +1,1 @@
+scoii_layer(model PkgConfig::GLIB m)

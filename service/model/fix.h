@@ -1,0 +1,70 @@
+/* fix.h: the vocabulary. Times are Unix milliseconds. Positions are whole units: millimetres, or
+ * 1e-7 degrees with x the longitude. */
+#pragma once
+
+#include <glib.h>
+
+/* Cells are numbered from 1 by the site's atlas. */
+#define SCOII_OUTSIDE 0U
+
+/* Open bounds: beyond every fix, yet safe to add any setting to, and to subtract. */
+#define SCOII_TIME_MIN (-((gint64)1 << 60))
+#define SCOII_TIME_MAX ((gint64)1 << 60)
+
+typedef enum
+{
+  SCOII_METRES,
+  SCOII_LONLAT,
+} ScoiiCoordinates;
+
+/* @object and @floor index the names of whatever holds the fix. */
+typedef struct
+{
+  gint64 time;
+  gint32 x, y;
+  guint32 object, floor, cell;
+  guint32 link; /* the holder's own */
+} ScoiiFix;
+
+/* [from, to) */
+typedef struct
+{
+  gint64 from, to;
+} ScoiiWindow;
+
+#define SCOII_ALL_TIME ((ScoiiWindow){ SCOII_TIME_MIN, SCOII_TIME_MAX })
+
+/* Edges included. */
+typedef struct
+{
+  gint32 x0, y0, x1, y1;
+} ScoiiBox;
+
+#define SCOII_EMPTY_BOX ((ScoiiBox){ G_MAXINT32, G_MAXINT32, G_MININT32, G_MININT32 })
+
+/* The stop rule, in milliseconds. None is negative or above SCOII_MAX_SETTING. */
+typedef struct
+{
+  gint64 max_gap, jitter, min_dwell;
+} ScoiiSettings;
+
+#define SCOII_DEFAULT_SETTINGS ((ScoiiSettings){ 600000, 60000, 60000 })
+
+static inline gboolean
+scoii_window_holds (ScoiiWindow window, gint64 time)
+{
+  return time >= window.from && time < window.to;
+}
+
+/* Whether @window holds any instant from @first to @last, both included. */
+static inline gboolean
+scoii_window_meets (ScoiiWindow window, gint64 first, gint64 last)
+{
+  return first < window.to && last >= window.from;
+}
+
+static inline void
+scoii_box_add (ScoiiBox *box, gint32 x, gint32 y)
+{
+  *box = (ScoiiBox){ MIN (box->x0, x), MIN (box->y0, y), MAX (box->x1, x), MAX (box->y1, y) };
+}

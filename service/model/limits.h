@@ -1,0 +1,17 @@
+/* limits.h: what the server refuses. docs/limits.md lists the same. */
+#pragma once
+
+#include <glib.h>
+
+#define SCOII_MAX_NAME_BYTES 255 /* an object id or a floor */
+#define SCOII_MAX_REQUEST_BYTES (16 << 20)
+#define SCOII_MAX_BATCH_FIXES 500000
+#define SCOII_MAX_PLAN_CELLS 200000
+#define SCOII_MAX_PLAN_VERTICES 5000000
+#define SCOII_MAX_BUCKETS 100000
+#define SCOII_MAX_MILLIMETRES 2000000000 /* from the origin, along either axis */
+
+#define SCOII_DAY ((gint64)86400000)
+#define SCOII_EARLIEST_TIME ((gint64)-5364662400000) /* 1800-01-01 */
+#define SCOII_MAX_AHEAD SCOII_DAY                    /* of the server's clock */
+#define SCOII_MAX_SETTING (36500 * SCOII_DAY)
