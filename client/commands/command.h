@@ -1,0 +1,64 @@
+/* command.h: what a command is, and what it runs with. A command is a file in this folder and a
+ * line in list.c. Its help, manual page and shell completion all come from its ScoiiCommand. */
+#pragma once
+
+#include "lib/client.h"
+#include "text/say.h"
+#include "text/table.h"
+
+/* The shared options that a command takes, besides those of the connection. */
+typedef enum
+{
+  SCOII_TAKES_WINDOW = 1 << 0,   /* --from, --to */
+  SCOII_TAKES_SETTINGS = 1 << 1, /* --max-gap, --jitter, --min-dwell */
+  SCOII_TAKES_CELLS = 1 << 2,    /* --cell */
+  SCOII_TAKES_LABELS = 1 << 3,   /* --only, --without */
+  SCOII_TAKES_GROUPS = 1 << 4,   /* --group-by */
+  SCOII_TAKES_EXPLAIN = 1 << 5,  /* --explain */
+  SCOII_TAKES_YES = 1 << 6,      /* --yes */
+  SCOII_OWN_FORMAT = 1 << 7,     /* the command has a --format of its own */
+} ScoiiTakes;
+
+typedef struct
+{
+  char **arguments; /* as many as the command allows, then NULL */
+  int n_arguments;
+  ScoiiFormat format;
+  ScoiiClient *client; /* connects on the first call */
+  gint64 timeout;      /* --timeout in milliseconds, or 0 */
+
+  /* After scoii_context_load_site: the site that the first argument names, and its zone. */
+  const Scoii__V1__Site *site;
+  GTimeZone *zone; /* UTC until then */
+} ScoiiContext;
+
+typedef struct
+{
+  const char *name;
+  /* The arguments, which also say how many there may be: "SITE OBJECT", "[SITE]", "SITE FILE...". */
+  const char *usage;
+  const char *summary;     /* one line, with no full stop */
+  const char *description; /* paragraphs with a blank line between, to be wrapped */
+  const char *examples;    /* whole command lines */
+  /* Its own options, or NULL. Text is G_OPTION_ARG_STRING, and a path G_OPTION_ARG_FILENAME.
+   * A value described as "a|b|c" is completed by the shell. */
+  const GOptionEntry *options;
+  ScoiiTakes takes;
+  /* After FALSE, main prints @error if it is set, and exits with 1. */
+  gboolean (*run) (ScoiiContext *context, GError **error);
+} ScoiiCommand;
+
+/* In the order of the help, then NULL. */
+extern const ScoiiCommand *const scoii_commands[];
+
+/* Fetches the site. If there is none, the error is GRPC_STATUS_NOT_FOUND in SCOII_RPC_ERROR. */
+gboolean scoii_context_load_site (ScoiiContext *context, GError **error);
+
+/* Returns: (transfer full): a table on standard output, in the format and zone of @context. */
+ScoiiTable *scoii_context_table (const ScoiiContext *context, const char *columns);
+
+/* Says what is about to be destroyed, and succeeds if the user agrees or gave --yes. */
+gboolean scoii_confirm (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* Finds @value among @choices, as in "a|b|c". The error names @option. Returns: the index, or -1. */
+int scoii_choose (const char *option, const char *value, const char *choices, GError **error);
