@@ -1,0 +1,31 @@
+/* shape.h: a polygon in whole units, with holes and several parts allowed. Its walls are straight
+ * in x and y, and belong to it. */
+#pragma once
+
+#include "model/geo.h"
+
+/* The first point need not be repeated at the end, and is not in a shape that we made. */
+typedef struct
+{
+  const ScoiiPoint *points;
+  guint32 n_points;
+  gboolean hole; /* in the last ring before it that is not a hole */
+} ScoiiRing;
+
+typedef struct
+{
+  const ScoiiRing *rings;
+  guint32 n_rings;
+} ScoiiShape;
+
+ScoiiBox scoii_shape_get_box (ScoiiShape shape);
+
+/* Exact, for a valid shape. It looks at every wall: locating many points is the locator's job. */
+gboolean scoii_shape_covers (ScoiiShape shape, ScoiiPoint point);
+
+/* Whether @point is in @shape or at most @metres from a wall. */
+gboolean scoii_shape_is_near (ScoiiShape shape, ScoiiCoordinates coordinates, ScoiiPoint point,
+                              double metres);
+
+/* Returns: square metres. */
+double scoii_shape_get_area (ScoiiShape shape, ScoiiCoordinates coordinates);
