@@ -9,6 +9,7 @@ include(cmake/Compiler.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
 
+add_subdirectory(proto)
 add_subdirectory(service)
 
 if(SCOII_TESTS)
