@@ -1,0 +1,227 @@
+#include "readers/input.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define CHUNK_BYTES (64 << 10)
+#define PAUSE_EVERY_US 20000
+#define QUIET_AFTER_MS 2
+
+/* The file's bytes pass through each stage that has a converter. GConverterInputStream would stop
+ * without a word after the first member of a gzip file. */
+typedef enum
+{
+  STAGE_FILE,
+  STAGE_GZIP,
+  STAGE_CHARSET,
+  N_STAGES,
+} StageId;
+
+typedef struct
+{
+  GConverter *converter;
+  gboolean unfinished;
+  gsize start, end; /* of what waits in @pending to be converted */
+  char pending[CHUNK_BYTES];
+} Stage;
+
+struct ScoiiInput
+{
+  char *name;
+  int fd;
+  gint64 size, offset; /* @size is -1 for a pipe */
+  ScoiiPauseFunc pause;
+  gpointer pause_data;
+  gint64 next_pause;
+  Stage stages[N_STAGES];
+};
+
+gboolean
+scoii_bad_input (GError **error, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_propagate_error (error, g_error_new_valist (G_IO_ERROR, G_IO_ERROR_INVALID_DATA, format, args));
+  va_end (args);
+  return FALSE;
+}
+
+static gssize
+fail_with_errno (const ScoiiInput *input, GError **error)
+{
+  int code = errno;
+
+  g_set_error (error, G_IO_ERROR, (int)g_io_error_from_errno (code), "%s: %s", input->name,
+               g_strerror (code));
+  return -1;
+}
+
+static gboolean
+pause_if_due (ScoiiInput *input, GError **error)
+{
+  struct pollfd readable = { .fd = input->fd, .events = POLLIN };
+  gboolean quiet = poll (&readable, 1, QUIET_AFTER_MS) == 0;
+
+  if (!quiet && g_get_monotonic_time () < input->next_pause)
+    return TRUE;
+
+  gboolean ok = input->pause (quiet, input->pause_data, error);
+
+  input->next_pause = g_get_monotonic_time () + PAUSE_EVERY_US;
+  return ok;
+}
+
+static gssize
+read_file (ScoiiInput *input, char *buffer, gsize size, GError **error)
+{
+  if (input->size < 0 && input->pause && !pause_if_due (input, error))
+    return -1;
+
+  gssize count = TEMP_FAILURE_RETRY (read (input->fd, buffer, size));
+
+  if (count < 0)
+    return fail_with_errno (input, error);
+  input->offset += count;
+  return count;
+}
+
+static gssize
+fail_to_convert (const ScoiiInput *input, StageId id, GError **error)
+{
+  scoii_bad_input (error, "%s: %s", input->name,
+                   id == STAGE_GZIP ? "the gzip data is damaged or cut short"
+                                    : "the text is not in the encoding that --encoding names");
+  return -1;
+}
+
+/* NOLINTBEGIN(misc-no-recursion): each stage calls the one before it. */
+static gssize
+read_stage (ScoiiInput *input, StageId id, char *buffer, gsize size, GError **error)
+{
+  Stage *stage = &input->stages[id];
+
+  if (id == STAGE_FILE)
+    return read_file (input, buffer, size, error);
+
+  for (;;)
+    {
+      g_autoptr (GError) failure = NULL;
+      gsize waiting = stage->end - stage->start, used = 0, made = 0;
+
+      if (!stage->converter && waiting == 0)
+        return read_stage (input, id - 1, buffer, size, error);
+      if (!stage->converter)
+        memcpy (buffer, stage->pending + stage->start, used = made = MIN (waiting, size));
+      else if (waiting > 0 || stage->unfinished)
+        {
+          GConverterResult result
+              = g_converter_convert (stage->converter, stage->pending + stage->start, waiting,
+                                     buffer, size, G_CONVERTER_NO_FLAGS, &used, &made, &failure);
+
+          if (failure && !g_error_matches (failure, G_IO_ERROR, G_IO_ERROR_PARTIAL_INPUT))
+            return fail_to_convert (input, id, error);
+          if (result == G_CONVERTER_FINISHED)
+            g_converter_reset (stage->converter);
+          stage->unfinished = id == STAGE_GZIP && result != G_CONVERTER_FINISHED;
+        }
+      stage->start += used;
+      if (made > 0)
+        return (gssize)made;
+      if (used > 0)
+        continue;
+
+      memmove (stage->pending, stage->pending + stage->start, waiting);
+
+      gssize count
+          = read_stage (input, id - 1, stage->pending + waiting, CHUNK_BYTES - waiting, error);
+
+      if (count == 0 && (waiting > 0 || stage->unfinished))
+        return fail_to_convert (input, id, error);
+      if (count <= 0)
+        return count;
+      stage->start = 0;
+      stage->end = waiting + (gsize)count;
+    }
+}
+/* NOLINTEND(misc-no-recursion) */
+
+gssize
+scoii_input_read (ScoiiInput *input, char *buffer, gsize size, GError **error)
+{
+  return read_stage (input, STAGE_CHARSET, buffer, size, error);
+}
+
+static gboolean
+open_file (ScoiiInput *input, const char *path, GError **error)
+{
+  Stage *gzip = &input->stages[STAGE_GZIP];
+  struct stat status;
+
+  input->fd = g_str_equal (path, "-") ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC);
+  if (input->fd < 0 || fstat (input->fd, &status) != 0)
+    return fail_with_errno (input, error) >= 0;
+  input->size = S_ISREG (status.st_mode) ? status.st_size : -1;
+
+  gssize count = read_file (input, gzip->pending, CHUNK_BYTES, error);
+
+  if (count < 0)
+    return FALSE;
+  gzip->end = (gsize)count;
+  if (count >= 2 && memcmp (gzip->pending, "\x1f\x8b", 2) == 0)
+    gzip->converter = G_CONVERTER (g_zlib_decompressor_new (G_ZLIB_COMPRESSOR_FORMAT_GZIP));
+  return TRUE;
+}
+
+ScoiiInput *
+scoii_input_open (const char *path, const char *encoding, GError **error)
+{
+  g_autoptr (ScoiiInput) input = g_new0 (ScoiiInput, 1);
+  Stage *charset = &input->stages[STAGE_CHARSET];
+
+  input->fd = -1;
+  input->name = g_strdup (g_str_equal (path, "-") ? "standard input" : path);
+  if (encoding)
+    charset->converter = (GConverter *)g_charset_converter_new ("UTF-8", encoding, NULL);
+  if (encoding && !charset->converter)
+    {
+      scoii_bad_input (error, "--encoding: \"%s\" is not known; iconv -l lists the names",
+                       encoding);
+      return NULL;
+    }
+  return open_file (input, path, error) ? g_steal_pointer (&input) : NULL;
+}
+
+void
+scoii_input_free (ScoiiInput *input)
+{
+  for (int i = 0; i < N_STAGES; i++)
+    g_clear_object (&input->stages[i].converter);
+  if (input->fd >= 0)
+    close (input->fd);
+  g_free (input->name);
+  g_free (input);
+}
+
+void
+scoii_input_on_pause (ScoiiInput *input, ScoiiPauseFunc func, gpointer user_data)
+{
+  input->pause = func;
+  input->pause_data = user_data;
+}
+
+const char *
+scoii_input_get_name (const ScoiiInput *input)
+{
+  return input->name;
+}
+
+double
+scoii_input_get_progress (const ScoiiInput *input)
+{
+  return input->size < 0 ? -1 : (double)input->offset / (double)MAX (input->size, 1);
+}

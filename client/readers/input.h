@@ -1,0 +1,31 @@
+/* input.h: the bytes of a file or a pipe, inflated if they are gzip, and as UTF-8 if an encoding is
+ * named. Errors of client/readers are in the domain G_IO_ERROR, and name the file. */
+#pragma once
+
+#include <gio/gio.h>
+
+typedef struct ScoiiInput ScoiiInput;
+
+/* Told that a pipe has been read for some milliseconds, or, if @quiet, that it has run dry: the
+ * time to pass on what has been gathered. Returning FALSE fails the read. */
+typedef gboolean (*ScoiiPauseFunc) (gboolean quiet, gpointer user_data, GError **error);
+
+/* @path: "-" for standard input. @encoding: (nullable): a name known to iconv. */
+ScoiiInput *scoii_input_open (const char *path, const char *encoding, GError **error);
+void scoii_input_free (ScoiiInput *input);
+
+void scoii_input_on_pause (ScoiiInput *input, ScoiiPauseFunc func, gpointer user_data);
+
+/* Waits for the first byte only. @size is at least 16.
+ * Returns: how many bytes were read; 0 at the end; -1 on failure. */
+gssize scoii_input_read (ScoiiInput *input, char *buffer, gsize size, GError **error);
+
+/* The path, or "standard input". */
+const char *scoii_input_get_name (const ScoiiInput *input);
+/* Returns: the share of the file that has been read, or -1 for a pipe. */
+double scoii_input_get_progress (const ScoiiInput *input);
+
+/* Sets @error to G_IO_ERROR_INVALID_DATA. Returns: FALSE. */
+gboolean scoii_bad_input (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiInput, scoii_input_free)

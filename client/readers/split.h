@@ -1,0 +1,30 @@
+/* split.h: cuts one row of delimited text into fields, under the quoting rules of RFC 4180.
+ *
+ * libcsv would take most of the time that a load may spend on a fix, and cannot give a row's own
+ * bytes or carry on after a stray quote. */
+#pragma once
+
+#include "readers/table.h"
+
+/* How many NUL bytes must follow the text. */
+#define SCOII_SPLIT_PADDING 16
+#define SCOII_SPLIT_MAX_FIELDS 16384
+
+typedef struct
+{
+  char delimiter; /* 0 to take each line whole, quotes and all */
+
+  /* The last row. Its fields point into its text, or into @unquoted. */
+  ScoiiField fields[SCOII_SPLIT_MAX_FIELDS];
+  guint n_fields;
+  gsize length; /* without the line end */
+  guint n_lines;
+  const char *problem; /* why the fields are not to be used, or NULL */
+
+  char *unquoted; /* the caller's: as long as the longest text */
+} ScoiiSplit;
+
+/* Splits the row that begins at @text. @last says that nothing will follow @end. A row with bad
+ * quotes ends with its first line, so that it cannot swallow the rows below.
+ * Returns: where the next row begins, or NULL if this one may go on past @end. */
+const char *scoii_split_row (ScoiiSplit *split, const char *text, const char *end, gboolean last);
