@@ -1,5 +1,6 @@
-/* command.h: what a command is, and what it runs with. A command is a file in this folder and a
- * line in list.c. Its help, manual page and shell completion all come from its ScoiiCommand. */
+/* command.h: what a command is, and what it runs with. A command is a file in this folder that
+ * defines scoii_command_NAME, and a word in list.c. Its help, manual page and shell completion all
+ * come from its ScoiiCommand. */
 #pragma once
 
 #include "lib/client.h"
@@ -17,6 +18,10 @@ typedef enum
   SCOII_TAKES_EXPLAIN = 1 << 5,  /* --explain */
   SCOII_TAKES_YES = 1 << 6,      /* --yes */
   SCOII_OWN_FORMAT = 1 << 7,     /* the command has a --format of its own */
+
+  /* What every question about a span of time takes. */
+  SCOII_TAKES_QUERY = SCOII_TAKES_WINDOW | SCOII_TAKES_SETTINGS | SCOII_TAKES_LABELS
+                      | SCOII_TAKES_GROUPS | SCOII_TAKES_EXPLAIN,
 } ScoiiTakes;
 
 typedef struct
@@ -27,9 +32,15 @@ typedef struct
   ScoiiClient *client; /* connects on the first call */
   gint64 timeout;      /* --timeout in milliseconds, or 0 */
 
+  /* The shared options, ready to be put in a request. */
+  Scoii__V1__QueryOptions *options; /* neither it nor its settings is NULL */
+  char **cells;
+  gsize n_cells;
+
   /* After scoii_context_load_site: the site that the first argument names, and its zone. */
   const Scoii__V1__Site *site;
-  GTimeZone *zone; /* UTC until then */
+  GTimeZone *zone;           /* UTC until then */
+  Scoii__V1__Window *window; /* --from and --to, read in that zone; a missing bound is NULL */
 } ScoiiContext;
 
 typedef struct
@@ -56,6 +67,22 @@ gboolean scoii_context_load_site (ScoiiContext *context, GError **error);
 
 /* Returns: (transfer full): a table on standard output, in the format and zone of @context. */
 ScoiiTable *scoii_context_table (const ScoiiContext *context, const char *columns);
+
+/* Whether the positions of the loaded site are in degrees, and the decimals of a whole unit. */
+gboolean scoii_context_is_lonlat (const ScoiiContext *context);
+int scoii_context_decimals (const ScoiiContext *context);
+
+/* Reads the @text of @option into @storage, and points @field at that. Does nothing if @text is
+ * NULL. */
+gboolean scoii_option_time (const ScoiiContext *context, const char *option, const char *text,
+                            Google__Protobuf__Timestamp *storage,
+                            Google__Protobuf__Timestamp **field, GError **error);
+gboolean scoii_option_duration (const char *option, const char *text,
+                                Google__Protobuf__Duration *storage,
+                                Google__Protobuf__Duration **field, GError **error);
+/* Reads @n finite numbers with a comma between each. @form, such as "X,Y", is for the error. */
+gboolean scoii_option_numbers (const char *option, const char *text, const char *form,
+                               double *numbers, guint n, GError **error);
 
 /* Says what is about to be destroyed, and succeeds if the user agrees or gave --yes. */
 gboolean scoii_confirm (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);

@@ -8,7 +8,7 @@
 #include <glib.h>
 #include <grpc/status.h>
 
-#include <scoii/v1/scoii.pb-c.h>
+#include <scoii/v1/service.pb-c.h>
 
 #define SCOII_DEFAULT_SERVER "127.0.0.1:7411"
 

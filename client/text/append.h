@@ -26,9 +26,5 @@ void scoii_append_json (GString *out, const char *text);
 /* Writes a CSV field, quoted if need be, and behind a ' if a spreadsheet would run it. */
 void scoii_append_csv (GString *out, const char *text);
 
-/* Whether scoii_append_csv puts a ' before these @length bytes. To undo that, drop the first byte
- * of a field if it is a ' and this holds for the rest. */
-gboolean scoii_csv_needs_guard (const char *text, gsize length);
-
 /* The columns that printable UTF-8 @text takes on a terminal. */
 gsize scoii_text_width (const char *text);
