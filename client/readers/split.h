@@ -4,7 +4,7 @@
  * bytes or carry on after a stray quote. */
 #pragma once
 
-#include "readers/table.h"
+#include "readers/sheet.h"
 
 /* How many NUL bytes must follow the text. */
 #define SCOII_SPLIT_PADDING 16
