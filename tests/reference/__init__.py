@@ -2,8 +2,12 @@
 
 from .calendar import DAY, HOUR, MINUTE, SECOND, Calendar, Hours, milliseconds
 from .fixes import UNITS, Fix, Fixes, canonical, whole_units
+from .labels import Label
+from .model import Model, Options, View
 from .plan import OUTSIDE, Cell, Plan, read_cells, write_cells
+from .range import range_fixes, range_rows, range_stops, trajectory
 from .timeline import ALWAYS, Settings, Stop, Window
+from .venue import contacts, events, flows, objects, profile
 
 __all__ = [
     "ALWAYS",
@@ -18,13 +22,26 @@ __all__ = [
     "Fix",
     "Fixes",
     "Hours",
+    "Label",
+    "Model",
+    "Options",
     "Plan",
     "Settings",
     "Stop",
+    "View",
     "Window",
     "canonical",
+    "contacts",
+    "events",
+    "flows",
     "milliseconds",
+    "objects",
+    "profile",
+    "range_fixes",
+    "range_rows",
+    "range_stops",
     "read_cells",
+    "trajectory",
     "whole_units",
     "write_cells",
 ]
