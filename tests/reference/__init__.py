@@ -1,6 +1,6 @@
 """The right answers by brute force: docs/definitions.md with no index and none of the C code."""
 
-from .calendar import DAY, HOUR, MINUTE, SECOND, Calendar, Hours, milliseconds
+from .calendar import DAY, HOUR, MINUTE, SECOND, Calendar, Hours, buckets, milliseconds
 from .fixes import UNITS, Fix, Fixes, canonical, whole_units
 from .labels import Label
 from .model import Model, Options, View
@@ -30,6 +30,7 @@ __all__ = [
     "Stop",
     "View",
     "Window",
+    "buckets",
     "canonical",
     "contacts",
     "events",

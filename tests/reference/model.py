@@ -173,7 +173,7 @@ class View:
     def located(self, rows: np.ndarray) -> list[tuple[Fix, str]]:
         """The fixes that a mask picks, each with its place's id, which is empty outside."""
         ids = [*(place.id for place in self.places), ""]
-        return [(self.fixes[row], ids[self.cells[row]]) for row in np.flatnonzero(rows)]
+        return [(self.fixes[row], ids[self.cells[row]]) for row in np.flatnonzero(rows).tolist()]
 
 
 def grouped(stops: Iterable[Stop], by: str) -> dict:

@@ -1,4 +1,4 @@
-"""RangeQuery and TrajectoryQuery. An answer has the API's field names, and times in milliseconds."""
+"""RangeQuery and TrajectoryQuery. Answers have the API's field names, and times in ms."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -30,17 +30,14 @@ def _peak(visits: list[Stop], part: Window) -> int:
 def _near(view: View, place: int, rows: np.ndarray, metres: float) -> np.ndarray:
     """Those of the fixes that are on a floor of the place and this near to it, on a plane."""
     assert view.fixes.coordinates == "metres"
-    fixes, found = view.fixes, []
-    for row in rows:
-        point = shapely.Point(fixes.x[row], fixes.y[row])
-        if any(
-            places[i] == place and plan.shapes[i].distance(point) <= metres * UNITS["metres"]
-            for window, plan, places in view.versions
-            if window.start <= fixes.time[row] < window.end
-            for i in plan.on_floor(fixes.floor_names[fixes.floor[row]])
-        ):
-            found.append(row)
-    return np.array(found, int)
+    fixes = view.fixes.where(rows)
+    points, near = shapely.points(fixes.x, fixes.y), np.zeros(len(fixes), bool)
+    for window, plan, places in view.versions:
+        for floor, name in enumerate(fixes.floor_names):
+            there = fixes.during(*window) & (fixes.floor == floor)
+            for shape in (plan.shapes[i] for i in plan.on_floor(name) if places[i] == place):
+                near[there] |= shapely.distance(shape, points[there]) <= metres * UNITS["metres"]
+    return rows[near]
 
 
 def range_rows(
