@@ -7,6 +7,7 @@ find_path(GRPC_PROTOS grpc/health/v1/health.proto PATH_SUFFIXES share/grpc-proto
 
 file(GLOB ours CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} scoii/v1/*.proto)
 set(protos ${ours} google/protobuf/duration.proto google/protobuf/timestamp.proto
+           google/protobuf/descriptor.proto
            grpc/health/v1/health.proto grpc/reflection/v1/reflection.proto)
 list(TRANSFORM protos REPLACE "proto$" "pb-c.c" OUTPUT_VARIABLE sources)
 list(TRANSFORM protos REPLACE "proto$" "pb-c.h" OUTPUT_VARIABLE headers)

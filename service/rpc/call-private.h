@@ -1,0 +1,74 @@
+/* call-private.h: a call's parts. transport.c lets it in and out, call.c moves its messages, and
+ * dispatch.c runs its handlers. */
+#pragma once
+
+#include "rpc/methods.h"
+#include "rpc/transport.h"
+
+/* A place in a call's outbox: a message, the call's status, or both. */
+struct ScoiiReply
+{
+  GList link;
+  ScoiiCall *call;
+  gboolean ready, last;
+  grpc_byte_buffer *message;
+  grpc_status_code status;
+  char *text;
+  gsize request_bytes, reply_bytes; /* what it holds of the two budgets */
+};
+
+struct ScoiiCall
+{
+  GList link;
+  gint refs; /* atomic */
+  ScoiiTransport *transport;
+  ScoiiEvent accepted, received, sent, closed;
+
+  /* Fixed once it is accepted. */
+  grpc_call *grpc;
+  grpc_call_details details;
+  grpc_metadata_array metadata;
+  const ScoiiMethod *method; /* NULL if unknown */
+  ScoiiGrant *grant;
+  gboolean admitted;
+  gint64 began;
+  ScoiiCancel cancel;
+
+  /* gRPC writes these. */
+  grpc_byte_buffer *arriving;
+  int was_cancelled;
+
+  /* These are the thread's that set @busy. */
+  ScoiiClaim claim;
+  grpc_byte_buffer *request;
+  gsize n_requests;
+  ScoiiArena *arena;
+  gpointer state;
+  GDestroyNotify free_state;
+
+  GMutex lock;
+  grpc_byte_buffer *inbox;
+  GQueue outbox; /* of ScoiiReply; while @sending_since, the first is on its way */
+  gint64 sending_since;
+  GError *stop; /* ends the call once no handler is running */
+  grpc_status_code status;
+  gboolean reading, busy, woken, greeted;
+  gboolean no_more, ended; /* the requests have ended, and the handler has been told */
+  gboolean over;           /* the status is decided, so no more handlers run */
+  gboolean mute;           /* nothing more can be sent */
+};
+
+/* In transport.c. */
+void scoii_call_unref (ScoiiCall *call);
+
+/* In call.c. */
+void scoii_call_start (ScoiiCall *call);
+void scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text);
+/* Ends the call with @error (transfer full), after the replies so far. */
+void scoii_call_stop (ScoiiCall *call, GError *error);
+void scoii_call_free_reply (ScoiiCall *call, ScoiiReply *reply);
+
+/* In dispatch.c: hands @call->request to the handler. */
+gboolean scoii_call_dispatch (ScoiiCall *call, GError **error);
+/* Returns: the memory that handling @call->request may take. */
+gsize scoii_call_weigh (const ScoiiCall *call);

@@ -1,0 +1,444 @@
+/* A call has at most one read, one send and one running handler. Whatever happens to it changes a
+ * few flags under its lock, and then advance() starts whichever of the three has become possible.
+ * Each holds a reference. */
+#include <grpc/byte_buffer.h>
+
+#include "rpc/call-private.h"
+#include "rpc/log.h"
+#include "rpc/status.h"
+
+#define MAX_PIPELINE 256      /* replies that a stream may be owed before it is no longer read */
+#define SMALL_BYTES 8192      /* a reply up to this size is never refused for lack of memory */
+#define SMALL_WEIGHT 32768    /* likewise a request, which goes ahead of those that wait */
+#define MAX_STATUS_BYTES 1500 /* percent-encoded, it stays within a client's 8 KiB */
+
+typedef enum
+{
+  FROM_EVENT,   /* a polling thread, which may do the work itself */
+  FROM_WORK,    /* a worker that has nothing more to do */
+  FROM_OUTSIDE, /* any other */
+} Origin;
+
+static void advance (ScoiiCall *call, Origin origin);
+
+static void
+start (ScoiiCall *call, const grpc_op *ops, gsize n_ops, ScoiiEvent *event)
+{
+  g_atomic_int_inc (&call->refs);
+  grpc_call_error result = grpc_call_start_batch (call->grpc, ops, n_ops, event, NULL);
+  g_assert (result == GRPC_CALL_OK);
+}
+
+/* Replies */
+
+void
+scoii_call_free_reply (ScoiiCall *call, ScoiiReply *reply)
+{
+  scoii_budget_release (&call->transport->replies, reply->reply_bytes, NULL);
+  g_clear_pointer (&reply->message, grpc_byte_buffer_destroy);
+  g_free (reply->text);
+  g_free (reply);
+}
+
+static void
+set_status (ScoiiReply *reply, grpc_status_code status, const char *text)
+{
+  reply->last = TRUE;
+  reply->status = status;
+  reply->text = g_utf8_make_valid (text, (gssize)strnlen (text, MAX_STATUS_BYTES));
+}
+
+static void
+set_error (ScoiiCall *call, ScoiiReply *reply, const GError *error)
+{
+  set_status (reply, scoii_status_from_error (error, &call->cancel), error->message);
+  if (reply->status == GRPC_STATUS_DATA_LOSS || reply->status == GRPC_STATUS_INTERNAL)
+    scoii_log_fault (call->method->name, error->message);
+}
+
+static void
+set_message (ScoiiCall *call, ScoiiReply *reply, const ProtobufCMessage *message)
+{
+  gsize size = protobuf_c_message_get_packed_size (message);
+
+  if (size > SCOII_MAX_REPLY_BYTES)
+    set_status (reply, GRPC_STATUS_RESOURCE_EXHAUSTED,
+                "the reply would be over 4 MiB: ask for less");
+  else if (size > SMALL_BYTES && !scoii_budget_try (&call->transport->replies, size))
+    set_status (reply, GRPC_STATUS_RESOURCE_EXHAUSTED,
+                "the server's memory for replies is full: try again");
+  else
+    {
+      grpc_slice slice = grpc_slice_malloc (size);
+
+      protobuf_c_message_pack (message, GRPC_SLICE_START_PTR (slice));
+      reply->message = grpc_raw_byte_buffer_create (&slice, 1);
+      reply->reply_bytes = size > SMALL_BYTES ? size : 0;
+      reply->last = !(call->method->streams & SCOII_STREAM_OUT);
+      grpc_slice_unref (slice);
+    }
+}
+
+/* Called with the lock. */
+static ScoiiReply *
+add_place (ScoiiCall *call)
+{
+  ScoiiReply *reply = g_new0 (ScoiiReply, 1);
+
+  reply->call = call;
+  g_queue_push_tail_link (&call->outbox, &reply->link);
+  return reply;
+}
+
+/* Likewise. Returns: a last place, for a status. */
+static ScoiiReply *
+add_ending (ScoiiCall *call)
+{
+  ScoiiReply *reply = add_place (call);
+
+  reply->ready = reply->last = call->over = TRUE;
+  return reply;
+}
+
+ScoiiReply *
+scoii_call_defer (ScoiiCall *call)
+{
+  g_atomic_int_inc (&call->refs);
+  g_mutex_lock (&call->lock);
+  ScoiiReply *reply = add_place (call);
+  g_mutex_unlock (&call->lock);
+  reply->request_bytes = call->claim.bytes;
+  call->claim.bytes = 0;
+  return reply;
+}
+
+void
+scoii_reply_complete (ScoiiReply *reply, gconstpointer message, const GError *error)
+{
+  ScoiiCall *call = reply->call;
+
+  if (error)
+    set_error (call, reply, error);
+  else
+    set_message (call, reply, message);
+  scoii_budget_release (&call->transport->requests, reply->request_bytes, call->transport->pool);
+
+  g_mutex_lock (&call->lock);
+  reply->ready = TRUE;
+  call->over |= reply->last;
+  advance (call, FROM_OUTSIDE);
+  scoii_call_unref (call);
+}
+
+void
+scoii_call_send (ScoiiCall *call, gconstpointer message)
+{
+  scoii_reply_complete (scoii_call_defer (call), message, NULL);
+}
+
+void
+scoii_call_finish (ScoiiCall *call)
+{
+  g_mutex_lock (&call->lock);
+  add_ending (call);
+  advance (call, FROM_OUTSIDE);
+}
+
+void
+scoii_call_stop (ScoiiCall *call, GError *error)
+{
+  g_mutex_lock (&call->lock);
+  /* The handler's own error says more than a sweep's. */
+  g_clear_error (&call->stop);
+  call->stop = error;
+  advance (call, FROM_OUTSIDE);
+}
+
+static void
+start_sending (ScoiiCall *call, const ScoiiReply *reply, gboolean greet, gboolean more)
+{
+  grpc_slice text = grpc_slice_from_copied_string (reply->text ? reply->text : "");
+  grpc_op ops[3];
+  gsize n = 0;
+
+  if (greet)
+    ops[n++] = (grpc_op){ .op = GRPC_OP_SEND_INITIAL_METADATA };
+  if (reply->message)
+    ops[n++] = (grpc_op){ .op = GRPC_OP_SEND_MESSAGE,
+                          .flags = more ? GRPC_WRITE_BUFFER_HINT : 0,
+                          .data.send_message.send_message = reply->message };
+  if (reply->last)
+    ops[n++] = (grpc_op){ .op = GRPC_OP_SEND_STATUS_FROM_SERVER,
+                          .data.send_status_from_server
+                          = { .status = reply->status, .status_details = &text } };
+  start (call, ops, n, &call->sent);
+  grpc_slice_unref (text);
+}
+
+static void
+on_sent (gpointer data, gboolean ok)
+{
+  ScoiiCall *call = data;
+
+  g_mutex_lock (&call->lock);
+  ScoiiReply *reply = (ScoiiReply *)g_queue_pop_head_link (&call->outbox);
+  call->sending_since = 0;
+  if (reply->last || !ok)
+    call->mute = call->over = TRUE;
+  scoii_call_free_reply (call, reply);
+  advance (call, FROM_EVENT);
+  scoii_call_unref (call);
+}
+
+/* Requests */
+
+static void
+on_received (gpointer data, gboolean ok)
+{
+  ScoiiCall *call = data;
+
+  g_mutex_lock (&call->lock);
+  call->reading = FALSE;
+  call->inbox = g_steal_pointer (&call->arriving);
+  call->no_more = !call->inbox || !(call->method->streams & SCOII_STREAM_IN);
+  if (!ok)
+    call->mute = call->over = TRUE;
+  /* A cancelled upload looks like one that has ended, but sending the headers then fails. */
+  if (call->no_more && call->method->streams == SCOII_STREAM_IN)
+    add_place (call)->ready = TRUE;
+  advance (call, FROM_EVENT);
+  scoii_call_unref (call);
+}
+
+static void
+on_closed (gpointer data, G_GNUC_UNUSED gboolean ok)
+{
+  ScoiiCall *call = data;
+
+  if (call->was_cancelled)
+    g_atomic_int_set (&call->cancel.cancelled, TRUE);
+  g_mutex_lock (&call->lock);
+  call->mute = call->over = TRUE;
+  g_mutex_unlock (&call->lock);
+  scoii_call_unref (call);
+}
+
+/* Handlers */
+
+/* Called with the lock. */
+static gboolean
+has_work (const ScoiiCall *call)
+{
+  return !call->over && !call->stop
+         && (call->inbox || (!call->outbox.length && (call->ended ? call->woken : call->no_more)));
+}
+
+/* Takes @call->request's share of the budget. Returns: FALSE if the job will be posted for it. */
+static gboolean
+claim_memory (ScoiiCall *call, gboolean owed_nothing)
+{
+  call->claim.bytes = scoii_call_weigh (call);
+  if (call->claim.bytes > SMALL_WEIGHT || !owed_nothing)
+    return scoii_budget_claim (&call->transport->requests, &call->claim);
+  scoii_budget_force (&call->transport->requests, call->claim.bytes);
+  return TRUE;
+}
+
+static gboolean
+handle_request (ScoiiCall *call, GError **error)
+{
+  gboolean ok = scoii_cancel_check (&call->cancel, error) && scoii_call_dispatch (call, error);
+
+  g_clear_pointer (&call->request, grpc_byte_buffer_destroy);
+  scoii_budget_release (&call->transport->requests, call->claim.bytes, call->transport->pool);
+  call->claim.bytes = 0;
+  return ok;
+}
+
+static gboolean
+handle_end (ScoiiCall *call, GError **error)
+{
+  const ScoiiHandler *handler = call->method->handler;
+
+  if (call->method->streams == SCOII_STREAM_BOTH)
+    {
+      scoii_call_finish (call);
+      return TRUE;
+    }
+  if (!call->n_requests)
+    return scoii_fail (error, SCOII_ERROR_INVALID, "the call has no request");
+  return handler->end ? handler->end (call, error) : handler->produce (call, error);
+}
+
+/* Runs one handler. Called with the lock, which it lets go.
+ * Returns: FALSE if the call must wait for memory, and is then no longer this thread's. */
+static gboolean
+step (ScoiiCall *call, GError **error)
+{
+  if (call->inbox)
+    {
+      gboolean owed_nothing = !call->outbox.length;
+
+      call->request = g_steal_pointer (&call->inbox);
+      advance (call, FROM_OUTSIDE);
+      if (!claim_memory (call, owed_nothing))
+        return FALSE;
+      handle_request (call, error);
+    }
+  else if (!call->ended)
+    {
+      call->ended = TRUE;
+      g_mutex_unlock (&call->lock);
+      handle_end (call, error);
+    }
+  else
+    {
+      call->woken = FALSE;
+      g_mutex_unlock (&call->lock);
+      call->method->handler->produce (call, error);
+    }
+  return TRUE;
+}
+
+/* Runs a single step, so that a busy stream takes turns with the other calls. */
+static void
+work (gpointer data)
+{
+  ScoiiCall *call = data;
+  g_auto (ScoiiArena) arena;
+  GError *error = NULL;
+
+  scoii_arena_init (&arena);
+  call->arena = &arena;
+  if (call->request)
+    handle_request (call, &error);
+  else
+    {
+      g_mutex_lock (&call->lock);
+      if (!has_work (call))
+        g_mutex_unlock (&call->lock);
+      else if (!step (call, &error))
+        return;
+    }
+  scoii_arena_clear (&arena);
+
+  if (error)
+    scoii_call_stop (call, error);
+  g_mutex_lock (&call->lock);
+  call->busy = FALSE;
+  advance (call, FROM_WORK);
+  scoii_call_unref (call);
+}
+
+/* Called with the lock, which it lets go. */
+static void
+advance (ScoiiCall *call, Origin origin)
+{
+  if (call->stop && !call->busy && !call->over)
+    set_error (call, add_ending (call), call->stop);
+
+  const ScoiiReply *first = (ScoiiReply *)call->outbox.head;
+  const ScoiiReply *second = first ? (ScoiiReply *)first->link.next : NULL;
+  gboolean send = first && first->ready && !call->sending_since && !call->mute;
+  gboolean greet = send && !call->greeted;
+  gboolean more = send && second && second->ready && !first->last;
+  gboolean read = !call->reading && !call->inbox && !call->no_more && !call->over && !call->stop
+                  && call->outbox.length < MAX_PIPELINE;
+  gboolean run = !call->busy && has_work (call);
+
+  if (send)
+    call->sending_since = g_get_monotonic_time ();
+  if (send && first->last)
+    call->status = first->status;
+  call->greeted |= greet;
+  call->reading |= read;
+  call->busy |= run;
+  if (run)
+    g_atomic_int_inc (&call->refs);
+  g_mutex_unlock (&call->lock);
+
+  if (send)
+    start_sending (call, first, greet, more);
+  if (read)
+    start (call, &(grpc_op){ .op = GRPC_OP_RECV_MESSAGE, .data.recv_message = { &call->arriving } },
+           1, &call->received);
+  if (!run)
+    return;
+
+  call->claim.job.func = work;
+  if (origin == FROM_OUTSIDE)
+    scoii_pool_post (call->transport->pool, &call->claim.job);
+  else if (origin == FROM_WORK)
+    scoii_pool_yield (call->transport->pool, &call->claim.job);
+  else if (call->method->scopes)
+    scoii_pool_run (call->transport->pool, &call->claim.job);
+  else
+    work (call);
+}
+
+void
+scoii_call_wake (ScoiiCall *call)
+{
+  /* With no reference left the call is over, so this only reads it. */
+  g_mutex_lock (&call->lock);
+  call->woken = TRUE;
+  advance (call, FROM_OUTSIDE);
+}
+
+void
+scoii_call_start (ScoiiCall *call)
+{
+  call->received = (ScoiiEvent){ on_received, call };
+  call->sent = (ScoiiEvent){ on_sent, call };
+  call->closed = (ScoiiEvent){ on_closed, call };
+  start (call,
+         &(grpc_op){ .op = GRPC_OP_RECV_CLOSE_ON_SERVER,
+                     .data.recv_close_on_server = { &call->was_cancelled } },
+         1, &call->closed);
+  g_mutex_lock (&call->lock);
+  advance (call, FROM_EVENT);
+}
+
+void
+scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text)
+{
+  set_status (add_ending (call), status, text);
+  scoii_call_start (call);
+}
+
+ScoiiService *
+scoii_call_get_service (ScoiiCall *call)
+{
+  return call->transport->service;
+}
+
+ScoiiArena *
+scoii_call_get_arena (ScoiiCall *call)
+{
+  return call->arena;
+}
+
+const ScoiiCancel *
+scoii_call_get_cancel (ScoiiCall *call)
+{
+  return &call->cancel;
+}
+
+const ScoiiGrant *
+scoii_call_get_grant (ScoiiCall *call)
+{
+  return call->grant;
+}
+
+void
+scoii_call_set_state (ScoiiCall *call, gpointer state, GDestroyNotify destroy)
+{
+  call->state = state;
+  call->free_state = destroy;
+}
+
+gpointer
+scoii_call_get_state (ScoiiCall *call)
+{
+  return call->state;
+}

@@ -1,0 +1,59 @@
+/* call.h: one gRPC call, as its handler sees it.
+ *
+ * Before a handler runs, the token has been checked against the method's scopes and the request's
+ * site. A call's handlers run one at a time, and may block. When one fails, its error ends the
+ * call, after the replies that came before it. */
+#pragma once
+
+#include "model/cancel.h"
+#include "rpc/access.h"
+#include "rpc/arena.h"
+
+#define SCOII_MAX_REPLY_BYTES (4 << 20)
+
+typedef struct ScoiiCall ScoiiCall;
+typedef struct ScoiiReply ScoiiReply;
+typedef struct ScoiiService ScoiiService;
+
+/* What a method does. @request, @response and the call's arena last until the handler returns. */
+typedef struct
+{
+  /* The only member that a plain unary method sets. It fills @response, which starts empty. After
+   * SCOII_ERROR_MISSING it is run again. */
+  gboolean (*answer) (ScoiiCall *call, gconstpointer request, gpointer response, GError **error);
+
+  /* Takes each request. */
+  gboolean (*receive) (ScoiiCall *call, gconstpointer request, GError **error);
+  /* For a stream with one reply: the caller has sent everything. */
+  gboolean (*end) (ScoiiCall *call, GError **error);
+  /* For a stream of replies to one request. Runs once all the replies so far have left: after the
+   * request, when the call is woken, and every second. */
+  gboolean (*produce) (ScoiiCall *call, GError **error);
+
+  gboolean endless; /* a server that is stopping ends it, rather than waits for it */
+} ScoiiHandler;
+
+ScoiiService *scoii_call_get_service (ScoiiCall *call);
+ScoiiArena *scoii_call_get_arena (ScoiiCall *call);
+const ScoiiCancel *scoii_call_get_cancel (ScoiiCall *call);
+/* Returns: (nullable): NULL for a method that needs no token. */
+const ScoiiGrant *scoii_call_get_grant (ScoiiCall *call);
+
+/* What a stream keeps between handlers. It is freed on a worker, once the call is over. */
+void scoii_call_set_state (ScoiiCall *call, gpointer state, GDestroyNotify destroy);
+gpointer scoii_call_get_state (ScoiiCall *call);
+
+/* Queues a reply. @message is copied. */
+void scoii_call_send (ScoiiCall *call, gconstpointer message);
+
+/* Takes the next place among the replies, to be filled later. Until then the request still counts
+ * against the server's memory, and the call stays alive. */
+ScoiiReply *scoii_call_defer (ScoiiCall *call);
+/* Fills the place with @message, or ends the call there with @error. Any thread may call it. */
+void scoii_reply_complete (ScoiiReply *reply, gconstpointer message, const GError *error);
+
+/* Ends the call with OK, after the replies so far. */
+void scoii_call_finish (ScoiiCall *call);
+
+/* Asks for produce to run. Any thread may call it, until the call's state has been freed. */
+void scoii_call_wake (ScoiiCall *call);

@@ -1,0 +1,176 @@
+#include "rpc/pool.h"
+
+struct ScoiiPool
+{
+  grpc_completion_queue *queue;
+  guint max_workers, max_pollers;
+
+  GMutex lock;
+  guint workers, pollers;
+  guint coming;     /* threads that were roused and have not yet looked for something to do */
+  GQueue jobs;      /* of ScoiiJob */
+  GQueue followers; /* of GCond; the last to rest is first, since its caches are warm */
+  GPtrArray *threads;
+  gboolean closed;
+};
+
+static gpointer serve (gpointer data);
+
+/* Sends a resting thread, or else a new one, to look for something to do. */
+static void
+rouse (ScoiiPool *pool)
+{
+  GList *follower = g_queue_pop_head_link (&pool->followers);
+
+  if (follower)
+    g_cond_signal (g_steal_pointer (&follower->data));
+  else if (!pool->closed && pool->threads->len < pool->max_workers + pool->max_pollers)
+    g_ptr_array_add (pool->threads, g_thread_new ("rpc", serve, pool));
+  else
+    return;
+  pool->coming++;
+}
+
+static void
+rest (ScoiiPool *pool, GCond *roused)
+{
+  GList link = { .data = roused };
+
+  g_queue_push_head_link (&pool->followers, &link);
+  while (link.data)
+    g_cond_wait (roused, &pool->lock);
+  pool->coming--;
+}
+
+/* Called with the lock, which it lets go meanwhile. */
+static void
+work (ScoiiPool *pool, ScoiiJob *job)
+{
+  pool->workers++;
+  if (pool->pollers + pool->coming == 0)
+    rouse (pool);
+  g_mutex_unlock (&pool->lock);
+  job->func (job->link.data);
+  g_mutex_lock (&pool->lock);
+  pool->workers--;
+}
+
+/* Likewise. */
+static void
+poll_once (ScoiiPool *pool)
+{
+  pool->pollers++;
+  g_mutex_unlock (&pool->lock);
+  grpc_event taken
+      = grpc_completion_queue_next (pool->queue, gpr_inf_future (GPR_CLOCK_MONOTONIC), NULL);
+  g_mutex_lock (&pool->lock);
+  pool->pollers--;
+
+  if (taken.type == GRPC_OP_COMPLETE)
+    {
+      const ScoiiEvent *event = taken.tag;
+
+      g_mutex_unlock (&pool->lock);
+      event->func (event->data, taken.success);
+      g_mutex_lock (&pool->lock);
+      return;
+    }
+  pool->closed = TRUE;
+  while (pool->followers.length)
+    rouse (pool);
+}
+
+static gpointer
+serve (gpointer data)
+{
+  ScoiiPool *pool = data;
+  GCond roused;
+
+  g_cond_init (&roused);
+  g_mutex_lock (&pool->lock);
+  pool->coming--;
+  while (!pool->closed)
+    {
+      if (pool->jobs.length && pool->workers < pool->max_workers)
+        work (pool, (ScoiiJob *)g_queue_pop_head_link (&pool->jobs));
+      else if (pool->pollers < pool->max_pollers)
+        poll_once (pool);
+      else
+        rest (pool, &roused);
+    }
+  g_mutex_unlock (&pool->lock);
+  g_cond_clear (&roused);
+  return NULL;
+}
+
+ScoiiPool *
+scoii_pool_new (guint max_workers)
+{
+  ScoiiPool *pool = g_new0 (ScoiiPool, 1);
+
+  pool->queue = grpc_completion_queue_create_for_next (NULL);
+  pool->max_workers = max_workers;
+  pool->max_pollers = CLAMP (g_get_num_processors (), 2, 8);
+  pool->threads = g_ptr_array_new ();
+  g_mutex_init (&pool->lock);
+
+  g_mutex_lock (&pool->lock);
+  rouse (pool);
+  g_mutex_unlock (&pool->lock);
+  return pool;
+}
+
+void
+scoii_pool_free (ScoiiPool *pool)
+{
+  grpc_completion_queue_shutdown (pool->queue);
+  /* The first thread ends only when the pool is closed, and then no more are made. */
+  for (guint i = 0;; i++)
+    {
+      g_mutex_lock (&pool->lock);
+      GThread *thread = i < pool->threads->len ? pool->threads->pdata[i] : NULL;
+      g_mutex_unlock (&pool->lock);
+      if (!thread)
+        break;
+      g_thread_join (thread);
+    }
+  g_ptr_array_unref (pool->threads);
+  grpc_completion_queue_destroy (pool->queue);
+  g_mutex_clear (&pool->lock);
+  g_free (pool);
+}
+
+grpc_completion_queue *
+scoii_pool_get_queue (ScoiiPool *pool)
+{
+  return pool->queue;
+}
+
+void
+scoii_pool_run (ScoiiPool *pool, ScoiiJob *job)
+{
+  g_mutex_lock (&pool->lock);
+  if (pool->workers < pool->max_workers)
+    work (pool, job);
+  else
+    g_queue_push_tail_link (&pool->jobs, &job->link);
+  g_mutex_unlock (&pool->lock);
+}
+
+void
+scoii_pool_post (ScoiiPool *pool, ScoiiJob *job)
+{
+  g_mutex_lock (&pool->lock);
+  g_queue_push_tail_link (&pool->jobs, &job->link);
+  if (pool->workers < pool->max_workers && pool->coming < pool->jobs.length)
+    rouse (pool);
+  g_mutex_unlock (&pool->lock);
+}
+
+void
+scoii_pool_yield (ScoiiPool *pool, ScoiiJob *job)
+{
+  g_mutex_lock (&pool->lock);
+  g_queue_push_tail_link (&pool->jobs, &job->link);
+  g_mutex_unlock (&pool->lock);
+}
