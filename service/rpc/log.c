@@ -133,3 +133,9 @@ scoii_log_fault (const char *method, const char *message)
   if (is_due (&last))
     write_entry (LEVEL_ERROR, message, json_pack ("{ss}", "method", method));
 }
+
+void
+scoii_log_fatal (const char *message)
+{
+  write_entry (LEVEL_ERROR, message, NULL);
+}

@@ -13,3 +13,6 @@ void scoii_log_call (const char *method, const char *status, const char *token, 
 
 /* Records a call that failed through no fault of the caller's; at most one a second. */
 void scoii_log_fault (const char *method, const char *message);
+
+/* Records why the server cannot go on. */
+void scoii_log_fatal (const char *message);
