@@ -1,0 +1,99 @@
+#include "model/bytes.h"
+
+#include <string.h>
+
+void
+scoii_put_unsigned (GByteArray *out, guint64 value)
+{
+  guint8 bytes[10];
+
+  g_byte_array_append (out, bytes, (guint)(scoii_varint_write (bytes, value) - bytes));
+}
+
+void
+scoii_put_signed (GByteArray *out, gint64 value)
+{
+  scoii_put_unsigned (out, scoii_zigzag (value));
+}
+
+void
+scoii_put_text (GByteArray *out, const char *text)
+{
+  g_byte_array_append (out, (const guint8 *)text, (guint)strlen (text) + 1);
+}
+
+void
+scoii_put_bytes (GByteArray *out, gconstpointer data, gsize size)
+{
+  scoii_put_unsigned (out, size);
+  g_byte_array_append (out, data, (guint)size);
+}
+
+ScoiiReader
+scoii_reader_of (gconstpointer data, gsize size)
+{
+  const guint8 *at = size ? data : (gconstpointer) "";
+
+  return (ScoiiReader){ at, at + size, FALSE };
+}
+
+guint64
+scoii_get_unsigned (ScoiiReader *reader)
+{
+  guint64 value = 0;
+
+  for (guint shift = 0; shift < 64 && reader->at < reader->end; shift += 7)
+    {
+      guint8 byte = *reader->at++;
+
+      value |= (guint64)(byte & 0x7f) << shift;
+      if (byte < 0x80)
+        return value;
+    }
+  scoii_reader_require (reader, FALSE);
+  return 0;
+}
+
+gint64
+scoii_get_signed (ScoiiReader *reader)
+{
+  return scoii_unzigzag (scoii_get_unsigned (reader));
+}
+
+guint32
+scoii_get_count (ScoiiReader *reader, gsize most)
+{
+  guint64 value = scoii_get_unsigned (reader);
+
+  return scoii_reader_require (reader, value <= MIN (most, G_MAXUINT32)) ? (guint32)value : 0;
+}
+
+const guint8 *
+scoii_get_raw (ScoiiReader *reader, gsize size)
+{
+  if (!scoii_reader_require (reader, size <= scoii_reader_left (reader)))
+    return NULL;
+  reader->at += size;
+  return reader->at - size;
+}
+
+const char *
+scoii_get_text (ScoiiReader *reader)
+{
+  gsize length = strnlen ((const char *)reader->at, scoii_reader_left (reader));
+  const guint8 *text = scoii_get_raw (reader, length + 1);
+
+  return text ? (const char *)text : "";
+}
+
+const guint8 *
+scoii_get_bytes (ScoiiReader *reader, gsize *size)
+{
+  const guint8 *bytes;
+
+  *size = scoii_get_unsigned (reader);
+  bytes = scoii_get_raw (reader, *size);
+  if (!bytes)
+    *size = 0;
+  return bytes ? bytes : reader->end;
+}

@@ -1,0 +1,33 @@
+/* vector.h: a typed array that grows, for loops in which a call to GArray would cost too much.
+ * A zeroed vector is empty. Free its data with g_free. */
+#pragma once
+
+#include <glib.h>
+
+#define SCOII_VECTOR(Type)                                                                         \
+  struct                                                                                           \
+  {                                                                                                \
+    Type *data;                                                                                    \
+    gsize n, capacity;                                                                             \
+  }
+
+static inline gpointer
+scoii_vector_grow (gpointer data, gsize *capacity, gsize needed, gsize size)
+{
+  if (G_LIKELY (needed <= *capacity && data))
+    return data;
+  *capacity = MAX (needed, *capacity * 2 + 16);
+  return g_realloc_n (data, *capacity, size);
+}
+
+/* Makes room for @more items. Returns: where the next one goes. */
+#define scoii_vector_reserve(vector, more)                                                         \
+  (((vector)->data = scoii_vector_grow ((vector)->data, &(vector)->capacity, (vector)->n + (more), \
+                                        sizeof *(vector)->data))                                   \
+   + (vector)->n)
+
+/* Returns: a new last item, to be filled in. */
+#define scoii_vector_push(vector)                                                                  \
+  ((void)scoii_vector_reserve (vector, 1), &(vector)->data[(vector)->n++])
+
+#define scoii_vector_bytes(vector) ((vector)->capacity * sizeof *(vector)->data)

@@ -1,0 +1,23 @@
+/* profile.h: an object's time in visits, by category and by tag. */
+#pragma once
+
+#include "query/query.h"
+
+typedef struct
+{
+  const char *name;
+  guint32 visits;
+  gint64 dwell;
+  double share;
+} ScoiiInterest;
+
+/* Longest first, and then by name. With a grouping, the groups are the categories. */
+typedef struct
+{
+  ScoiiInterest *categories, *tags;
+  gsize n_categories, n_tags;
+} ScoiiProfile;
+
+/* @profile lasts as long as the query. */
+gboolean scoii_query_profile (ScoiiQuery *query, const char *object, ScoiiProfile *profile,
+                              GError **error);
