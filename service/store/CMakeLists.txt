@@ -1,0 +1,3 @@
+pkg_check_modules(STORE REQUIRED IMPORTED_TARGET rocksdb libxxhash)
+
+scoii_layer(store scoii-model PkgConfig::STORE)

@@ -1,0 +1,48 @@
+#include "store/open.h"
+
+#include "store/folder.h"
+
+#define DEFAULT_DATA "scoii-data"
+
+GOptionEntry *
+scoii_store_options_entries (ScoiiStoreOptions *options)
+{
+  const GOptionEntry entries[] = {
+    { "data", 0, 0, G_OPTION_ARG_FILENAME, &options->data,
+      "Keep the data in this folder (default " DEFAULT_DATA ")", "DIR" },
+    { "hbase", 0, 0, G_OPTION_ARG_STRING, &options->hbase,
+      "Keep it in HBase, through these Thrift2 gateways", "HOST:PORT|URL[,...]" },
+    { "table", 0, 0, G_OPTION_ARG_STRING, &options->table, "The HBase table (default scoii)",
+      "[NAMESPACE:]NAME" },
+    { "hbase-framed", 0, 0, G_OPTION_ARG_NONE, &options->hbase_framed,
+      "The gateway uses the framed transport", NULL },
+    { "hbase-compact", 0, 0, G_OPTION_ARG_NONE, &options->hbase_compact,
+      "The gateway uses the compact protocol", NULL },
+    { "hbase-ca", 0, 0, G_OPTION_ARG_FILENAME, &options->hbase_ca,
+      "Trust these authorities for an https:// gateway", "FILE" },
+    { "hbase-headers", 0, 0, G_OPTION_ARG_FILENAME, &options->hbase_headers,
+      "Send this file's \"Name: value\" lines to an HTTP gateway", "FILE" },
+    { "hbase-timeout", 0, 0, G_OPTION_ARG_INT, &options->hbase_timeout,
+      "Give up on a request to HBase after this long (default 15)", "SECONDS" },
+    G_OPTION_ENTRY_NULL,
+  };
+
+  return g_memdup2 (entries, sizeof entries);
+}
+
+void
+scoii_store_options_clear (ScoiiStoreOptions *options)
+{
+  g_free (options->data);
+  g_free (options->hbase);
+  g_free (options->table);
+  g_free (options->hbase_ca);
+  g_free (options->hbase_headers);
+  *options = (ScoiiStoreOptions){ 0 };
+}
+
+ScoiiStore *
+scoii_store_open (const ScoiiStoreOptions *options, GError **error)
+{
+  return scoii_folder_open (options->data ? options->data : DEFAULT_DATA, error);
+}
