@@ -1,0 +1,21 @@
+# PART/NAME.c is the program fuzz-PART-NAME, linked with the library scoii-PART. Its seeds are the
+# files of PART/NAME/. Without libFuzzer it only replays them, as a test.
+add_custom_target(fuzzers)
+
+file(GLOB sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.c)
+foreach(source IN LISTS sources)
+  cmake_path(GET source PARENT_PATH part)
+  cmake_path(GET source STEM name)
+  set(fuzzer fuzz-${part}-${name})
+  add_executable(${fuzzer} ${source})
+  target_include_directories(${fuzzer} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${fuzzer} PRIVATE scoii-${part})
+  scoii_warnings(${fuzzer})
+  add_dependencies(fuzzers ${fuzzer})
+  if(SCOII_SANITIZE MATCHES fuzzer)
+    target_link_options(${fuzzer} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(${fuzzer} PRIVATE replay.c)
+    add_test(NAME ${fuzzer} COMMAND ${fuzzer} ${CMAKE_CURRENT_SOURCE_DIR}/${part}/${name})
+  endif()
+endforeach()
