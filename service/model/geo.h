@@ -95,6 +95,11 @@ double scoii_geo_distance_to_box (ScoiiCoordinates coordinates, ScoiiPoint point
 double scoii_geo_distance_to_wall (ScoiiCoordinates coordinates, ScoiiPoint point, ScoiiPoint a,
                                    ScoiiPoint b);
 
+/* Returns: the square metres between the wall from @a to @b and the line y = @base, all in units.
+ * The sum around a ring is its area, with a sign. Take a @base near the ring, for precision. */
+double scoii_geo_area_under (ScoiiCoordinates coordinates, double base, const double a[2],
+                             const double b[2]);
+
 /* Returns: a box that holds every position within @metres of @box. One that would cross the date
  * line or a pole spans all longitudes. */
 ScoiiBox scoii_geo_grow (ScoiiCoordinates coordinates, ScoiiBox box, double metres);

@@ -3,11 +3,14 @@
 
 #include <glib.h>
 
-#define SCOII_MAX_NAME_BYTES 255 /* an object id or a floor */
+#define SCOII_MAX_NAME_BYTES 255 /* an object id, a cell id or a floor */
 #define SCOII_MAX_REQUEST_BYTES (16 << 20)
 #define SCOII_MAX_BATCH_FIXES 500000
 #define SCOII_MAX_PLAN_CELLS 200000
-#define SCOII_MAX_PLAN_VERTICES 5000000
+#define SCOII_MAX_PLAN_VERTICES 5000000 /* a cell counts once for each of its floors */
+#define SCOII_MAX_PLAN_TEXT_BYTES (64 << 20)
+#define SCOII_MAX_CELL_TEXT_BYTES 2048 /* a name, a category or a tag */
+#define SCOII_MAX_CELL_LIST 256        /* floors, or tags */
 #define SCOII_MAX_BUCKETS 100000
 #define SCOII_MAX_MILLIMETRES 2000000000 /* from the origin, along either axis */
 
