@@ -19,6 +19,7 @@ typedef struct
 } ScoiiShape;
 
 ScoiiBox scoii_shape_get_box (ScoiiShape shape);
+gsize scoii_shape_count_vertices (ScoiiShape shape);
 
 /* Exact, for a valid shape. It looks at every wall: locating many points is the locator's job. */
 gboolean scoii_shape_covers (ScoiiShape shape, ScoiiPoint point);

@@ -1,0 +1,136 @@
+#include "plan/grid-private.h"
+
+#define BATCH 256
+
+/* A fix on its way down. */
+typedef struct
+{
+  const guint32 *slot;
+  const ScoiiGrid *grid;
+  guint32 u, v; /* from the corner of the grid's box */
+  guint32 shift;
+} Descent;
+
+const ScoiiGrid *
+scoii_grid_get_empty (void)
+{
+  static guint32 words[2];
+  static const ScoiiGrid empty = { .columns = 1, .words = words };
+
+  return &empty;
+}
+
+static inline Descent
+enter (const ScoiiGrid *grid, gint32 x, gint32 y)
+{
+  guint32 u = (guint32)x - grid->x0, v = (guint32)y - grid->y0;
+  guint32 inside = (u <= grid->width) & (v <= grid->height);
+  guint32 offset = 1 + (v >> grid->shift) * grid->columns + (u >> grid->shift);
+
+  return (Descent){ grid->words + (offset & -inside), grid, u, v, grid->shift };
+}
+
+/* Moves into the node that @slot names. */
+static inline void
+descend (Descent *d, guint32 slot)
+{
+  d->shift -= NODE_SHIFT;
+  d->slot = d->grid->words + (slot >> SLOT_BITS) + (d->v >> d->shift) % NODE_SIDE * NODE_SIDE
+            + (d->u >> d->shift) % NODE_SIDE;
+}
+
+static inline guint32
+test_walls (const Descent *d)
+{
+  const ScoiiGrid *grid = d->grid;
+  const guint32 *word = grid->words + (*d->slot >> SLOT_BITS);
+  ScoiiPoint point = { (gint32)(grid->x0 + d->u), (gint32)(grid->y0 + d->v) };
+  gint32 west = (gint32)(grid->x0 + (d->u >> d->shift << d->shift));
+  guint32 odd = 0;
+
+  for (; *word & WALL_MARK; word++)
+    {
+      const ScoiiGridWall *w = &grid->walls[*word >> WALL_BITS];
+      ScoiiWide side = scoii_wall_side (w->wall, point.x, point.y);
+
+      odd ^= scoii_grid_count_wall (w->wall, point, side, west) ^ !!(*word & WALL_ODD);
+      if (scoii_wall_holds (w->wall, point, side) || (odd & !!(*word & WALL_LAST)))
+        return w->value;
+    }
+  return *word >> SLOT_BITS;
+}
+
+guint32
+scoii_grid_find (const ScoiiGrid *grid, ScoiiPoint point)
+{
+  Descent d = enter (grid, point.x, point.y);
+
+  while (*d.slot & SLOT_NODE)
+    descend (&d, *d.slot);
+  return *d.slot & SLOT_LIST ? test_walls (&d) : *d.slot >> SLOT_BITS;
+}
+
+/* All the fixes go down a level together, and are sorted by the kind of their slot without a
+ * branch. So their cache misses overlap, and only the test of walls can mispredict. */
+static void
+locate_batch (const ScoiiGrid *const *grids, const guint32 *cells, ScoiiFix *fixes, guint32 n)
+{
+  Descent descents[BATCH];
+  guint32 slots[BATCH];
+  guint8 going[BATCH], listed[BATCH];
+  guint32 n_going = 0, n_listed = 0;
+
+  for (guint32 i = 0; i < n; i++)
+    {
+      __builtin_prefetch (&fixes[i] + BATCH, 1);
+      descents[i] = enter (grids[fixes[i].floor], fixes[i].x, fixes[i].y);
+      __builtin_prefetch (descents[i].slot);
+      going[n_going++] = (guint8)i;
+    }
+  while (n_going > 0)
+    {
+      guint32 n_left = 0;
+
+      for (guint32 k = 0; k < n_going; k++)
+        {
+          guint8 i = going[k];
+          guint32 slot = slots[i] = *descents[i].slot;
+
+          going[n_left] = listed[n_listed] = i;
+          n_left += slot & SLOT_NODE;
+          n_listed += !!(slot & SLOT_LIST);
+        }
+      n_going = n_left;
+      for (guint32 k = 0; k < n_going; k++)
+        {
+          descend (&descents[going[k]], slots[going[k]]);
+          __builtin_prefetch (descents[going[k]].slot);
+        }
+    }
+  for (guint32 k = 0; k < n_listed; k++)
+    slots[listed[k]] = test_walls (&descents[listed[k]]) << SLOT_BITS;
+  for (guint32 i = 0; i < n; i++)
+    fixes[i].cell = cells[slots[i] >> SLOT_BITS];
+}
+
+void
+scoii_grid_locate (const ScoiiGrid *const *grids, const guint32 *cells, ScoiiFix *fixes,
+                   gsize n_fixes)
+{
+  for (gsize i = 0; i < n_fixes; i += BATCH)
+    locate_batch (grids, cells, fixes + i, (guint32)MIN (BATCH, n_fixes - i));
+}
+
+gsize
+scoii_grid_get_size (const ScoiiGrid *grid)
+{
+  return grid->size;
+}
+
+void
+scoii_grid_free (ScoiiGrid *grid)
+{
+  g_aligned_free (grid->words);
+  g_free (grid->walls);
+  g_free (grid);
+}
