@@ -11,6 +11,7 @@ pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
 
 add_subdirectory(proto)
 add_subdirectory(service)
+add_subdirectory(client)
 
 if(SCOII_TESTS)
   enable_testing()

@@ -46,7 +46,8 @@ typedef struct
 typedef struct
 {
   const char *name;
-  /* The arguments, which also say how many there may be: "SITE OBJECT", "[SITE]", "SITE FILE...". */
+  /* The arguments, which also say how many there may be: "SITE OBJECT", "[SITE]", "SITE FILE...".
+   */
   const char *usage;
   const char *summary;     /* one line, with no full stop */
   const char *description; /* paragraphs with a blank line between, to be wrapped */
@@ -64,9 +65,18 @@ extern const ScoiiCommand *const scoii_commands[];
 
 /* Fetches the site. If there is none, the error is GRPC_STATUS_NOT_FOUND in SCOII_RPC_ERROR. */
 gboolean scoii_context_load_site (ScoiiContext *context, GError **error);
+/* Likewise, with the site's status. */
+gboolean scoii_context_load_status (ScoiiContext *context, GError **error);
+
+/* Returns: (transfer full): the zone of @site, or NULL if this machine does not know it. */
+GTimeZone *scoii_site_zone (const Scoii__V1__Site *site, GError **error);
+/* Returns: "metres" or "lonlat". */
+const char *scoii_site_coordinates (const Scoii__V1__Site *site);
 
 /* Returns: (transfer full): a table on standard output, in the format and zone of @context. */
 ScoiiTable *scoii_context_table (const ScoiiContext *context, const char *columns);
+/* Gives @table a time, or a blank for NULL. */
+void scoii_table_timestamp (ScoiiTable *table, const Google__Protobuf__Timestamp *time);
 
 /* Whether the positions of the loaded site are in degrees, and the decimals of a whole unit. */
 gboolean scoii_context_is_lonlat (const ScoiiContext *context);
@@ -87,5 +97,6 @@ gboolean scoii_option_numbers (const char *option, const char *text, const char 
 /* Says what is about to be destroyed, and succeeds if the user agrees or gave --yes. */
 gboolean scoii_confirm (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
-/* Finds @value among @choices, as in "a|b|c". The error names @option. Returns: the index, or -1. */
+/* Finds @value among @choices, as in "a|b|c". The error names @option. Returns: the index, or -1.
+ */
 int scoii_choose (const char *option, const char *value, const char *choices, GError **error);

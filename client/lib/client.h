@@ -22,10 +22,10 @@ void scoii_reply_clear (gpointer pointer);
 /* Any field may be left zero. */
 typedef struct
 {
-  const char *server;  /* HOST:PORT, by default SCOII_DEFAULT_SERVER */
-  const char *token;   /* sent as a bearer token */
-  gboolean tls;        /* implied by each of the files below */
-  const char *ca_file; /* PEM authorities to trust in place of the system's */
+  const char *server;                      /* HOST:PORT, by default SCOII_DEFAULT_SERVER */
+  const char *token;                       /* sent as a bearer token */
+  gboolean tls;                            /* implied by each of the files below */
+  const char *ca_file;                     /* PEM authorities to trust in place of the system's */
   const char *certificate_file, *key_file; /* PEM, for a server that checks its clients */
   gint64 timeout; /* milliseconds that a unary call may take, or 0 for no limit */
 } ScoiiClientOptions;
@@ -71,6 +71,17 @@ void scoii_stream_free (ScoiiStream *stream);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiClient, scoii_client_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiStream, scoii_stream_free)
+
+/* The pace of attempts during an outage. Zero @since at first, and after each success. */
+typedef struct
+{
+  gint64 patience; /* milliseconds after which to give up, or 0 for a minute */
+  gint64 since;
+} ScoiiRetry;
+
+/* Returns: the microseconds to wait before trying again, or -1 if @cause is not of a kind that
+ * passes, or has gone on for too long. */
+gint64 scoii_retry_pause (ScoiiRetry *retry, const GError *cause);
 
 /* The API's times and lengths of time, from and to milliseconds. NULL reads as 0. */
 Google__Protobuf__Timestamp scoii_timestamp_of (gint64 milliseconds);

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* A quicker g_string_append_len. @bytes is not part of @out. */
+void scoii_append_bytes (GString *out, const char *bytes, gsize length);
+
 /* Writes @value / 10^@decimals with that many decimals, from 0 to 18: 1500 and 3 give 1.500. */
 void scoii_append_fixed (GString *out, gint64 value, int decimals);
 
@@ -12,6 +15,8 @@ typedef struct
   GTimeZone *zone;
   gint64 from, to; /* the seconds over which @offset is known to hold */
   gint32 offset;
+  gint64 day; /* the local day that @date spells */
+  char date[sizeof "2025-03-01"];
 } ScoiiClock;
 
 /* RFC 3339: 2025-03-01T09:30:00.000+01:00. @time is Unix milliseconds, in the years 1 to 9999. */

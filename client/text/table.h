@@ -14,11 +14,20 @@ typedef enum
   SCOII_FORMAT_JSON_LINES,
 } ScoiiFormat;
 
+#define SCOII_FORMAT_NAMES "table|csv|json|jsonl"
+
 typedef struct ScoiiTable ScoiiTable;
 
-/* @columns holds the names with a space between each. @file and @zone are borrowed. */
+/* @columns holds the names with a space between each. @file is borrowed. */
 ScoiiTable *scoii_table_new (FILE *file, ScoiiFormat format, GTimeZone *zone, const char *columns);
 void scoii_table_free (ScoiiTable *table);
+
+/* Changes the zone for the times that follow. */
+void scoii_table_set_zone (ScoiiTable *table, GTimeZone *zone);
+
+/* Writes only the @columns named, with a comma between each, in that order. Call it before the
+ * first value. With an unknown name the table writes nothing, and flushing it fails. */
+void scoii_table_select (ScoiiTable *table, const char *columns);
 
 /* On a terminal, ends each row of an aligned table with a bar as long as its value in @column. */
 void scoii_table_show_bars (ScoiiTable *table, const char *column);
@@ -40,8 +49,9 @@ void scoii_table_blank (ScoiiTable *table);
 
 guint64 scoii_table_get_n_rows (const ScoiiTable *table);
 
-/* Writes the rows so far. An aligned table's columns can only widen afterwards.
- * Returns: FALSE if this or any earlier write failed. */
+/* Returns: FALSE if a write has failed, so that there is no use in giving more rows. */
+gboolean scoii_table_check (const ScoiiTable *table, GError **error);
+/* Writes the rows so far, and checks. An aligned table's columns can only widen afterwards. */
 gboolean scoii_table_flush (ScoiiTable *table, GError **error);
 /* Likewise, and ends the table. */
 gboolean scoii_table_finish (ScoiiTable *table, GError **error);

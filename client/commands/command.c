@@ -1,0 +1,344 @@
+#include <math.h>
+#include <unistd.h>
+
+#include "commands/options.h"
+#include "text/duration.h"
+#include "text/spelling.h"
+#include "text/time-parse.h"
+
+#define SITES_TO_NAME 10
+
+/* What the context points into. A process runs one command. */
+static struct
+{
+  Scoii__V1__QueryOptions options;
+  Scoii__V1__Settings settings;
+  Google__Protobuf__Duration max_gap, jitter, min_dwell;
+  Scoii__V1__Window window;
+  Google__Protobuf__Timestamp from, to;
+  Scoii__V1__GetSiteResponse *site;
+} held = { .options = SCOII__V1__QUERY_OPTIONS__INIT,
+           .settings = SCOII__V1__SETTINGS__INIT,
+           .window = SCOII__V1__WINDOW__INIT };
+
+/* An empty variable counts as not set. */
+static const char *
+or_environment (const char *given, const char *variable)
+{
+  const char *value = g_getenv (variable);
+
+  return given || !value || !*value ? given : value;
+}
+
+static ScoiiClient *
+client_new (gint64 timeout, GError **error)
+{
+  g_autofree char *token = NULL;
+
+  if (scoii_shared.token_file
+      && !g_file_get_contents (scoii_shared.token_file, &token, NULL, error))
+    return NULL;
+
+  const char *tls = or_environment (NULL, "SCOII_TLS");
+  const ScoiiClientOptions options = {
+    .server = or_environment (scoii_shared.server, "SCOII_SERVER"),
+    .token = or_environment (token ? g_strstrip (token) : NULL, "SCOII_TOKEN"),
+    .tls = scoii_shared.tls || (tls && !g_str_equal (tls, "0")),
+    .ca_file = or_environment (scoii_shared.ca_file, "SCOII_TLS_CA"),
+    .certificate_file = or_environment (scoii_shared.certificate_file, "SCOII_TLS_CERT"),
+    .key_file = or_environment (scoii_shared.key_file, "SCOII_TLS_KEY"),
+    .timeout = timeout,
+  };
+
+  /* Left to gRPC, a bare name would mean port 443, and a URL or a bare port would be looked up. */
+  if (options.server
+      && (!strchr (options.server, ':') || g_str_has_prefix (options.server, "http://")
+          || g_str_has_prefix (options.server, "https://")))
+    {
+      scoii_refuse (error,
+                    "the server must be HOST:PORT, as in " SCOII_DEFAULT_SERVER ", not \"%s\"",
+                    options.server);
+      return NULL;
+    }
+  return scoii_client_new (&options, error);
+}
+
+static gsize
+count_words (char **words)
+{
+  return words ? g_strv_length (words) : 0;
+}
+
+gboolean
+scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
+{
+  const ScoiiSharedOptions *given = &scoii_shared;
+  Google__Protobuf__Duration length, *timeout = NULL;
+
+  *context = (ScoiiContext){
+    .arguments = arguments,
+    .n_arguments = (int)count_words (arguments),
+    .options = &held.options,
+    .cells = given->cells,
+    .n_cells = count_words (given->cells),
+    .zone = g_time_zone_new_utc (),
+  };
+  held.options.settings = &held.settings;
+  held.options.only = given->only;
+  held.options.n_only = count_words (given->only);
+  held.options.without = given->without;
+  held.options.n_without = count_words (given->without);
+  held.options.explain = given->explain;
+  if (given->group_by)
+    held.options.group_by = given->group_by;
+
+  int format = given->format ? scoii_choose ("--format", given->format, SCOII_FORMAT_NAMES, error)
+                             : SCOII_FORMAT_TABLE;
+
+  if (format < 0 || !scoii_option_duration ("--timeout", given->timeout, &length, &timeout, error)
+      || !scoii_option_duration ("--max-gap", given->max_gap, &held.max_gap, &held.settings.max_gap,
+                                 error)
+      || !scoii_option_duration ("--jitter", given->jitter, &held.jitter, &held.settings.jitter,
+                                 error)
+      || !scoii_option_duration ("--min-dwell", given->min_dwell, &held.min_dwell,
+                                 &held.settings.min_dwell, error))
+    return FALSE;
+  context->format = (ScoiiFormat)format;
+  context->timeout = scoii_duration_ms (timeout);
+  context->client = client_new (context->timeout, error);
+  return context->client != NULL;
+}
+
+void
+scoii_context_clear (ScoiiContext *context)
+{
+  scoii_reply_clear (&held.site);
+  g_clear_pointer (&context->client, scoii_client_free);
+  g_clear_pointer (&context->zone, g_time_zone_unref);
+}
+
+/* Adds to @error what the user may have meant by the site's name. */
+static void
+suggest_site (const ScoiiContext *context, GError **error)
+{
+  const Scoii__V1__ListSitesRequest request = SCOII__V1__LIST_SITES_REQUEST__INIT;
+  scoii_autoreply Scoii__V1__ListSitesResponse *reply
+      = scoii_client_call (context->client, "ListSites", &request, NULL);
+
+  if (!reply)
+    return;
+
+  const char *name = context->arguments[0];
+  g_autofree char **names = g_new0 (char *, reply->n_sites + 1);
+
+  for (gsize i = 0; i < reply->n_sites; i++)
+    names[i] = reply->sites[i]->name;
+
+  const char *meant = scoii_nearest_word (name, (const char *const *)names);
+  g_autofree char *all = g_strjoinv (", ", names);
+  g_autofree char *hint
+      = meant                            ? g_strdup_printf ("Did you mean \"%s\"?", meant)
+        : reply->n_sites == 0            ? g_strdup ("`scoii site` or `scoii plan` makes one.")
+        : reply->n_sites > SITES_TO_NAME ? g_strdup ("`scoii status` lists the sites.")
+                                         : g_strdup_printf ("The sites are: %s", all);
+
+  g_clear_error (error);
+  g_set_error (error, SCOII_RPC_ERROR, GRPC_STATUS_NOT_FOUND, "there is no site \"%s\". %s", name,
+               hint);
+}
+
+GTimeZone *
+scoii_site_zone (const Scoii__V1__Site *site, GError **error)
+{
+  GTimeZone *zone = g_time_zone_new_identifier (site->config->zone);
+
+  if (!zone)
+    scoii_refuse (error, "this machine lacks the time zone %s; install or update tzdata",
+                  site->config->zone);
+  return zone;
+}
+
+const char *
+scoii_site_coordinates (const Scoii__V1__Site *site)
+{
+  return site->config->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT ? "lonlat"
+                                                                                 : "metres";
+}
+
+static gboolean
+load_site (ScoiiContext *context, gboolean status, GError **error)
+{
+  Scoii__V1__GetSiteRequest request = SCOII__V1__GET_SITE_REQUEST__INIT;
+  g_autoptr (GError) failure = NULL;
+
+  request.site = context->arguments[0];
+  request.status = status;
+  context->site = NULL;
+  scoii_reply_clear (&held.site);
+  held.site = scoii_client_call (context->client, "GetSite", &request, &failure);
+  if (!held.site)
+    {
+      if (g_error_matches (failure, SCOII_RPC_ERROR, GRPC_STATUS_NOT_FOUND))
+        suggest_site (context, &failure);
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+
+  GTimeZone *zone = scoii_site_zone (held.site->site, error);
+
+  if (!zone)
+    return FALSE;
+  g_time_zone_unref (context->zone);
+  context->zone = zone;
+  context->site = held.site->site;
+  context->window = &held.window;
+
+  if (!scoii_option_time (context, "--from", scoii_shared.from, &held.from, &held.window.begin,
+                          error)
+      || !scoii_option_time (context, "--to", scoii_shared.to, &held.to, &held.window.end, error))
+    return FALSE;
+  if (held.window.begin && held.window.end
+      && scoii_timestamp_ms (&held.from) >= scoii_timestamp_ms (&held.to))
+    return scoii_refuse (error, "--from must be before --to. A window leaves out its end, so a "
+                                "whole day runs to the next date");
+  return TRUE;
+}
+
+gboolean
+scoii_context_load_site (ScoiiContext *context, GError **error)
+{
+  return load_site (context, FALSE, error);
+}
+
+gboolean
+scoii_context_load_status (ScoiiContext *context, GError **error)
+{
+  return load_site (context, TRUE, error);
+}
+
+ScoiiTable *
+scoii_context_table (const ScoiiContext *context, const char *columns)
+{
+  ScoiiTable *table = scoii_table_new (stdout, context->format, context->zone, columns);
+
+  if (scoii_shared.columns)
+    scoii_table_select (table, scoii_shared.columns);
+  return table;
+}
+
+void
+scoii_table_timestamp (ScoiiTable *table, const Google__Protobuf__Timestamp *time)
+{
+  if (time)
+    scoii_table_time (table, scoii_timestamp_ms (time));
+  else
+    scoii_table_blank (table);
+}
+
+gboolean
+scoii_context_is_lonlat (const ScoiiContext *context)
+{
+  return context->site->config->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT;
+}
+
+int
+scoii_context_decimals (const ScoiiContext *context)
+{
+  return scoii_context_is_lonlat (context) ? 7 : 3;
+}
+
+gboolean
+scoii_option_time (const ScoiiContext *context, const char *option, const char *text,
+                   Google__Protobuf__Timestamp *storage, Google__Protobuf__Timestamp **field,
+                   GError **error)
+{
+  gint64 time;
+
+  if (!text)
+    return TRUE;
+  if (!scoii_time_parse (text, context->zone, &time, error))
+    {
+      g_prefix_error (error, "%s: ", option);
+      return FALSE;
+    }
+  *storage = scoii_timestamp_of (time);
+  *field = storage;
+  return TRUE;
+}
+
+gboolean
+scoii_option_duration (const char *option, const char *text, Google__Protobuf__Duration *storage,
+                       Google__Protobuf__Duration **field, GError **error)
+{
+  gint64 length;
+
+  if (!text)
+    return TRUE;
+  if (!scoii_duration_parse (text, &length, error))
+    {
+      g_prefix_error (error, "%s: ", option);
+      return FALSE;
+    }
+  *storage = scoii_duration_of (length);
+  *field = storage;
+  return TRUE;
+}
+
+gboolean
+scoii_option_numbers (const char *option, const char *text, const char *form, double *numbers,
+                      guint n, GError **error)
+{
+  g_auto (GStrv) parts = g_strsplit (text, ",", -1);
+  gboolean valid = g_strv_length (parts) == n;
+
+  for (guint i = 0; valid && i < n; i++)
+    {
+      char *end;
+
+      numbers[i] = g_ascii_strtod (g_strstrip (parts[i]), &end);
+      valid = *parts[i] && !*end && isfinite (numbers[i]);
+    }
+  return valid || scoii_refuse (error, "%s must be %s, not \"%s\"", option, form, text);
+}
+
+gboolean
+scoii_confirm (GError **error, const char *format, ...)
+{
+  va_list arguments;
+  char answer[16] = "";
+
+  if (scoii_shared.yes)
+    return TRUE;
+
+  va_start (arguments, format);
+  g_autofree char *consequence = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  scoii_say ("%s", consequence);
+  (void)fputs ("Go ahead? [y/N] ", stderr);
+
+  gboolean answered = fgets (answer, sizeof answer, stdin) != NULL;
+
+  if (!answered || !isatty (STDIN_FILENO))
+    (void)fputc ('\n', stderr);
+  g_strstrip (answer);
+  if (g_ascii_strcasecmp (answer, "y") == 0 || g_ascii_strcasecmp (answer, "yes") == 0)
+    return TRUE;
+  return scoii_refuse (error, "nothing was changed%s",
+                       answered ? "" : "; give --yes to go ahead without being asked");
+}
+
+int
+scoii_choose (const char *option, const char *value, const char *choices, GError **error)
+{
+  g_auto (GStrv) words = g_strsplit (choices, "|", -1);
+
+  for (int i = 0; words[i]; i++)
+    if (g_ascii_strcasecmp (value, words[i]) == 0)
+      return i;
+
+  g_autofree char *listed = g_strjoinv (", ", words);
+
+  scoii_refuse (error, "%s must be one of %s, not \"%s\"", option, listed, value);
+  return -1;
+}

@@ -1,0 +1,71 @@
+#include "commands/command.h"
+
+#define COLUMNS                                                                                    \
+  "site coordinates zone cells floors fixes begin end outside_share median_interval_s bytes "      \
+  "segments tail_fixes"
+
+static gboolean
+add_site (ScoiiTable *table, const Scoii__V1__Site *site, GError **error)
+{
+  const Scoii__V1__SiteStatus *status = site->status;
+  const Scoii__V1__PlanVersion *plan = site->n_plans ? site->plans[site->n_plans - 1] : NULL;
+  g_autoptr (GTimeZone) zone = scoii_site_zone (site, error);
+
+  if (!zone)
+    return FALSE;
+  scoii_table_set_zone (table, zone);
+  scoii_table_text (table, site->name);
+  scoii_table_text (table, scoii_site_coordinates (site));
+  scoii_table_text (table, site->config->zone);
+  scoii_table_count (table, plan ? plan->cells : 0);
+  scoii_table_list (table, plan ? plan->floors : NULL, plan ? plan->n_floors : 0);
+  scoii_table_count (table, status->fixes);
+  scoii_table_timestamp (table, status->extent ? status->extent->begin : NULL);
+  scoii_table_timestamp (table, status->extent ? status->extent->end : NULL);
+  scoii_table_real (table, status->outside_share);
+  scoii_table_rounded (table, status->median_interval_s, 3);
+  scoii_table_count (table, status->bytes);
+  scoii_table_count (table, status->segments);
+  scoii_table_count (table, status->tail_fixes);
+  return TRUE;
+}
+
+static gboolean
+add_page (gconstpointer page, gpointer table, GError **error)
+{
+  const Scoii__V1__ListSitesResponse *reply = page;
+
+  for (gsize i = 0; i < reply->n_sites; i++)
+    if (!add_site (table, reply->sites[i], error))
+      return FALSE;
+  return scoii_table_check (table, error);
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  Scoii__V1__ListSitesRequest request = SCOII__V1__LIST_SITES_REQUEST__INIT;
+  g_autoptr (ScoiiTable) table = scoii_context_table (context, COLUMNS);
+
+  request.status = TRUE;
+  if (context->n_arguments > 0)
+    return scoii_context_load_status (context, error) && add_site (table, context->site, error)
+           && scoii_table_finish (table, error);
+  return scoii_client_each_page (context->client, "ListSites", &request, add_page, table, error)
+         && scoii_table_finish (table, error);
+}
+
+const ScoiiCommand scoii_command_status = {
+  .name = "status",
+  .usage = "[SITE]",
+  .summary = "Show what each site holds",
+  .description
+  = "Gives a row for every site, or for the one named: its plan, its fixes, the time that they "
+    "span, the share of them that lies in no cell, the usual time between an object's fixes, and "
+    "the space taken.\n\n"
+    "A fix that was sent twice may count twice here until it is merged away. Queries count it "
+    "once.",
+  .examples = "scoii status\n"
+              "scoii status mall --format json",
+  .run = run,
+};
