@@ -58,10 +58,11 @@ def range_rows(
         for part in parts:
             counted |= fixes.during(*part)
         rows = np.flatnonzero(counted)
-        lie_in = view.cells[rows]
+        by_cell = rows[np.argsort(view.cells[rows], kind="stable")]
+        edges = np.searchsorted(view.cells[by_cell], range(len(view.places) + 1))
 
         for cell in view.find(cells) if cells else range(len(view.places)):
-            own = rows[lie_in == cell]
+            own = by_cell[edges[cell] : edges[cell + 1]]
             visits = [v for v in visits_to[cell] if any(map(v.overlaps, parts))]
             if not (cells or len(own) or visits):
                 continue
