@@ -11,6 +11,8 @@
 #define SCOII_MAX_PLAN_TEXT_BYTES (64 << 20)
 #define SCOII_MAX_CELL_TEXT_BYTES 2048 /* a name, a category or a tag */
 #define SCOII_MAX_CELL_LIST 256        /* floors, or tags */
+#define SCOII_MAX_QUERY_VERTICES 100000
+#define SCOII_MAX_NEIGHBOURS 10000
 #define SCOII_MAX_BUCKETS 100000
 #define SCOII_MAX_MILLIMETRES 2000000000 /* from the origin, along either axis */
 

@@ -70,6 +70,33 @@ scoii_grid_find (const ScoiiGrid *grid, ScoiiPoint point)
   return *d.slot & SLOT_LIST ? test_walls (&d) : *d.slot >> SLOT_BITS;
 }
 
+gboolean
+scoii_grid_find_box (const ScoiiGrid *grid, ScoiiBox box, gsize effort, guint32 *value)
+{
+  ScoiiBox all = { (gint32)grid->x0, (gint32)grid->y0, (gint32)(grid->x0 + grid->width),
+                   (gint32)(grid->y0 + grid->height) };
+
+  *value = 0;
+  if (!scoii_box_meets (all, box))
+    return TRUE;
+
+  gsize west = ((guint32)MAX (box.x0, all.x0) - grid->x0) >> grid->shift;
+  gsize east = ((guint32)MIN (box.x1, all.x1) - grid->x0) >> grid->shift;
+  gsize south = ((guint32)MAX (box.y0, all.y0) - grid->y0) >> grid->shift;
+  gsize north = ((guint32)MIN (box.y1, all.y1) - grid->y0) >> grid->shift;
+  const guint32 *slots = grid->words + 1;
+  guint32 slot = scoii_box_contains (all, box) ? slots[south * grid->columns + west] : SLOT_VALUE;
+
+  if (slot & (SLOT_NODE | SLOT_LIST) || (east - west + 1) * (north - south + 1) > effort)
+    return FALSE;
+  for (gsize row = south; row <= north; row++)
+    for (gsize column = west; column <= east; column++)
+      if (slots[row * grid->columns + column] != slot)
+        return FALSE;
+  *value = slot >> SLOT_BITS;
+  return TRUE;
+}
+
 /* All the fixes go down a level together, and are sorted by the kind of their slot without a
  * branch. So their cache misses overlap, and only the test of walls can mispredict. */
 static void

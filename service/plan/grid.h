@@ -26,6 +26,9 @@ const ScoiiGrid *scoii_grid_get_empty (void);
 /* Returns: the value at @point, or 0. */
 guint32 scoii_grid_find (const ScoiiGrid *grid, ScoiiPoint point);
 
+/* Finds the one @value that all of @box has, if at most @effort coarse squares show it. */
+gboolean scoii_grid_find_box (const ScoiiGrid *grid, ScoiiBox box, gsize effort, guint32 *value);
+
 /* Sets each fix's cell to @cells[value], where the value is found in @grids[its floor]. */
 void scoii_grid_locate (const ScoiiGrid *const *grids, const guint32 *cells, ScoiiFix *fixes,
                         gsize n_fixes);

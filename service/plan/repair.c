@@ -3,6 +3,10 @@
 #include "plan/geos.h"
 #include "plan/wall.h"
 
+/* The work of a repair grows with the crossings, of which a scribble has millions. */
+#define MOST_CROSSINGS 20000
+#define MOST_COMPARISONS 200000000
+
 struct ScoiiRepairer
 {
   ScoiiCoordinates coordinates;
@@ -113,6 +117,48 @@ inspect (ScoiiRepairer *repairer, const GEOSGeometry *geometry)
   return FALSE;
 }
 
+static int
+compare_walls (const void *a, const void *b)
+{
+  gint32 left = ((const ScoiiWall *)a)->low.y, right = ((const ScoiiWall *)b)->low.y;
+
+  return (left > right) - (left < right);
+}
+
+/* Whether the ends of @b are not both on one side of @a. */
+static gboolean
+straddles (ScoiiWall a, ScoiiWall b)
+{
+  ScoiiWide low = scoii_wall_side (a, b.low.x, b.low.y);
+  ScoiiWide high = scoii_wall_side (a, b.high.x, b.high.y);
+
+  return !(low < 0 && high < 0) && !(low > 0 && high > 0);
+}
+
+static gboolean
+check_crossings (ScoiiShape shape, GError **error)
+{
+  g_autoptr (GArray) array = g_array_new (FALSE, FALSE, sizeof (ScoiiWall));
+  gsize comparisons = 0, contacts = 0;
+
+  for (const ScoiiRing *ring = shape.rings; ring != shape.rings + shape.n_rings; ring++)
+    for (guint32 i = 0; i < ring->n_points; i++)
+      g_array_append_vals (array, (ScoiiWall[]){ scoii_ring_wall (ring, i) }, 1);
+  g_array_sort (array, compare_walls);
+
+  /* Each wall also touches the next. */
+  const ScoiiWall *walls = (const ScoiiWall *)array->data;
+  for (guint a = 0; a < array->len; a++)
+    for (guint b = a + 1; b < array->len && walls[b].low.y <= walls[a].high.y; b++)
+      {
+        contacts += scoii_box_meets (scoii_wall_box (walls[a]), scoii_wall_box (walls[b]))
+                    && straddles (walls[a], walls[b]) && straddles (walls[b], walls[a]);
+        if (contacts > array->len + MOST_CROSSINGS || ++comparisons > MOST_COMPARISONS)
+          return scoii_fail (error, SCOII_ERROR_INVALID, "its walls are too tangled to repair");
+      }
+  return TRUE;
+}
+
 /* Crossings fall between whole units, and rounding them takes GEOS to keep the shape valid. */
 static gboolean
 make_valid (ScoiiRepairer *repairer, const GEOSGeometry *geometry, GError **error)
@@ -145,8 +191,10 @@ scoii_repairer_repair (ScoiiRepairer *repairer, ScoiiShape *shape, const char **
     return scoii_fail (error, SCOII_ERROR_INVALID, "a vertex is beyond the site's coordinates");
 
   g_string_truncate (repairer->fault, 0);
-  GEOSGeometry *geometry = scoii_geos_from_shape (repairer->geos, tidy (repairer, *shape));
-  gboolean ok = inspect (repairer, geometry) || make_valid (repairer, geometry, error);
+  ScoiiShape drawn = tidy (repairer, *shape);
+  GEOSGeometry *geometry = scoii_geos_from_shape (repairer->geos, drawn);
+  gboolean ok = inspect (repairer, geometry)
+                || (check_crossings (drawn, error) && make_valid (repairer, geometry, error));
 
   GEOSGeom_destroy_r (repairer->geos->handle, geometry);
   *shape = finish_shape (repairer);
