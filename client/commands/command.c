@@ -63,10 +63,10 @@ client_new (gint64 timeout, GError **error)
   return scoii_client_new (&options, error);
 }
 
-static gsize
-count_words (char **words)
+gsize
+scoii_count_values (char **values)
 {
-  return words ? g_strv_length (words) : 0;
+  return values ? g_strv_length (values) : 0;
 }
 
 gboolean
@@ -77,17 +77,17 @@ scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
 
   *context = (ScoiiContext){
     .arguments = arguments,
-    .n_arguments = (int)count_words (arguments),
+    .n_arguments = (int)scoii_count_values (arguments),
     .options = &held.options,
     .cells = given->cells,
-    .n_cells = count_words (given->cells),
+    .n_cells = scoii_count_values (given->cells),
     .zone = g_time_zone_new_utc (),
   };
   held.options.settings = &held.settings;
   held.options.only = given->only;
-  held.options.n_only = count_words (given->only);
+  held.options.n_only = scoii_count_values (given->only);
   held.options.without = given->without;
-  held.options.n_without = count_words (given->without);
+  held.options.n_without = scoii_count_values (given->without);
   held.options.explain = given->explain;
   if (given->group_by)
     held.options.group_by = given->group_by;
@@ -223,6 +223,16 @@ scoii_context_table (const ScoiiContext *context, const char *columns)
 
   if (scoii_shared.columns)
     scoii_table_select (table, scoii_shared.columns);
+  return table;
+}
+
+ScoiiTable *
+scoii_context_brief_table (const ScoiiContext *context, const char *columns, const char *brief)
+{
+  ScoiiTable *table = scoii_context_table (context, columns);
+
+  if (context->format == SCOII_FORMAT_TABLE && !scoii_shared.columns)
+    scoii_table_select (table, brief);
   return table;
 }
 

@@ -3,6 +3,8 @@
  * come from its ScoiiCommand. */
 #pragma once
 
+#include <inttypes.h>
+
 #include "lib/client.h"
 #include "text/say.h"
 #include "text/table.h"
@@ -75,6 +77,10 @@ const char *scoii_site_coordinates (const Scoii__V1__Site *site);
 
 /* Returns: (transfer full): a table on standard output, in the format and zone of @context. */
 ScoiiTable *scoii_context_table (const ScoiiContext *context, const char *columns);
+/* Likewise, but for a screen's sake an aligned table has only the @brief columns, which have a
+ * comma between each, unless the user chose others. */
+ScoiiTable *scoii_context_brief_table (const ScoiiContext *context, const char *columns,
+                                       const char *brief);
 /* Gives @table a time, or a blank for NULL. */
 void scoii_table_timestamp (ScoiiTable *table, const Google__Protobuf__Timestamp *time);
 
@@ -96,6 +102,9 @@ gboolean scoii_option_numbers (const char *option, const char *text, const char 
 
 /* Says what is about to be destroyed, and succeeds if the user agrees or gave --yes. */
 gboolean scoii_confirm (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
+
+/* How many values a repeated option was given. @values may be NULL. */
+gsize scoii_count_values (char **values);
 
 /* Finds @value among @choices, as in "a|b|c". The error names @option. Returns: the index, or -1.
  */

@@ -3,8 +3,23 @@
 /* In the order of the help. */
 /* clang-format off */
 #define EACH_COMMAND(X) \
+  X (site)              \
+  X (cells)             \
+  X (range)             \
+  X (trajectory)        \
+  X (near)              \
+  X (presence)          \
+  X (flows)             \
+  X (contacts)          \
+  X (profile)           \
+  X (objects)           \
+  X (watch)             \
   X (status)            \
-  X (compact)
+  X (compact)           \
+  X (check)             \
+  X (erase)             \
+  X (backup)            \
+  X (restore)
 /* clang-format on */
 
 #define DECLARE(name) extern const ScoiiCommand scoii_command_##name;

@@ -236,6 +236,16 @@ scoii_append_csv (GString *out, const char *text)
   g_string_append_c (out, '"');
 }
 
+char *
+scoii_join (char *const *texts, gsize n, const char *separator)
+{
+  GString *joined = g_string_new (NULL);
+
+  for (gsize i = 0; i < n; i++)
+    g_string_append (g_string_append (joined, i > 0 ? separator : ""), texts[i]);
+  return g_string_free (joined, FALSE);
+}
+
 gsize
 scoii_text_width (const char *text)
 {

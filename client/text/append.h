@@ -31,5 +31,8 @@ void scoii_append_json (GString *out, const char *text);
 /* Writes a CSV field, quoted if need be, and behind a ' if a spreadsheet would run it. */
 void scoii_append_csv (GString *out, const char *text);
 
+/* Returns: (transfer full): the @n @texts with @separator between each. */
+char *scoii_join (char *const *texts, gsize n, const char *separator);
+
 /* The columns that printable UTF-8 @text takes on a terminal. */
 gsize scoii_text_width (const char *text);

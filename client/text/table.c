@@ -324,11 +324,9 @@ scoii_table_list (ScoiiTable *table, char *const *texts, gsize n)
 {
   if (!is_json (table))
     {
-      g_autoptr (GString) joined = g_string_new (NULL);
+      g_autofree char *joined = n > 1 ? scoii_join (texts, n, ";") : NULL;
 
-      for (gsize i = 0; i < n; i++)
-        g_string_append (g_string_append (joined, i > 0 ? ";" : ""), texts[i]);
-      scoii_table_text (table, joined->str);
+      scoii_table_text (table, joined ? joined : n == 1 ? texts[0] : "");
       return;
     }
   g_string_append_c (table->values, '[');
@@ -408,6 +406,13 @@ scoii_table_blank (ScoiiTable *table)
   if (is_json (table))
     g_string_append (table->values, "null");
   end_value (table);
+}
+
+void
+scoii_table_end_row (ScoiiTable *table)
+{
+  while (table->column > 0)
+    scoii_table_blank (table);
 }
 
 guint64

@@ -46,6 +46,8 @@ void scoii_table_seconds (ScoiiTable *table, gint64 milliseconds);
 void scoii_table_time (ScoiiTable *table, gint64 time);
 /* No value: null in JSON. */
 void scoii_table_blank (ScoiiTable *table);
+/* Leaves blank the rest of a row that has been begun. */
+void scoii_table_end_row (ScoiiTable *table);
 
 guint64 scoii_table_get_n_rows (const ScoiiTable *table);
 

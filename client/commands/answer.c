@@ -1,0 +1,251 @@
+#include "commands/answer.h"
+#include "text/append.h"
+#include "text/duration.h"
+
+typedef struct
+{
+  ScoiiAnswer answer;
+  ScoiiPageFunc add;
+  char *understood;
+  Scoii__V1__Explanation read; /* by all the pages */
+} Reading;
+
+/* Returns: where @message keeps the field @name, or NULL if it has none. */
+static gpointer
+find_field (gconstpointer message, const char *name)
+{
+  const ProtobufCFieldDescriptor *field = protobuf_c_message_descriptor_get_field_by_name (
+      ((const ProtobufCMessage *)message)->descriptor, name);
+
+  return field ? G_STRUCT_MEMBER_P (message, field->offset) : NULL;
+}
+
+void
+scoii_context_fill (const ScoiiContext *context, gpointer request)
+{
+  char **site = find_field (request, "site");
+  Scoii__V1__Window **window = find_field (request, "window");
+  Scoii__V1__QueryOptions **options = find_field (request, "options");
+  const ProtobufCFieldDescriptor *cells = protobuf_c_message_descriptor_get_field_by_name (
+      ((ProtobufCMessage *)request)->descriptor, "cells");
+
+  *site = context->site->name;
+  if (window)
+    *window = context->window;
+  if (options)
+    *options = context->options;
+  if (cells)
+    {
+      G_STRUCT_MEMBER (char **, request, cells->offset) = context->cells;
+      G_STRUCT_MEMBER (size_t, request, cells->quantifier_offset) = context->n_cells;
+    }
+}
+
+char *
+scoii_describe_window (const ScoiiContext *context, const Scoii__V1__Window *window)
+{
+  ScoiiClock clock = { .zone = context->zone };
+  GString *text = g_string_new (NULL);
+
+  scoii_append_local_time (text, &clock, scoii_timestamp_ms (window->begin));
+  scoii_append_local_time (g_string_append (text, " to "), &clock,
+                           scoii_timestamp_ms (window->end));
+  g_string_append_printf (text, " (%s)", context->site->config->zone);
+  return g_string_free (text, FALSE);
+}
+
+char *
+scoii_describe_settings (const Scoii__V1__Settings *settings)
+{
+  static const char *const names[] = { "max-gap", "jitter", "min-dwell" };
+  const Google__Protobuf__Duration *const lengths[]
+      = { settings->max_gap, settings->jitter, settings->min_dwell };
+  GString *text = g_string_new (NULL);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
+    if (lengths[i])
+      {
+        g_autofree char *length = scoii_duration_format (scoii_duration_ms (lengths[i]));
+
+        g_string_append_printf (text, "%s%s %s", text->len ? ", " : "", names[i], length);
+      }
+  return g_string_free (text, FALSE);
+}
+
+static char *
+describe_info (const ScoiiContext *context, const Scoii__V1__QueryInfo *info)
+{
+  g_autofree char *settings = scoii_describe_settings (info->settings);
+
+  if (!info->window || !info->window->begin || !info->window->end)
+    return g_steal_pointer (&settings);
+
+  g_autofree char *window = scoii_describe_window (context, info->window);
+
+  return g_strdup_printf ("%s; %s", window, settings);
+}
+
+static void
+add_explanation (Scoii__V1__Explanation *sum, const Scoii__V1__Explanation *page)
+{
+  sum->segments = MAX (sum->segments, page->segments);
+  sum->ranges += page->ranges;
+  sum->blocks += page->blocks;
+  sum->blocks_fetched += page->blocks_fetched;
+  sum->bytes += page->bytes;
+  sum->fixes_read += page->fixes_read;
+  sum->fixes_returned += page->fixes_returned;
+  sum->stops_read += page->stops_read;
+}
+
+static gboolean
+read_page (gconstpointer page, gpointer data, GError **error)
+{
+  Reading *reading = data;
+  Scoii__V1__QueryInfo **field = find_field (page, "info");
+  const Scoii__V1__QueryInfo *info = field ? *field : NULL;
+
+  if (info && info->settings && !reading->understood)
+    reading->understood = describe_info (reading->answer.context, info);
+  if (info && info->explanation)
+    add_explanation (&reading->read, info->explanation);
+  reading->add (&reading->answer, page);
+  return scoii_table_check (reading->answer.table, error);
+}
+
+static gboolean
+read_pages (Reading *reading, const char *method, gpointer request, GError **error)
+{
+  ScoiiClient *client = reading->answer.context->client;
+
+  if (find_field (request, "page_token"))
+    return scoii_client_each_page (client, method, request, read_page, reading, error);
+
+  scoii_autoreply gpointer reply = scoii_client_call (client, method, request, error);
+
+  return reply && read_page (reply, reading, error);
+}
+
+static void
+say_notes (const Reading *reading)
+{
+  const ScoiiContext *context = reading->answer.context;
+  const Scoii__V1__Explanation *read = &reading->read;
+  guint64 n_rows = scoii_table_get_n_rows (reading->answer.table);
+  guint64 n_suppressed = reading->answer.n_suppressed;
+
+  if (context->format == SCOII_FORMAT_TABLE && reading->understood)
+    scoii_say ("%" PRIu64 " row%s; %s", n_rows, scoii_plural (n_rows), reading->understood);
+  if (n_suppressed > 0)
+    scoii_warn ("figures about too few objects for this token are left blank in %" PRIu64 " row%s",
+                n_suppressed, scoii_plural (n_suppressed));
+  if (context->options->explain)
+    scoii_say ("Scan plan:\n"
+               "  segments        %" PRIu32 "\n"
+               "  ranges          %" PRIu64 "\n"
+               "  blocks          %" PRIu64 " (%" PRIu64 " not in the cache)\n"
+               "  bytes           %" PRIu64 "\n"
+               "  fixes read      %" PRIu64 "\n"
+               "  fixes returned  %" PRIu64 "\n"
+               "  stops read      %" PRIu64,
+               read->segments, read->ranges, read->blocks, read->blocks_fetched, read->bytes,
+               read->fixes_read, read->fixes_returned, read->stops_read);
+}
+
+gboolean
+scoii_answer (ScoiiContext *context, const char *method, gpointer request, ScoiiTable *table,
+              ScoiiPageFunc add, GError **error)
+{
+  Reading reading = { .answer = { .context = context, .table = table }, .add = add };
+
+  scoii_context_fill (context, request);
+
+  gboolean done = scoii_table_check (table, error) && read_pages (&reading, method, request, error)
+                  && scoii_table_finish (table, error);
+
+  if (done)
+    say_notes (&reading);
+  g_free (reading.understood);
+  scoii_table_free (table);
+  return done;
+}
+
+void
+scoii_answer_stops (ScoiiAnswer *answer, Scoii__V1__Stop *const *stops, gsize n)
+{
+  static const char *const endings[] = {
+    [SCOII__V1__ENDING__ENDING_UNSPECIFIED] = "",
+    [SCOII__V1__ENDING__ENDING_MOVED] = "moved",
+    [SCOII__V1__ENDING__ENDING_LOST] = "lost",
+    [SCOII__V1__ENDING__ENDING_OPEN] = "open",
+  };
+  ScoiiTable *table = answer->table;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      const Scoii__V1__Stop *stop = stops[i];
+
+      scoii_table_text (table, stop->object);
+      scoii_table_text (table, stop->cell);
+      scoii_table_text (table, stop->name);
+      scoii_table_text (table, stop->floor);
+      scoii_table_text (table, stop->category);
+      scoii_table_list (table, stop->tags, stop->n_tags);
+      scoii_table_timestamp (table, stop->begin);
+      scoii_table_timestamp (table, stop->end);
+      scoii_table_rounded (table, stop->duration_s, 3);
+      scoii_table_text (table,
+                        (guint)stop->ended < G_N_ELEMENTS (endings) ? endings[stop->ended] : "");
+    }
+}
+
+/* The name that entry @i of @indices points at, counting from @base; or "" if there is none. */
+static inline const char *
+look_up (char *const *names, gsize n_names, const guint32 *indices, gsize n_indices, gsize i,
+         guint32 base)
+{
+  guint32 index = (i < n_indices ? indices[i] : 0) - base;
+
+  return index < n_names ? names[index] : "";
+}
+
+void
+scoii_answer_fixes (ScoiiAnswer *answer, const Scoii__V1__FixColumns *fixes)
+{
+  const Scoii__V1__FixColumns *f = fixes;
+  ScoiiTable *table = answer->table;
+  int decimals = scoii_context_decimals (answer->context);
+  gsize n = f ? MIN (f->n_time_delta_ms, MIN (f->n_x, f->n_y)) : 0;
+  gint64 time = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      time += f->time_delta_ms[i];
+      scoii_table_text (
+          table, look_up (f->objects, f->n_objects, f->object_index, f->n_object_index, i, 0));
+      scoii_table_time (table, time);
+      scoii_table_text (table,
+                        look_up (f->floors, f->n_floors, f->floor_index, f->n_floor_index, i, 0));
+      scoii_table_fixed (table, f->x[i], decimals);
+      scoii_table_fixed (table, f->y[i], decimals);
+      scoii_table_text (table,
+                        look_up (f->cells, f->n_cells, f->cell_index, f->n_cell_index, i, 1));
+      scoii_table_text (
+          table, look_up (f->cell_names, f->n_cell_names, f->cell_index, f->n_cell_index, i, 1));
+    }
+}
+
+void
+scoii_answer_located_fix (ScoiiAnswer *answer, const Scoii__V1__LocatedFix *fix)
+{
+  ScoiiTable *table = answer->table;
+  int decimals = scoii_context_decimals (answer->context);
+
+  scoii_table_text (table, fix->object);
+  scoii_table_timestamp (table, fix->time);
+  scoii_table_text (table, fix->floor);
+  scoii_table_rounded (table, fix->x, decimals);
+  scoii_table_rounded (table, fix->y, decimals);
+  scoii_table_text (table, fix->cell);
+  scoii_table_text (table, fix->name);
+}

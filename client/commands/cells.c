@@ -1,0 +1,56 @@
+#include "commands/answer.h"
+#include "text/append.h"
+
+static char *at;
+
+static void
+add_page (ScoiiAnswer *answer, gconstpointer page)
+{
+  const Scoii__V1__ListCellsResponse *reply = page;
+  ScoiiTable *table = answer->table;
+
+  for (gsize i = 0; i < reply->n_cells; i++)
+    {
+      const Scoii__V1__Cell *cell = reply->cells[i];
+      g_autofree char *floors = scoii_join (cell->floors, cell->n_floors, ";");
+
+      scoii_table_text (table, cell->id);
+      scoii_table_text (table, cell->name);
+      scoii_table_text (table, floors);
+      scoii_table_text (table, cell->category);
+      scoii_table_list (table, cell->tags, cell->n_tags);
+      scoii_table_rounded (table, cell->area_m2, 3);
+    }
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+  Google__Protobuf__Timestamp instant;
+
+  return scoii_context_load_site (context, error)
+         && scoii_option_time (context, "--at", at, &instant, &request.at, error)
+         && scoii_answer (context, "ListCells", &request,
+                          scoii_context_table (context, "cell name floor category tags area_m2"),
+                          add_page, error);
+}
+
+static const GOptionEntry options[] = {
+  { "at", 0, 0, G_OPTION_ARG_STRING, &at, "The plan in force at this time; by default the latest",
+    "T" },
+  G_OPTION_ENTRY_NULL,
+};
+
+const ScoiiCommand scoii_command_cells = {
+  .name = "cells",
+  .usage = "SITE",
+  .summary = "List the cells of a site's plan",
+  .description
+  = "Gives a row for each cell, by id. area_m2 is the part of the cell that no smaller "
+    "cell takes.",
+  .examples = "scoii cells mall\n"
+              "scoii cells mall --at 2024-06-01 --format csv",
+  .options = options,
+  .run = run,
+};

@@ -1,0 +1,46 @@
+#include "commands/answer.h"
+
+static char *at;
+
+static void
+add_page (ScoiiAnswer *answer, gconstpointer page)
+{
+  const Scoii__V1__PresenceQueryResponse *reply = page;
+
+  for (gsize i = 0; i < reply->n_present; i++)
+    {
+      scoii_answer_located_fix (answer, reply->present[i]->fix);
+      scoii_table_rounded (answer->table, reply->present[i]->age_s, 3);
+    }
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  Scoii__V1__PresenceQueryRequest request = SCOII__V1__PRESENCE_QUERY_REQUEST__INIT;
+  Google__Protobuf__Timestamp instant;
+
+  return scoii_context_load_site (context, error)
+         && scoii_option_time (context, "--at", at, &instant, &request.at, error)
+         && scoii_answer (context, "PresenceQuery", &request,
+                          scoii_context_table (context, SCOII_FIX_COLUMNS " age_s"), add_page,
+                          error);
+}
+
+static const GOptionEntry options[] = {
+  { "at", 0, 0, G_OPTION_ARG_STRING, &at, "The instant; by default now", "T" },
+  G_OPTION_ENTRY_NULL,
+};
+
+const ScoiiCommand scoii_command_presence = {
+  .name = "presence",
+  .usage = "SITE",
+  .summary = "Show who is where, now or at a past instant",
+  .description = "Lists each object's last fix up to the instant, if it is no older than max-gap. "
+                 "This comes from fixes and not from stops, so jitter and min-dwell play no part.",
+  .examples = "scoii presence hospital --cell 'Ward 3'\n"
+              "scoii presence mall --at '2025-03-01 14:30' --max-gap 1m",
+  .options = options,
+  .takes = (SCOII_TAKES_QUERY & ~SCOII_TAKES_WINDOW) | SCOII_TAKES_CELLS,
+  .run = run,
+};

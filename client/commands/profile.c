@@ -1,0 +1,48 @@
+#include "commands/answer.h"
+
+static void
+add_interests (ScoiiTable *table, const char *kind, Scoii__V1__Interest *const *interests, gsize n)
+{
+  for (gsize i = 0; i < n; i++)
+    {
+      scoii_table_text (table, kind);
+      scoii_table_text (table, interests[i]->name);
+      scoii_table_count (table, interests[i]->visits);
+      scoii_table_rounded (table, interests[i]->dwell_s, 3);
+      scoii_table_real (table, interests[i]->share);
+    }
+}
+
+static void
+add_page (ScoiiAnswer *answer, gconstpointer page)
+{
+  const Scoii__V1__ProfileQueryResponse *reply = page;
+
+  add_interests (answer->table, "category", reply->categories, reply->n_categories);
+  add_interests (answer->table, "tag", reply->tags, reply->n_tags);
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  Scoii__V1__ProfileQueryRequest request = SCOII__V1__PROFILE_QUERY_REQUEST__INIT;
+
+  request.object = context->arguments[1];
+  return scoii_context_load_site (context, error)
+         && scoii_answer (context, "ProfileQuery", &request,
+                          scoii_context_table (context, "kind name visits dwell_s share"), add_page,
+                          error);
+}
+
+const ScoiiCommand scoii_command_profile = {
+  .name = "profile",
+  .usage = "SITE OBJECT",
+  .summary = "Show what kinds of place an object spends its time in",
+  .description
+  = "Adds up the object's visits by the category of the cell, and by each of its tags, "
+    "longest first. share is the part of all its visiting time. A cell may have several "
+    "tags, so their shares may add up to more than 1.",
+  .examples = "scoii profile mall 3c:22:fb:10:aa:07 --from 2025-03-01",
+  .takes = SCOII_TAKES_QUERY,
+  .run = run,
+};
