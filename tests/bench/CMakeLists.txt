@@ -5,3 +5,4 @@ function(scoii_bench name)
   scoii_warnings(bench-${name})
 endfunction()
 
+scoii_bench(driver scoii-lib)

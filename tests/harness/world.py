@@ -169,22 +169,23 @@ class World:
         cells = rng.sample(texts, min(len(texts), rng.randint(1, 3)))
         objects = [self.spelling(name) for name in rng.sample([*self.objects, "nobody"], 3)]
         lengths = [n for n in (SECOND, 7 * MINUTE, HOUR, 5 * HOUR, 30 * HOUR) if length < 30 * n]
+        hours = Hours(*(half * HOUR // 2 for half in rng.sample([0, 1, 5, 11, 24, 47], 2)))
         optional: dict[str, Any]
         match kind:
             case "rows":
                 optional = {
                     "cells": cells,
                     "every": rng.choice([*lengths, *map(Calendar, ("day", "week", "month"))]),
-                    "hours": Hours(*(h * HOUR // 2 for h in rng.sample([0, 1, 5, 11, 24, 47], 2))),
+                    "hours": hours,
                     "look_back": rng.choice([MINUTE, HOUR, 3 * DAY]),
                     "visit_length_bounds": [MINUTE, 2 * MINUTE, HOUR],
                 }
                 optional |= rng.choice([{"passers_by": True}, {"passing_distance_m": 1.5}])
             case "visits" | "stops" | "fixes":
-                optional = {"cells": cells, "objects": objects}
+                optional = {"cells": cells, "objects": objects, "hours": hours}
             case "flows":
                 optional = {"cells": cells, "max_travel": rng.choice([0, MINUTE, 2 * DAY])}
-                optional |= {} if options.group_by else {"skip": ["walkway"]}
+                optional["skip"] = ["walkway", "B1"]
             case "objects":
                 optional = {"visited": cells}
             case _:

@@ -107,7 +107,7 @@ class View:
     """The fixes that pass a question's labels, and in `cells` each one's index in `places`."""
 
     def __init__(self, model: Model, stored: Fixes, options: Options) -> None:
-        self.zone, self.labels = ZoneInfo(model.zone), model.labels
+        self.zone, self.labels, self.group_by = ZoneInfo(model.zone), model.labels, options.group_by
         overrides = model.group_settings.get(options.group_by, {}) | dict(options.settings)
         self.settings = model.settings._replace(**overrides)
         self.extent = (
@@ -163,6 +163,10 @@ class View:
         return [
             i for i, place in enumerate(self.places) if place.id in texts or place.name in texts
         ]
+
+    def category(self, place: int) -> str:
+        """For flows and profiles, a group is a category of its own."""
+        return self.places[place].id if self.group_by else self.places[place].category
 
     def area(self, place: int, time: int) -> float:
         """In the plan then; failing that in the next plan that has the place, or the last."""

@@ -31,10 +31,11 @@ class Cell:
     @classmethod
     def from_feature(cls, feature: dict) -> Self:
         properties = feature["properties"]
+        floors = properties["floor"]
         return cls(
             str(properties["id"]),
             shapely.geometry.shape(feature["geometry"]),
-            tuple(str(properties["floor"]).split(";")),
+            tuple(floors if isinstance(floors, list) else str(floors).split(";")),
             properties.get("name") or "",
             properties.get("category") or "",
             tuple(properties.get("tags") or ()),

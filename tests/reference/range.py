@@ -27,6 +27,13 @@ def _peak(visits: list[Stop], part: Window) -> int:
     return max((int(((begins <= t) & (t < ends)).sum()) for t in instants), default=0)
 
 
+def _during(view: View, parts: list[Window]) -> np.ndarray:
+    rows = np.zeros(len(view.fixes), bool)
+    for part in parts:
+        rows |= view.fixes.during(*part)
+    return rows
+
+
 def _near(view: View, place: int, rows: np.ndarray, metres: float) -> np.ndarray:
     """Those of the fixes that are on a floor of the place and this near to it, on a plane."""
     assert view.fixes.coordinates == "metres"
@@ -54,10 +61,7 @@ def range_rows(
     fixes, visits_to, found = view.fixes, grouped(view.visits, "cell"), []
     for bucket in buckets(view.zone, window, every):
         parts = open_parts(view.zone, bucket, hours)
-        counted = np.zeros(len(fixes), bool)
-        for part in parts:
-            counted |= fixes.during(*part)
-        rows = np.flatnonzero(counted)
+        rows = np.flatnonzero(_during(view, parts))
         by_cell = rows[np.argsort(view.cells[rows], kind="stable")]
         edges = np.searchsorted(view.cells[by_cell], range(len(view.places) + 1))
 
@@ -139,13 +143,15 @@ def range_stops(
     window: Window,
     cells: Sequence[str] = (),
     objects: Sequence[str] = (),
+    hours: Hours | None = None,
     visits: bool = False,
 ) -> list[dict]:
     places, names = view.find(cells), {canonical(name) for name in objects}
+    parts = open_parts(view.zone, window, hours)
     found = [
         stop
         for stop in (view.visits if visits else view.stops)
-        if stop.overlaps(window)
+        if any(map(stop.overlaps, parts))
         and (not cells or stop.cell in places)
         and (not objects or stop.object in names)
     ]
@@ -154,9 +160,13 @@ def range_stops(
 
 
 def range_fixes(
-    view: View, window: Window, cells: Sequence[str] = (), objects: Sequence[str] = ()
+    view: View,
+    window: Window,
+    cells: Sequence[str] = (),
+    objects: Sequence[str] = (),
+    hours: Hours | None = None,
 ) -> list[tuple[Fix, str]]:
-    rows = view.fixes.during(*window)
+    rows = _during(view, open_parts(view.zone, window, hours))
     if cells:
         rows &= np.isin(view.cells, view.find(cells))
     if objects:

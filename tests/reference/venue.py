@@ -21,7 +21,7 @@ def flows(
     skip: Sequence[str] = (),
 ) -> list[dict]:
     places, trips = set(view.find(cells)), defaultdict(list)
-    for a, b in pairwise(v for v in view.visits if view.places[v.cell].category not in skip):
+    for a, b in pairwise(v for v in view.visits if view.category(v.cell) not in skip):
         if (
             a.object == b.object
             and b.begins_in(window)
@@ -69,10 +69,9 @@ def profile(view: View, window: Window, object_id: str) -> dict:
     total = sum(v.time_in(window) for v in visits)
     categories, tags = defaultdict(list), defaultdict(list)
     for visit in visits:
-        place = view.places[visit.cell]
-        if place.category:
-            categories[place.category].append(visit.time_in(window))
-        for tag in set(place.tags):
+        if category := view.category(visit.cell):
+            categories[category].append(visit.time_in(window))
+        for tag in set(view.places[visit.cell].tags):
             tags[tag].append(visit.time_in(window))
 
     def interests(times: dict[str, list[int]]) -> list[dict]:

@@ -1,0 +1,1 @@
+"""The benchmark: scoii beside its peers and baselines, with every answer checked."""

@@ -1,0 +1,89 @@
+"""What the sections of one run share."""
+
+import tempfile
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import pyarrow as pa
+
+from harness import HBase, Server
+
+from . import driver
+from .peers.peer import timed
+from .report import Report
+from .workload import SITE, Workload
+
+BATCH = 10_000
+
+
+@dataclass
+class Session:
+    standard: Workload
+    seed: int
+    peers: list[str]
+    ours: bool
+    store: str
+    cleanup: ExitStack
+    report: Report = field(default_factory=Report)
+
+    def scratch(self) -> Path:
+        """An empty folder, for the length of the run."""
+        return Path(self.cleanup.enter_context(tempfile.TemporaryDirectory(prefix="scoii-bench-")))
+
+    @cached_property
+    def hbase(self) -> HBase:
+        return HBase(self.scratch())
+
+    @contextmanager
+    def server(self, store: str = "", planned: bool = True) -> Iterator[Server]:
+        """On an empty store. If `planned`, it has the site with the standard plan."""
+        with ExitStack() as held:
+            folder = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="scoii-bench-")))
+            arguments = ["--data", str(folder / "data")]
+            if (store or self.store) == "hbase":
+                if not self.hbase.master.running:
+                    held.enter_context(self.hbase)
+                arguments = ["--hbase", self.hbase.address, "--table", f"t{uuid.uuid4().hex}"]
+            server = held.enter_context(Server(folder / "log", arguments))
+            if planned:
+                self.plan(server)
+            yield server
+
+    def plan(self, server: Server, site: str = SITE) -> None:
+        server.scoii("plan", site, self.standard.plan, "--coordinates", "metres")
+
+    def variant(self, name: str, make: Callable[[], pa.Table]) -> Workload:
+        return Workload(self.standard.folder / name, self.standard.plan, make)
+
+
+def load(server: Server, workload: Workload) -> float:
+    """Loads the CSV until it is durable and folded. Returns the fixes a second."""
+    csv = workload.csv
+
+    def work() -> None:
+        server.scoii("ingest", SITE, csv, timeout=driver.LONGEST_S)
+        server.call("Compact", site=SITE)
+
+    return len(workload.table) / timed(work)[0]
+
+
+def batch_file(workload: Workload, size: int = BATCH) -> Path:
+    def write(path: Path) -> None:
+        driver.write_requests(path, driver.batches(workload.table, size))
+
+    return workload.file(f"batches-{size}", write)
+
+
+def stream(server: Server, requests: Path, fixes: int, **options: int) -> float:
+    """Sends batches that hold so many fixes. Returns the fixes acknowledged a second."""
+    acks = driver.drive(server, "Ingest", requests, **options)
+    assert sum(ack.message.receipt.accepted for ack in acks) == fixes
+    return fixes / (max(ack.received for ack in acks) - min(ack.sent for ack in acks))
+
+
+def assert_holds(server: Server, fixes: int) -> None:
+    assert server.call("WithinQuery", site=SITE).fixes == fixes
