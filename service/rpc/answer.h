@@ -54,6 +54,8 @@ const char *scoii_answer_identify (ScoiiAnswer *answer, const char *object, cons
 Scoii__V1__LocatedFix *scoii_answer_make_fix (ScoiiAnswer *answer, const char *object,
                                               const ScoiiFix *fix);
 
+char *scoii_answer_join_floors (ScoiiAnswer *answer, const ScoiiCell *cell);
+
 /* A page of fixes as columns. */
 typedef struct ScoiiColumns ScoiiColumns;
 

@@ -195,3 +195,16 @@ scoii_make_coordinates (ScoiiCoordinates coordinates)
   return coordinates == SCOII_LONLAT ? SCOII__V1__COORDINATES__COORDINATES_LONLAT
                                      : SCOII__V1__COORDINATES__COORDINATES_METRES;
 }
+
+Scoii__V1__Label *
+scoii_make_label (ScoiiArena *arena, const char *object, const ScoiiLabel *label)
+{
+  Scoii__V1__Label *message = scoii_arena_new (arena, label);
+
+  message->object = (char *)object;
+  message->key = (char *)label->key;
+  message->value = (char *)label->value;
+  if (label->window.from > SCOII_TIME_MIN || label->window.to < SCOII_TIME_MAX)
+    message->window = scoii_make_window (arena, label->window);
+  return message;
+}

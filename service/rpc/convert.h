@@ -7,6 +7,7 @@
 #include "plan/shape.h"
 #include "rpc/arena.h"
 #include "scoii/v1/service.pb-c.h"
+#include "site/snapshot.h"
 
 /* Returns: FALSE if @message is not a valid Timestamp. */
 static inline gboolean
@@ -56,3 +57,5 @@ Scoii__V1__Settings *scoii_make_settings (ScoiiArena *arena, ScoiiSettings setti
 Scoii__V1__Polygon **scoii_make_polygons (ScoiiArena *arena, ScoiiShape shape,
                                           ScoiiCoordinates coordinates, gsize *n_polygons);
 Scoii__V1__Coordinates scoii_make_coordinates (ScoiiCoordinates coordinates);
+/* The message borrows its strings. */
+Scoii__V1__Label *scoii_make_label (ScoiiArena *arena, const char *object, const ScoiiLabel *label);
