@@ -4,6 +4,9 @@
 
 #include <gio/gio.h>
 
+#define SCOII_BOM "\xef\xbb\xbf"
+#define SCOII_NOT_UTF8 "the text is not UTF-8; name its encoding, as in --encoding windows-1252, gb18030 or utf-16"
+
 typedef struct ScoiiInput ScoiiInput;
 
 /* Told that a pipe has been read for some milliseconds, or, if @quiet, that it has run dry: the

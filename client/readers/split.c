@@ -168,8 +168,7 @@ split_any (ScoiiSplit *split, const char *text, const char *end, gboolean last)
 
   split->length = (gsize)(scan.at - text);
   if (scan.unusual && !g_utf8_validate_len (text, split->length, NULL))
-    split->problem = "the text is not UTF-8; name its encoding, as in --encoding windows-1252, "
-                     "gb18030 or utf-16";
+    split->problem = SCOII_NOT_UTF8;
   if (scan.at == end)
     return end;
   return scan.at + (scan.at[0] == '\r' && scan.at[1] == '\n' ? 2 : 1);

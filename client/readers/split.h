@@ -6,8 +6,6 @@
 
 #include "readers/sheet.h"
 
-/* How many NUL bytes must follow the text. */
-#define SCOII_SPLIT_PADDING 16
 #define SCOII_SPLIT_MAX_FIELDS 16384
 
 typedef struct
@@ -24,7 +22,8 @@ typedef struct
   char *unquoted; /* the caller's: as long as the longest text */
 } ScoiiSplit;
 
-/* Splits the row that begins at @text. @last says that nothing will follow @end. A row with bad
+/* Splits the row that begins at @text. SCOII_FIELD_PADDING NUL bytes follow @end, and @last says
+ * that no more text will come. A row with bad
  * quotes ends with its first line, so that it cannot swallow the rows below.
  * Returns: where the next row begins, or NULL if this one may go on past @end. */
 const char *scoii_split_row (ScoiiSplit *split, const char *text, const char *end, gboolean last);

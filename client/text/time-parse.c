@@ -6,6 +6,8 @@
 #define MAX_LENGTH 100
 #define HOUR 3600
 #define DAY 86400
+#define YEAR_1980 ((gint64)315532800000)
+#define SPREADSHEET_DIGITS 6
 #define CACHED_HOURS 16384
 
 typedef enum
@@ -22,6 +24,7 @@ typedef struct
   int year, month, day, hour, minute, second, millisecond;
   gboolean has_offset;
   int offset; /* seconds east of UTC */
+  gboolean short_year; /* so that it could be at either end of the date */
 } Civil;
 
 /* How a zone reads one local time. */
@@ -43,7 +46,7 @@ struct ScoiiTimeParser
   Order order;
   int decimals;   /* of a second, in the unit of numbers; -1 to go by their size */
   char **pattern; /* cut after the seconds */
-  guint64 repeated;
+  ScoiiTimeDoubts doubts;
   CachedHour *hours; /* GLib searches all of a zone's history for each time */
 };
 
@@ -120,7 +123,7 @@ scan_date (const char **at, Civil *civil, Order *order)
   digits[0] = scan_digits (at, 8, &part[0]);
   if (digits[0] == 8)
     {
-      *civil = (Civil){ .year = part[0] / 10000, part[0] / 100 % 100, part[0] % 100 };
+      *civil = (Civil){ .year = part[0] / 10000, .month = part[0] / 100 % 100, .day = part[0] % 100 };
       *order = ORDER_YMD;
       return TRUE;
     }
@@ -138,10 +141,12 @@ scan_date (const char **at, Civil *civil, Order *order)
 
   if (digits[0] == 4)
     *order = ORDER_YMD;
-  else if (digits[2] != 4 && (*order == ORDER_UNKNOWN || digits[2] != 2))
+  else if (digits[2] != 4 && digits[2] != 2)
     return FALSE;
-  else if (named >= 0)
+  else if (named >= 0 && *order != ORDER_YMD)
     *order = named == 0 ? ORDER_MDY : ORDER_DMY;
+  else if (*order == ORDER_UNKNOWN && digits[2] == 2)
+    civil->short_year = TRUE;
   else if (*order == ORDER_UNKNOWN && (part[0] > 12 || part[1] > 12))
     *order = part[0] > 12 ? ORDER_DMY : ORDER_MDY;
 
@@ -241,7 +246,7 @@ read_pattern (const char *at, char **pattern, Civil *civil)
       at = strptime (at, pattern[1], &tm);
     }
   *civil = (Civil){ tm.tm_year + 1900, tm.tm_mon + 1,      tm.tm_mday, tm.tm_hour, tm.tm_min,
-                    tm.tm_sec,         civil->millisecond, FALSE,      0 };
+                    tm.tm_sec,         civil->millisecond, FALSE, 0, FALSE };
   if (tm.tm_gmtoff == G_MINLONG)
     return at && scan_offset (&at, civil) && *at == '\0';
   civil->has_offset = TRUE;
@@ -258,10 +263,10 @@ floor_divide (gint64 value, gint64 by)
 /* Works in decimal, since a double cannot hold a time in nanoseconds. Rounding to a microsecond
  * first undoes the noise in a double that was printed in full, such as 14.4949999. */
 static gboolean
-read_number (const char *at, int decimals, gint64 *time)
+read_number (ScoiiTimeParser *parser, const char *at, gint64 *time)
 {
   char digits[MAX_LENGTH];
-  int count = 0, point = -1, exponent = 0, first = 0;
+  int decimals = parser->decimals, count = 0, point = -1, exponent = 0, first = 0;
   gboolean negative = *at == '-';
 
   for (scan_one_of (&at, "+-");; at++)
@@ -300,42 +305,39 @@ read_number (const char *at, int decimals, gint64 *time)
     microseconds = microseconds * 10 + (i < count ? digits[i] : 0);
   microseconds += end >= first && end < count && digits[end] >= 5;
   *time = floor_divide (negative ? -microseconds : microseconds, 1000);
+  parser->doubts.early += *time < YEAR_1980 && parser->decimals < 0;
+  parser->doubts.rounded += exponent > 0 && count <= SPREADSHEET_DIGITS;
   return TRUE;
 }
 
-/* Whole seconds or milliseconds, as most large files have. */
-static gboolean
+/* Eight digits at once: joins neighbours into pairs, then fours, then the whole. Those before the
+ * last @count are taken as zeros. Returns: -1 if any of the others is not a digit. */
+static inline gint64
+read_eight_digits (const char *text, gsize count)
+{
+  guint64 word;
+
+  memcpy (&word, text, 8);
+  word = (GUINT64_FROM_LE (word) ^ 0x3030303030303030) & (G_MAXUINT64 << (64 - 8 * count));
+  if ((word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0)
+    return -1;
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
+  return (guint32)(word * 10000 + (word >> 32));
+}
+
+/* Whole seconds or milliseconds since 1980, as most large files have. */
+static inline gboolean
 read_integer (const char *text, gsize length, gint64 *time)
 {
-  gint64 value = 0;
-  gsize i = 0;
-
-  if (length == 0 || length > 14)
+  if (length != 10 && length != 13)
     return FALSE;
-  if (length >= 8)
-    {
-      /* Eight digits at once: join neighbours into pairs, then fours, then the whole. */
-      guint64 word;
 
-      memcpy (&word, text, 8);
-      word = GUINT64_FROM_LE (word) ^ 0x3030303030303030;
-      if ((word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0)
-        return FALSE;
-      word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-      word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-      value = (guint32)(word * 10000 + (word >> 32));
-      i = 8;
-    }
-  for (; i < length; i++)
-    {
-      guint digit = (guchar)text[i] - (guint)'0';
+  gint64 high = read_eight_digits (text, 8);
+  gint64 low = read_eight_digits (text + length - 8, length - 8);
 
-      if (digit > 9)
-        return FALSE;
-      value = value * 10 + digit;
-    }
-  *time = value < 100000000000 ? value * 1000 : value;
-  return TRUE;
+  *time = high * 100000 + (length == 10 ? low * 1000 : low);
+  return (high | low) >= 0 && *time >= YEAR_1980;
 }
 
 static gint32
@@ -413,11 +415,13 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
       if (!read_pattern (text, parser->pattern, &civil))
         return fail (error, SCOII_TIME_ERROR_INVALID, text, "does not match --time-format");
     }
-  else if (read_number (text, parser->decimals, time))
+  else if (read_number (parser, text, time))
     return TRUE;
   else if (!read_civil (text, &civil, &order))
     return fail (error, SCOII_TIME_ERROR_INVALID, text,
                  "is not a time such as 2024-03-04T09:30:00Z, 2024-03-04 09:30 or 1709544600");
+  else if (civil.short_year)
+    return fail (error, SCOII_TIME_ERROR_ORDER, text, "could have the day, month or year first");
   else if (order == ORDER_UNKNOWN && civil.day != civil.month)
     return fail (error, SCOII_TIME_ERROR_ORDER, text, "could have the day or the month first");
 
@@ -434,26 +438,31 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
       if (local.readings == 0 && seconds % DAY != 0)
         return fail (error, SCOII_TIME_ERROR_INVALID, text,
                      "does not exist in the site's zone, where the clocks went forward");
-      parser->repeated += local.readings == 2;
+      parser->doubts.repeated += local.readings == 2;
       civil.offset = local.offset;
     }
   *time = (seconds - civil.offset) * 1000 + civil.millisecond;
   return TRUE;
 }
 
-gboolean
-scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time,
-                         GError **error)
+static G_GNUC_NO_INLINE gboolean
+parse_copy (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time, GError **error)
 {
   char copy[MAX_LENGTH + 1];
 
-  if (!parser->pattern && parser->decimals < 0 && read_integer (text, length, time))
-    return TRUE;
   memcpy (copy, text, MIN (length, MAX_LENGTH));
   copy[MIN (length, MAX_LENGTH)] = '\0';
   if (length > MAX_LENGTH)
     return fail (error, SCOII_TIME_ERROR_INVALID, copy, "is too long to be a time");
-  return parse_text (parser, copy, time, error);
+  return parse_text (parser, g_strchomp (copy) + strspn (copy, " \t"), time, error);
+}
+
+gboolean
+scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time,
+                         GError **error)
+{
+  return (!parser->pattern && parser->decimals < 0 && read_integer (text, length, time))
+         || parse_copy (parser, text, length, time, error);
 }
 
 /* strptime() has no fractions, so the pattern is cut where one may stand. */
@@ -525,10 +534,10 @@ scoii_time_parser_knows_order (const ScoiiTimeParser *parser)
   return parser->order != ORDER_UNKNOWN;
 }
 
-guint64
-scoii_time_parser_count_repeated (const ScoiiTimeParser *parser)
+ScoiiTimeDoubts
+scoii_time_parser_get_doubts (const ScoiiTimeParser *parser)
 {
-  return parser->repeated;
+  return parser->doubts;
 }
 
 gboolean

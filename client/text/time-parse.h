@@ -40,8 +40,14 @@ gboolean scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsi
 
 gboolean scoii_time_parser_knows_order (const ScoiiTimeParser *parser);
 
-/* A local time that occurs twice, as the clocks go back, is read as the first of the two.
- * Returns: how many such times @parser has read. */
-guint64 scoii_time_parser_count_repeated (const ScoiiTimeParser *parser);
+/* How many times were read that may have been meant otherwise. */
+typedef struct
+{
+  guint64 repeated; /* local times that occur twice as the clocks go back, read as the first */
+  guint64 early;    /* numbers that fall before 1980, as 20240304 and a spreadsheet's 45355.4 do */
+  guint64 rounded;  /* numbers such as 1.70954E+12, to which a spreadsheet cuts a long one */
+} ScoiiTimeDoubts;
+
+ScoiiTimeDoubts scoii_time_parser_get_doubts (const ScoiiTimeParser *parser);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiTimeParser, scoii_time_parser_free)

@@ -1,0 +1,161 @@
+#include "readers/fix-batch.h"
+
+/* A fix that is not on the line below the one before it. */
+typedef struct
+{
+  guint fix;
+  guint64 line;
+} Jump;
+
+static void
+clear_refusal (gpointer refusal)
+{
+  g_free (((ScoiiRefusal *)refusal)->reason);
+}
+
+static ScoiiOrigin *
+origin_new (void)
+{
+  ScoiiOrigin *origin = g_new0 (ScoiiOrigin, 1);
+
+  origin->jumps = g_array_new (FALSE, FALSE, sizeof (Jump));
+  origin->refusals = g_array_new (FALSE, FALSE, sizeof (ScoiiRefusal));
+  g_array_set_clear_func (origin->refusals, clear_refusal);
+  origin->sources = g_ptr_array_new ();
+  origin->storage = g_string_chunk_new (64 << 10);
+  return origin;
+}
+
+void
+scoii_origin_free (ScoiiOrigin *origin)
+{
+  g_array_unref (origin->jumps);
+  g_array_unref (origin->refusals);
+  g_ptr_array_unref (origin->sources);
+  g_string_chunk_free (origin->storage);
+  g_free (origin);
+}
+
+guint64
+scoii_origin_get_line (const ScoiiOrigin *origin, guint fix)
+{
+  const Jump *jump = &g_array_index (origin->jumps, Jump, 0);
+
+  for (guint count = origin->jumps->len; count > 1; count -= count / 2)
+    if (jump[count / 2].fix <= fix)
+      jump += count / 2;
+  return jump->line + (fix - jump->fix);
+}
+
+void
+scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, gboolean keep_sources)
+{
+  *batch = (ScoiiFixBatch){ .capacity = capacity,
+                            .keep_sources = keep_sources,
+                            .object_index = g_new (guint32, capacity),
+                            .floor_index = g_new (guint32, capacity),
+                            .cell_index = g_new0 (guint32, capacity),
+                            .time_delta = g_new (gint64, capacity),
+                            .x = g_new (gint32, capacity),
+                            .y = g_new (gint32, capacity),
+                            .origin = origin_new () };
+  scoii_dictionary_init (&batch->objects);
+  scoii_dictionary_init (&batch->floors);
+  scoii_dictionary_init (&batch->cells);
+}
+
+void
+scoii_fix_batch_clear (ScoiiFixBatch *batch)
+{
+  g_free (batch->object_index);
+  g_free (batch->floor_index);
+  g_free (batch->cell_index);
+  g_free (batch->time_delta);
+  g_free (batch->x);
+  g_free (batch->y);
+  scoii_dictionary_clear (&batch->objects);
+  scoii_dictionary_clear (&batch->floors);
+  scoii_dictionary_clear (&batch->cells);
+  scoii_origin_free (batch->origin);
+}
+
+static void
+keep_source (ScoiiFixBatch *batch, const ScoiiRow *row)
+{
+  if (!batch->keep_sources)
+    return;
+  g_ptr_array_add (batch->origin->sources,
+                   g_string_chunk_insert_len (batch->origin->storage, row->source.text,
+                                              (gssize)row->source.length));
+  batch->bytes += row->source.length;
+}
+
+void
+scoii_fix_batch_note_row (ScoiiFixBatch *batch, const ScoiiRow *row)
+{
+  Jump jump = { batch->size, row->line };
+
+  if (row->line != batch->next_line)
+    g_array_append_val (batch->origin->jumps, jump);
+  keep_source (batch, row);
+}
+
+void
+scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason)
+{
+  ScoiiRefusal refusal = { row->line, batch->size, reason };
+
+  g_array_append_val (batch->origin->refusals, refusal);
+  batch->bytes += sizeof refusal + strlen (reason);
+  keep_source (batch, row);
+}
+
+/* Returns: (transfer full): the texts of @dictionary, which is left empty. */
+static char **
+take_texts (ScoiiDictionary *dictionary, const ScoiiSheet *sheet, size_t *count)
+{
+  char **texts = g_new0 (char *, dictionary->texts->len + 1);
+
+  *count = dictionary->texts->len;
+  for (gsize i = 0; i < *count; i++)
+    texts[i] = scoii_sheet_dup_text (sheet, g_array_index (dictionary->texts, ScoiiField, i));
+  scoii_dictionary_empty (dictionary);
+  return texts;
+}
+
+gboolean
+scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchFunc take,
+                      gpointer user_data, GError **error)
+{
+  if (batch->size == 0 && batch->origin->refusals->len == 0)
+    return TRUE;
+
+  Scoii__V1__FixColumns fixes = SCOII__V1__FIX_COLUMNS__INIT;
+  g_auto (GStrv) objects = take_texts (&batch->objects, sheet, &fixes.n_objects);
+  g_auto (GStrv) floors = take_texts (&batch->floors, sheet, &fixes.n_floors);
+  g_auto (GStrv) cells = take_texts (&batch->cells, sheet, &fixes.n_cells);
+
+  fixes.objects = objects;
+  fixes.floors = floors;
+  fixes.cells = cells;
+  fixes.n_object_index = fixes.n_floor_index = batch->size;
+  fixes.n_time_delta_ms = fixes.n_x = fixes.n_y = batch->size;
+  fixes.n_cell_index = fixes.n_cells > 0 ? batch->size : 0;
+  fixes.object_index = batch->object_index;
+  fixes.floor_index = batch->floor_index;
+  fixes.cell_index = batch->cell_index;
+  fixes.time_delta_ms = batch->time_delta;
+  fixes.x = batch->x;
+  fixes.y = batch->y;
+  batch->origin->n_fixes = batch->size;
+
+  gboolean ok = take (&fixes, batch->origin, user_data, error);
+
+  memset (batch->cell_index, 0, fixes.n_cell_index * sizeof *batch->cell_index);
+  batch->origin = origin_new ();
+  batch->size = 0;
+  batch->bytes = 0;
+  batch->last_time = 0;
+  batch->next_line = 0;
+  return ok;
+}

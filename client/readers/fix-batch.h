@@ -1,0 +1,96 @@
+/* fix-batch.h: gathers the rows of a sheet into columns, and remembers where each came from. */
+#pragma once
+
+#include <scoii/v1/common.pb-c.h>
+
+#include "readers/dictionary.h"
+
+/* A row that could not be read. */
+typedef struct
+{
+  guint64 line;
+  guint before; /* the index of the next fix in the batch */
+  char *reason;
+} ScoiiRefusal;
+
+/* Where a batch came from: what is needed to name its rejected rows once the server has answered. */
+typedef struct
+{
+  guint n_fixes;
+  GArray *jumps;    /* private */
+  GArray *refusals; /* ScoiiRefusal, in order */
+  /* With keep_sources, the text of each fix and each refusal, in the file's order. */
+  GPtrArray *sources;
+  GStringChunk *storage; /* private */
+} ScoiiOrigin;
+
+guint64 scoii_origin_get_line (const ScoiiOrigin *origin, guint fix);
+void scoii_origin_free (ScoiiOrigin *origin);
+
+/* Takes a batch, which may have only refusals. @fixes is borrowed, and its cells may be replaced
+ * with other allocated strings. @origin: (transfer full). */
+typedef gboolean (*ScoiiBatchFunc) (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin,
+                                    gpointer user_data, GError **error);
+
+typedef struct
+{
+  ScoiiField object, floor, cell; /* each with its padding; a cell takes the place of x and y */
+  gint64 time;
+  gint32 x, y;
+} ScoiiReadFix;
+
+/* Its members are private. */
+typedef struct
+{
+  guint size, capacity;
+  gboolean keep_sources;
+  gsize bytes; /* of the sources and the refusals */
+  gint64 last_time;
+  guint64 next_line;
+  guint32 *object_index, *floor_index, *cell_index;
+  gint64 *time_delta;
+  gint32 *x, *y;
+  ScoiiDictionary objects, floors, cells;
+  ScoiiOrigin *origin;
+} ScoiiFixBatch;
+
+void scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, gboolean keep_sources);
+void scoii_fix_batch_clear (ScoiiFixBatch *batch);
+
+/* @reason: (transfer full). */
+void scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason);
+/* For scoii_fix_batch_add() alone. */
+void scoii_fix_batch_note_row (ScoiiFixBatch *batch, const ScoiiRow *row);
+
+/* Gives the batch to @take, unless there is nothing in it, and empties it. */
+gboolean scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchFunc take,
+                               gpointer user_data, GError **error);
+
+/* The limit on text keeps a request well under the server's. */
+static inline gboolean
+scoii_fix_batch_is_full (const ScoiiFixBatch *batch)
+{
+  return batch->size == batch->capacity
+         || batch->bytes + batch->objects.bytes + batch->floors.bytes + batch->cells.bytes > 4 << 20;
+}
+
+static inline void
+scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix)
+{
+  guint i = batch->size;
+
+  if (G_UNLIKELY (row->line != batch->next_line || batch->keep_sources))
+    scoii_fix_batch_note_row (batch, row);
+  batch->next_line = row->line + 1;
+  batch->object_index[i] = scoii_dictionary_add (&batch->objects, fix->object);
+  batch->floor_index[i] = scoii_dictionary_add (&batch->floors, fix->floor);
+  if (G_UNLIKELY (fix->cell.length > 0))
+    batch->cell_index[i] = scoii_dictionary_add (&batch->cells, fix->cell) + 1;
+  batch->time_delta[i] = fix->time - batch->last_time;
+  batch->last_time = fix->time;
+  batch->x[i] = fix->x;
+  batch->y[i] = fix->y;
+  batch->size = i + 1;
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiOrigin, scoii_origin_free)

@@ -1,0 +1,413 @@
+#include "readers/fix-file.h"
+
+#include <string.h>
+
+#include "text/say.h"
+#include "text/time-parse.h"
+
+#define MAX_SHOWN 60
+#define MAX_JOINED 128
+#define ROWS_TO_SETTLE_MARK 10000
+
+struct ScoiiFixFile
+{
+  char *path;
+  const ScoiiFixOptions *options;
+  ScoiiSheet *sheet;
+  ScoiiFixColumns columns;
+  guint n_columns; /* that the sheet had when they were found */
+  ScoiiTimeParser *times;
+  char mark; /* before a fraction; 0 until a number shows it */
+  guint64 n_at_origin;
+  ScoiiField fixed[SCOII_N_ROLES]; /* the value of a role that has no column */
+  GError *failure;                 /* what stops the whole file */
+
+  ScoiiFixBatch batch;
+  ScoiiBatchFunc take;
+  ScoiiPauseFunc paused;
+  gpointer user_data;
+};
+
+static ScoiiSheet *
+open_sheet (const ScoiiFixFile *file, GError **error)
+{
+  g_autofree const char **names = scoii_fix_columns_list_names (&file->options->rules);
+
+  return scoii_sheet_open (file->path, file->options->encoding, names, error);
+}
+
+static const char *
+get_name (const ScoiiFixFile *file)
+{
+  return scoii_input_get_name (scoii_sheet_get_input (file->sheet));
+}
+
+/* Returns: (transfer full) (nullable): the file again from its top, unless it is a pipe. */
+static ScoiiSheet *
+reopen (const ScoiiFixFile *file)
+{
+  return g_file_test (file->path, G_FILE_TEST_IS_REGULAR) && !g_str_equal (file->path, "-")
+                 && !g_str_has_prefix (file->path, "/dev/")
+             ? open_sheet (file, NULL)
+             : NULL;
+}
+
+static inline ScoiiField
+get_field (const ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role)
+{
+  guint column = (guint)file->columns.of[role];
+
+  return column < row->n_fields ? row->fields[column] : file->fixed[role];
+}
+
+/* Times. */
+
+static gboolean
+is_time_of_day (ScoiiField field)
+{
+  gsize digits = 0;
+
+  while (digits < field.length && g_ascii_isdigit (field.text[digits]))
+    digits++;
+  return digits == field.length ? digits <= 6 : digits <= 2 && field.text[digits] == ':';
+}
+
+static inline gboolean
+parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError **error)
+{
+  ScoiiField field = get_field (file, row, SCOII_ROLE_TIME);
+  char joined[MAX_JOINED];
+
+  if (G_UNLIKELY (file->columns.of[SCOII_ROLE_DATE] >= 0) && is_time_of_day (field))
+    {
+      ScoiiField date = get_field (file, row, SCOII_ROLE_DATE);
+      gsize length = MIN (date.length, MAX_JOINED / 2 - 1);
+
+      if (length == 0 || field.length == 0)
+        return scoii_bad_input (error, "or its date is missing");
+      memcpy (joined, date.text, length);
+      joined[length++] = ' ';
+      memcpy (joined + length, field.text, MIN (field.length, MAX_JOINED / 2));
+      field = (ScoiiField){ joined, length + MIN (field.length, MAX_JOINED / 2) };
+    }
+  if (G_UNLIKELY (field.length == 0))
+    return scoii_bad_input (error, "is missing");
+  return scoii_time_parser_parse (file->times, field.text, field.length, time, error);
+}
+
+/* Looks through the file for a date that can be read only one way. */
+static gboolean
+settle_order (const ScoiiFixFile *file)
+{
+  g_autoptr (ScoiiSheet) sheet = reopen (file);
+  const ScoiiRow *row;
+  gint64 time;
+
+  while (sheet && !scoii_time_parser_knows_order (file->times)
+         && (row = scoii_sheet_next (sheet, NULL)))
+    if (!row->problem)
+      parse_time (file, row, &time, NULL);
+  return scoii_time_parser_knows_order (file->times);
+}
+
+/* Each read_ function returns why the row is refused, or NULL. */
+
+static G_GNUC_NO_INLINE char *
+read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
+{
+  g_autoptr (GError) error = NULL;
+
+  if (parse_time (file, row, time, &error))
+    return NULL;
+  if (g_error_matches (error, SCOII_TIME_ERROR, SCOII_TIME_ERROR_ORDER))
+    {
+      if (!settle_order (file))
+        scoii_bad_input (&file->failure,
+                         "%s:%" G_GUINT64_FORMAT ": the time %s; give --time-format dmy, mdy or ymd",
+                         get_name (file), row->line, error->message);
+      else if (parse_time (file, row, time, NULL))
+        return NULL;
+    }
+  return g_strconcat ("the time ", error->message, NULL);
+}
+
+/* Positions. */
+
+/* Looks ahead for a number whose point or comma cannot be parting thousands. Returns: it, or 0. */
+static char
+look_for_mark (const ScoiiFixFile *file)
+{
+  g_autoptr (ScoiiSheet) sheet = reopen (file);
+  const ScoiiRow *row;
+
+  for (int i = 0; sheet && i < ROWS_TO_SETTLE_MARK && (row = scoii_sheet_next (sheet, NULL)); i++)
+    for (ScoiiRole role = SCOII_ROLE_X; role <= SCOII_ROLE_Y && !row->problem; role++)
+      {
+        gboolean doubtful;
+        char mark = scoii_number_find_mark (get_field (file, row, role), &doubtful);
+
+        if (mark && !doubtful)
+          return mark;
+      }
+  return 0;
+}
+
+/* Sets the file's decimal mark from @field, the first number to have one. */
+static void
+settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
+{
+  char delimiter = scoii_sheet_get_delimiter (file->sheet);
+  gboolean doubtful;
+  char mark = scoii_number_find_mark (field, &doubtful);
+
+  if (mark == ',' && delimiter == ',')
+    doubtful = TRUE; /* one mistyped row must not decide for the whole file */
+  if (!mark || !doubtful || (mark == '.' && (delimiter == ',' || !delimiter)))
+    file->mark = mark;
+  else if ((file->mark = look_for_mark (file)))
+    return;
+  else if (mark == '.' || delimiter == ';')
+    file->mark = mark;
+  else
+    scoii_bad_input (&file->failure,
+                     "%s:%" G_GUINT64_FORMAT ": the comma in \"%.*s\" could mark decimals or "
+                     "thousands; give --decimal-comma, or save the file without thousands marks",
+                     get_name (file), row->line, (int)field.length, field.text);
+}
+
+static G_GNUC_NO_INLINE char *
+read_odd_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
+{
+  ScoiiField field = get_field (file, row, role);
+  const char *name = scoii_role_names[role];
+  gboolean doubtful;
+  double value;
+
+  if (field.length == 0)
+    return g_strconcat (name, " is missing", NULL);
+  if (!file->mark)
+    settle_mark (file, row, field);
+  if (scoii_number_to_units (field, file->mark, &file->options->scale, units))
+    return NULL;
+
+  const char *why = "is not a number";
+
+  if (scoii_number_parse (field, file->mark, &value))
+    why = file->options->rules.lonlat ? "is not a longitude or latitude"
+                                      : "is more than 2,000 km from the origin";
+  else if (scoii_number_find_mark (field, &doubtful))
+    why = file->mark == ',' ? "has a point, but the file's decimals follow a comma"
+                            : "has a comma, but the file's decimals follow a point";
+  return g_strdup_printf ("%s \"%.*s\" %s", name, (int)MIN (field.length, MAX_SHOWN), field.text,
+                          why);
+}
+
+static inline char *
+read_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
+{
+  if (G_LIKELY (scoii_number_to_units (get_field (file, row, role), file->mark,
+                                       &file->options->scale, units)))
+    return NULL;
+  return read_odd_number (file, row, role, units);
+}
+
+static inline char *
+read_position (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
+{
+  if (G_UNLIKELY (file->columns.of[SCOII_ROLE_CELL] >= 0)
+      && get_field (file, row, SCOII_ROLE_X).length == 0
+      && get_field (file, row, SCOII_ROLE_Y).length == 0)
+    {
+      fix->cell = get_field (file, row, SCOII_ROLE_CELL);
+      return fix->cell.length > 0 ? NULL : g_strdup ("it has neither x and y nor a cell");
+    }
+
+  char *reason = read_number (file, row, SCOII_ROLE_X, &fix->x);
+
+  if (G_LIKELY (!reason))
+    reason = read_number (file, row, SCOII_ROLE_Y, &fix->y);
+  file->n_at_origin += (fix->x | fix->y) == 0 && !reason;
+  return reason;
+}
+
+/* A row of JSON has brought new keys, which may give a role its first column. */
+static G_GNUC_NO_INLINE void
+find_more_columns (ScoiiFixFile *file, const ScoiiRow *row)
+{
+  ScoiiColumnRules rules = file->options->rules;
+
+  for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
+    if (file->columns.of[role] >= 0)
+      rules.mapped[role] = (char *)scoii_fix_file_get_column (file, role);
+  rules.needs_object = rules.needs_floor = FALSE;
+  file->n_columns = row->n_fields;
+  if (!scoii_fix_columns_find (&file->columns, file->sheet, &rules, &file->failure))
+    g_prefix_error (&file->failure, "%s:%" G_GUINT64_FORMAT ": ", get_name (file), row->line);
+}
+
+static inline char *
+read_row (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
+{
+  char *reason;
+
+  if (G_UNLIKELY (row->problem))
+    return g_strdup (row->problem);
+  if (G_UNLIKELY (row->n_fields != file->n_columns))
+    find_more_columns (file, row);
+  if (G_UNLIKELY (file->failure))
+    return NULL;
+
+  fix->object = get_field (file, row, SCOII_ROLE_OBJECT);
+  fix->floor = get_field (file, row, SCOII_ROLE_FLOOR);
+  if (G_UNLIKELY (!fix->floor.text))
+    fix->floor = file->fixed[SCOII_ROLE_FLOOR];
+  if (G_UNLIKELY (!parse_time (file, row, &fix->time, NULL))
+      && (reason = read_odd_time (file, row, &fix->time)))
+    return reason;
+  if (G_UNLIKELY (!fix->object.text))
+    return g_strdup_printf ("it has no key \"%s\"",
+                            scoii_fix_file_get_column (file, SCOII_ROLE_OBJECT));
+  return read_position (file, row, fix);
+}
+
+static gboolean
+pass_batch (ScoiiFixFile *file, GError **error)
+{
+  return scoii_fix_batch_pass (&file->batch, file->sheet, file->take, file->user_data, error);
+}
+
+static gboolean
+on_pause (gboolean quiet, gpointer user_data, GError **error)
+{
+  ScoiiFixFile *file = user_data;
+
+  return pass_batch (file, error) && (!file->paused || file->paused (quiet, file->user_data, error));
+}
+
+gboolean
+scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, ScoiiPauseFunc paused,
+                     gpointer user_data, GError **error)
+{
+  const ScoiiRow *row;
+
+  file->take = take;
+  file->paused = paused;
+  file->user_data = user_data;
+  scoii_input_on_pause (scoii_sheet_get_input (file->sheet), on_pause, file);
+  while ((row = scoii_sheet_next (file->sheet, &file->failure)))
+    {
+      ScoiiReadFix fix = { 0 };
+      char *reason = read_row (file, row, &fix);
+
+      if (G_UNLIKELY (file->failure))
+        {
+          g_free (reason);
+          break;
+        }
+      if (G_UNLIKELY (reason))
+        scoii_fix_batch_refuse (&file->batch, row, reason);
+      else
+        scoii_fix_batch_add (&file->batch, row, &fix);
+      if (G_UNLIKELY (scoii_fix_batch_is_full (&file->batch)) && !pass_batch (file, error))
+        return FALSE;
+    }
+  if (!pass_batch (file, error))
+    return FALSE;
+  if (!file->failure)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&file->failure));
+  return FALSE;
+}
+
+static ScoiiField
+make_field (const char *text)
+{
+  gsize length = text ? strlen (text) : 0;
+  char *padded = g_malloc0 (length + SCOII_FIELD_PADDING);
+
+  g_strlcpy (padded, text ? text : "", length + 1);
+  return (ScoiiField){ padded, length };
+}
+
+static gboolean
+find_columns (ScoiiFixFile *file, GError **error)
+{
+
+  file->n_columns = g_strv_length ((char **)scoii_sheet_get_columns (file->sheet));
+  if (file->n_columns == 0 || scoii_fix_columns_find (&file->columns, file->sheet, &file->options->rules, error))
+    return TRUE;
+  g_prefix_error (error, "%s: ", get_name (file));
+  return FALSE;
+}
+
+ScoiiFixFile *
+scoii_fix_file_open (const char *path, const ScoiiFixOptions *options, GError **error)
+{
+  g_autoptr (ScoiiFixFile) file = g_new0 (ScoiiFixFile, 1);
+
+  file->path = g_strdup (path);
+  file->options = options;
+  file->mark = options->decimal_comma ? ',' : 0;
+  memset (file->columns.of, -1, sizeof file->columns.of);
+  file->fixed[SCOII_ROLE_OBJECT] = make_field (options->object);
+  file->fixed[SCOII_ROLE_FLOOR] = make_field (options->floor);
+  scoii_fix_batch_init (&file->batch, options->batch_size, options->keep_sources);
+  file->times = scoii_time_parser_new (options->zone, options->time_format, error);
+  if (!file->times)
+    return NULL;
+  file->sheet = open_sheet (file, error);
+  return file->sheet && find_columns (file, error) ? g_steal_pointer (&file) : NULL;
+}
+
+void
+scoii_fix_file_free (ScoiiFixFile *file)
+{
+  g_clear_pointer (&file->sheet, scoii_sheet_free);
+  g_clear_pointer (&file->times, scoii_time_parser_free);
+  g_clear_error (&file->failure);
+  scoii_fix_batch_clear (&file->batch);
+  for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
+    g_free ((char *)file->fixed[role].text);
+  g_free (file->path);
+  g_free (file);
+}
+
+ScoiiSheet *
+scoii_fix_file_get_sheet (ScoiiFixFile *file)
+{
+  return file->sheet;
+}
+
+const char *
+scoii_fix_file_get_column (const ScoiiFixFile *file, ScoiiRole role)
+{
+  int column = file->columns.of[role];
+
+  return column < 0 ? NULL : scoii_sheet_get_columns (file->sheet)[column];
+}
+
+static void
+add_doubt (GPtrArray *doubts, guint64 count, const char *noun, const char *rest)
+{
+  if (count > 0)
+    g_ptr_array_add (doubts, g_strdup_printf ("%" G_GUINT64_FORMAT " %s%s %s", count, noun,
+                                              scoii_plural (count), rest));
+}
+
+GStrv
+scoii_fix_file_list_doubts (const ScoiiFixFile *file)
+{
+  GPtrArray *doubts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
+  ScoiiTimeDoubts times = scoii_time_parser_get_doubts (file->times);
+
+  add_doubt (doubts, times.repeated, "time",
+             "fell in the hour that the clocks repeat, and got its first pass; times with an "
+             "offset leave no doubt");
+  add_doubt (doubts, times.early, "time",
+             "came to before 1980 as Unix time; --time-format reads others, such as %Y%m%d");
+  add_doubt (doubts, times.rounded, "time",
+             "had six digits or fewer and an exponent, as when a spreadsheet has rounded them");
+  add_doubt (doubts, file->options->rules.lonlat ? file->n_at_origin : 0, "row",
+             "had longitude and latitude 0, which receivers send when they have no position");
+  return (GStrv)g_ptr_array_free (doubts, FALSE);
+}

@@ -1,0 +1,48 @@
+/* plan-file.h: the cells of a plan, from GeoJSON, OpenStreetMap exports and IMDF. */
+#pragma once
+
+#include "readers/cell.h"
+
+/* The values of the options with the same names. Any may be NULL. */
+typedef struct
+{
+  char **map, **floors;
+  char *coordinates, *units, *control_points, *language, *encoding;
+} ScoiiPlanOptions;
+
+/* Those options, for a command's list. */
+/* clang-format off */
+#define SCOII_PLAN_OPTION_ENTRIES(options) \
+  { "coordinates", 0, 0, G_OPTION_ARG_STRING, &(options).coordinates, \
+    "What the vertices are, where the file does not settle it", "metres|lonlat" }, \
+  { "map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).map, \
+    "The property that holds the id, name, floor, category or tags", "ROLE=PROPERTY" }, \
+  { "floor", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).floors, \
+    "The floor of a whole file; give it once for each file", "FLOOR" }, \
+  { "units", 0, 0, G_OPTION_ARG_STRING, &(options).units, \
+    "The unit of a plan that is not in metres or degrees", "m|cm|mm|ft" }, \
+  { "control-points", 0, 0, G_OPTION_ARG_FILENAME, &(options).control_points, \
+    "Move the plan to the feed's metres, by a CSV file of floor, lon, lat, x, y", "FILE" }, \
+  { "language", 0, 0, G_OPTION_ARG_STRING, &(options).language, \
+    "The language of names that come in several, such as fr", "CODE" }, \
+  { "encoding", 0, 0, G_OPTION_ARG_STRING, &(options).encoding, \
+    "The encoding of text that is not UTF-8", "NAME" }
+/* clang-format on */
+
+typedef struct
+{
+  GPtrArray *cells; /* ScoiiDrawnCell: at least one, each with an id of its own and a floor */
+  Scoii__V1__Coordinates coordinates;
+  GPtrArray *notes, *warnings; /* a sentence each */
+} ScoiiPlanFile;
+
+/* Reads @paths, which end in NULL, as one plan. @site is what the site has now, or unspecified; it
+ * decides between metres and degrees where the files do not. */
+ScoiiPlanFile *scoii_plan_file_read (char *const *paths, const ScoiiPlanOptions *options,
+                                     Scoii__V1__Coordinates site, GError **error);
+void scoii_plan_file_free (ScoiiPlanFile *plan);
+
+/* Writes the notes and warnings to standard error. */
+void scoii_plan_file_report (const ScoiiPlanFile *plan);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiPlanFile, scoii_plan_file_free)
