@@ -4,6 +4,8 @@
 /* clang-format off */
 #define EACH_COMMAND(X) \
   X (site)              \
+  X (plan)              \
+  X (ingest)            \
   X (cells)             \
   X (range)             \
   X (trajectory)        \

@@ -4,7 +4,8 @@
 
 #define MAX_LISTED 60
 
-const char *const scoii_role_names[] = { "object", "date", "time", "floor", "x", "y", "cell", NULL };
+const char *const scoii_role_names[]
+    = { "object", "date", "time", "floor", "x", "y", "cell", NULL };
 
 #define NAMES(...) ((const char *const[]){ __VA_ARGS__, NULL })
 
@@ -109,7 +110,7 @@ match_role (const Search *search, ScoiiRole role)
 }
 
 static gboolean G_GNUC_PRINTF (3, 4)
-refuse (const Search *search, GError **error, const char *format, ...)
+    refuse (const Search *search, GError **error, const char *format, ...)
 {
   g_autoptr (GString) message = g_string_new (NULL);
   va_list args;
@@ -171,6 +172,15 @@ has_spare_column (const Search *search)
 }
 
 static gboolean
+has_longitude (const Search *search)
+{
+  for (int i = 0; search->header[i]; i++)
+    if (scoii_is_longitude (search->header[i]))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
 check_complete (const Search *search, GError **error)
 {
   const int *of = search->columns->of;
@@ -183,7 +193,7 @@ check_complete (const Search *search, GError **error)
                    "does, give --map time=COLUMN,x=COLUMN,y=COLUMN");
   if (of[SCOII_ROLE_TIME] < 0)
     return refuse (search, error, "no column is known as the time; give --map time=COLUMN");
-  if (!has_x && !has_y && !rules->lonlat && scoii_fix_columns_has_degrees (search->sheet))
+  if (!has_x && !has_y && !rules->lonlat && has_longitude (search))
     return refuse (search, error,
                    "the positions are longitudes and latitudes, but the site is in metres. Load "
                    "them into a site made with --coordinates lonlat; if they are metres after all, "
@@ -230,15 +240,12 @@ scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiSheet *sheet,
 }
 
 gboolean
-scoii_fix_columns_has_degrees (const ScoiiSheet *sheet)
+scoii_is_longitude (const char *column)
 {
-  ScoiiFixColumns none;
-  const Search search = { &none, sheet, scoii_sheet_get_columns (sheet), NULL };
+  const char *last = column && strrchr (column, '.') ? strrchr (column, '.') : column;
 
-  memset (none.of, -1, sizeof none.of);
-  for (gboolean nested = FALSE; nested <= TRUE; nested++)
-    if (match (&search, degrees[SCOII_ROLE_X], nested).first >= 0
-        && match (&search, degrees[SCOII_ROLE_Y], nested).first >= 0)
+  for (const char *const *name = degrees[SCOII_ROLE_X]; column && *name; name++)
+    if (scoii_same_name (column, *name) || scoii_same_name (last, *name))
       return TRUE;
   return FALSE;
 }

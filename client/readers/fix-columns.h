@@ -39,5 +39,5 @@ const char **scoii_fix_columns_list_names (const ScoiiColumnRules *rules);
 gboolean scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiSheet *sheet,
                                  const ScoiiColumnRules *rules, GError **error);
 
-/* Whether @sheet has columns with the usual names of a longitude and a latitude. */
-gboolean scoii_fix_columns_has_degrees (const ScoiiSheet *sheet);
+/* Whether @column (nullable) is a usual name for a longitude. */
+gboolean scoii_is_longitude (const char *column);

@@ -24,7 +24,7 @@ struct ScoiiFixFile
 
   ScoiiFixBatch batch;
   ScoiiBatchFunc take;
-  ScoiiPauseFunc paused;
+  GHookFunc quiet;
   gpointer user_data;
 };
 
@@ -123,7 +123,8 @@ read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
     {
       if (!settle_order (file))
         scoii_bad_input (&file->failure,
-                         "%s:%" G_GUINT64_FORMAT ": the time %s; give --time-format dmy, mdy or ymd",
+                         "%s:%" G_GUINT64_FORMAT
+                         ": the time %s; give --time-format dmy, mdy or ymd",
                          get_name (file), row->line, error->message);
       else if (parse_time (file, row, time, NULL))
         return NULL;
@@ -281,17 +282,21 @@ on_pause (gboolean quiet, gpointer user_data, GError **error)
 {
   ScoiiFixFile *file = user_data;
 
-  return pass_batch (file, error) && (!file->paused || file->paused (quiet, file->user_data, error));
+  if (!pass_batch (file, error))
+    return FALSE;
+  if (quiet && file->quiet)
+    file->quiet (file->user_data);
+  return TRUE;
 }
 
 gboolean
-scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, ScoiiPauseFunc paused,
-                     gpointer user_data, GError **error)
+scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet, gpointer user_data,
+                     GError **error)
 {
   const ScoiiRow *row;
 
   file->take = take;
-  file->paused = paused;
+  file->quiet = quiet;
   file->user_data = user_data;
   scoii_input_on_pause (scoii_sheet_get_input (file->sheet), on_pause, file);
   while ((row = scoii_sheet_next (file->sheet, &file->failure)))
@@ -334,7 +339,8 @@ find_columns (ScoiiFixFile *file, GError **error)
 {
 
   file->n_columns = g_strv_length ((char **)scoii_sheet_get_columns (file->sheet));
-  if (file->n_columns == 0 || scoii_fix_columns_find (&file->columns, file->sheet, &file->options->rules, error))
+  if (file->n_columns == 0
+      || scoii_fix_columns_find (&file->columns, file->sheet, &file->options->rules, error))
     return TRUE;
   g_prefix_error (error, "%s: ", get_name (file));
   return FALSE;

@@ -26,8 +26,8 @@ ScoiiFixFile *scoii_fix_file_open (const char *path, const ScoiiFixOptions *opti
 void scoii_fix_file_free (ScoiiFixFile *file);
 
 /* Reads to the end. A pipe's rows are passed on within some milliseconds of their arrival, and
- * @paused (nullable) is called after that. */
-gboolean scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, ScoiiPauseFunc paused,
+ * @quiet (nullable) is called each time that it runs dry. */
+gboolean scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet,
                               gpointer user_data, GError **error);
 
 ScoiiSheet *scoii_fix_file_get_sheet (ScoiiFixFile *file);

@@ -132,6 +132,8 @@ read_plan (ScoiiPlanReader *reader, char *const *paths, Scoii__V1__Coordinates s
   if (plan->cells->len == 0)
     return scoii_bad_input (error, "%s: there is no polygon to make a cell of%s%s", paths[0],
                             *skipped ? ", only " : "", skipped);
+  for (int i = 0; i < SCOII_N_SKIPS; i++)
+    plan->n_skipped += reader->skipped[i];
   if (*skipped)
     scoii_remark (plan->warnings, "skipped %s", skipped);
   scoii_plan_file_settle_ids (plan);

@@ -33,6 +33,7 @@ typedef struct
 {
   GPtrArray *cells; /* ScoiiDrawnCell: at least one, each with an id of its own and a floor */
   Scoii__V1__Coordinates coordinates;
+  guint n_skipped;             /* features that make no cell */
   GPtrArray *notes, *warnings; /* a sentence each */
 } ScoiiPlanFile;
 

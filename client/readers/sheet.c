@@ -84,7 +84,8 @@ advance (ScoiiSheet *sheet, GError **error)
       if (G_UNLIKELY (memcmp (text, SCOII_BOM, 3) == 0))
         text += 3;
 
-      const char *next = text < end ? scoii_split_row (&sheet->split, text, end, sheet->last) : NULL;
+      const char *next
+          = text < end ? scoii_split_row (&sheet->split, text, end, sheet->last) : NULL;
 
       if (G_LIKELY (next))
         {
@@ -356,11 +357,9 @@ scoii_sheet_get_input (ScoiiSheet *sheet)
 char *
 scoii_sheet_dup_text (const ScoiiSheet *sheet, ScoiiField field)
 {
-  if (field.length == 0)
-    return g_strdup ("");
+  char *text = field.length > 0 ? g_strndup (field.text, field.length) : g_strdup ("");
 
-  gsize guard = !sheet->json && field.text[0] == '\''
-                && scoii_csv_needs_guard (field.text + 1, field.length - 1);
-
-  return g_strndup (field.text + guard, field.length - guard);
+  if (!sheet->json && *text == '\'' && scoii_csv_needs_guard (text + 1))
+    memmove (text, text + 1, field.length);
+  return text;
 }

@@ -200,8 +200,8 @@ is_negative_number (const char *text)
 }
 
 /* Text that already looks guarded gets another mark, so that taking one off gives it back. */
-static gboolean
-needs_guard (const char *text)
+gboolean
+scoii_csv_needs_guard (const char *text)
 {
   const char *first = text;
 
@@ -220,7 +220,7 @@ scoii_append_csv (GString *out, const char *text)
 
   if (quoted)
     g_string_append_c (out, '"');
-  if (needs_guard (text))
+  if (scoii_csv_needs_guard (text))
     g_string_append_c (out, '\'');
   if (!quoted)
     {

@@ -30,6 +30,8 @@ void scoii_append_printable (GString *out, const char *text);
 void scoii_append_json (GString *out, const char *text);
 /* Writes a CSV field, quoted if need be, and behind a ' if a spreadsheet would run it. */
 void scoii_append_csv (GString *out, const char *text);
+/* Whether scoii_append_csv puts a ' before @text. */
+gboolean scoii_csv_needs_guard (const char *text);
 
 /* Returns: (transfer full): the @n @texts with @separator between each. */
 char *scoii_join (char *const *texts, gsize n, const char *separator);

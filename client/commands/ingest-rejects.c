@@ -1,0 +1,203 @@
+#include "commands/ingest-rejects.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "text/say.h"
+
+/* How many rows are named in a minute, so that a live feed's are never hidden for long. */
+#define SHOWN_ON_TERMINAL 20
+#define SHOWN_IN_LOG 1000
+
+struct ScoiiRejects
+{
+  char *path, *input, *header;
+  guint64 count, hidden;
+  guint allowed;
+  gint64 renewal;
+
+  FILE *file;
+  guint n_files;     /* that have rows; each header gets its own, lest it be misread */
+  char *file_header; /* of @file, once it has rows */
+  int failure;       /* the first errno from saving */
+};
+
+static gboolean
+is_among (const char *path, char *const *inputs)
+{
+  struct stat own, other;
+
+  for (; stat (path, &own) == 0 && S_ISREG (own.st_mode) && *inputs; inputs++)
+    if ((g_str_equal (*inputs, "-") ? fstat (STDIN_FILENO, &other) : stat (*inputs, &other)) == 0
+        && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
+      return TRUE;
+  return FALSE;
+}
+
+ScoiiRejects *
+scoii_rejects_new (const char *path, char *const *inputs, GError **error)
+{
+  g_autoptr (ScoiiRejects) rejects = g_new0 (ScoiiRejects, 1);
+
+  rejects->path = g_strdup (path);
+  if (path && is_among (path, inputs))
+    scoii_refuse (error, "--rejects would overwrite %s, which is being read", path);
+  else if (path && !(rejects->file = fopen (path, "we")))
+    scoii_refuse (error, "%s: %s", path, g_strerror (errno));
+  else
+    return g_steal_pointer (&rejects);
+  return NULL;
+}
+
+static void
+check (ScoiiRejects *rejects, gboolean ok)
+{
+  if (!ok && !rejects->failure)
+    rejects->failure = errno;
+}
+
+static void
+close_file (ScoiiRejects *rejects)
+{
+  check (rejects, !rejects->file || fclose (g_steal_pointer (&rejects->file)) == 0);
+}
+
+void
+scoii_rejects_free (ScoiiRejects *rejects)
+{
+  close_file (rejects);
+  g_free (rejects->path);
+  g_free (rejects->input);
+  g_free (rejects->header);
+  g_free (rejects->file_header);
+  g_free (rejects);
+}
+
+void
+scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiSheet *sheet)
+{
+  const char *header = scoii_sheet_get_header (sheet);
+
+  g_free (rejects->input);
+  g_free (rejects->header);
+  rejects->input = g_strdup (scoii_input_get_name (scoii_sheet_get_input (sheet)));
+  rejects->header = header ? g_strconcat (header, "\n", NULL) : g_strdup ("");
+}
+
+static void
+save (ScoiiRejects *rejects, const char *row)
+{
+  if (g_strcmp0 (rejects->header, rejects->file_header) != 0)
+    {
+      if (++rejects->n_files > 1)
+        {
+          g_autofree char *path = g_strdup_printf ("%s.%u", rejects->path, rejects->n_files);
+
+          close_file (rejects);
+          rejects->file = fopen (path, "wxe");
+          scoii_say ("%s has another header, so its rejected rows go to %s.", rejects->input, path);
+        }
+      g_free (rejects->file_header);
+      rejects->file_header = g_strdup (rejects->header);
+      check (rejects, rejects->file && fputs (rejects->header, rejects->file) >= 0);
+    }
+  check (rejects, rejects->file && fprintf (rejects->file, "%s\n", row) >= 0);
+}
+
+/* @place counts the batch's fixes and refusals together. */
+static void
+reject (ScoiiRejects *rejects, const ScoiiOrigin *origin, guint place, guint64 line,
+        const char *reason)
+{
+  gint64 now = g_get_monotonic_time ();
+
+  if (now >= rejects->renewal)
+    {
+      rejects->renewal = now + G_TIME_SPAN_MINUTE;
+      rejects->allowed = isatty (STDERR_FILENO) ? SHOWN_ON_TERMINAL : SHOWN_IN_LOG;
+    }
+  if (rejects->allowed > 0)
+    {
+      rejects->allowed--;
+      scoii_say ("%s:%" G_GUINT64_FORMAT ": %s", rejects->input, line, reason);
+    }
+  else
+    rejects->hidden++;
+  rejects->count++;
+  if (rejects->path)
+    save (rejects, origin->sources->pdata[place]);
+}
+
+static const char *
+explain (Scoii__V1__RejectReason reason)
+{
+  switch (reason)
+    {
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_TOO_EARLY:
+      return "the time is before 1800";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_TOO_LATE:
+      return "the time is more than a day ahead of the server's clock";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_OUT_OF_BOUNDS:
+      return "the position is more than 2,000 km from the origin, or not a longitude and latitude";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_NAME_TOO_LONG:
+      return "the object or the floor is longer than 255 bytes";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_UNKNOWN_CELL:
+      return "the plan has no cell with that id or sole name, or smaller cells cover all of it";
+    default:
+      return "the server refused it";
+    }
+}
+
+void
+scoii_rejects_add (ScoiiRejects *rejects, const ScoiiOrigin *origin,
+                   const Scoii__V1__Receipt *receipt)
+{
+  const GArray *refusals = origin->refusals;
+  gsize n_refused = receipt ? MIN (receipt->n_rejected_index, receipt->n_rejected_reason) : 0;
+  guint own = 0;
+
+  for (gsize i = 0; i <= n_refused; i++)
+    {
+      guint fix = i < n_refused ? receipt->rejected_index[i] : G_MAXUINT;
+
+      for (; own < refusals->len && g_array_index (refusals, ScoiiRefusal, own).before <= fix;
+           own++)
+        {
+          const ScoiiRefusal *refusal = &g_array_index (refusals, ScoiiRefusal, own);
+
+          reject (rejects, origin, refusal->before + own, refusal->line, refusal->reason);
+        }
+      if (i < n_refused && fix < origin->n_fixes)
+        reject (rejects, origin, fix + own, scoii_origin_get_line (origin, fix),
+                explain (receipt->rejected_reason[i]));
+    }
+  check (rejects, !rejects->file || fflush (rejects->file) == 0);
+}
+
+guint64
+scoii_rejects_count (const ScoiiRejects *rejects)
+{
+  return rejects->count;
+}
+
+gboolean
+scoii_rejects_finish (ScoiiRejects *rejects, GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  close_file (rejects);
+  if (rejects->count == 0)
+    return TRUE;
+  g_string_printf (text, "%" G_GUINT64_FORMAT " %s rejected", rejects->count,
+                   rejects->count == 1 ? "row was" : "rows were");
+  if (rejects->hidden > 0)
+    g_string_append_printf (text, " (%" G_GUINT64_FORMAT " not named above)", rejects->hidden);
+  if (!rejects->path)
+    return scoii_refuse (error, "%s; --rejects FILE saves them", text->str);
+  if (rejects->failure)
+    return scoii_refuse (error, "%s, and saving them in %s failed: %s", text->str, rejects->path,
+                         g_strerror (rejects->failure));
+  return scoii_refuse (error, "%s, and saved in %s", text->str, rejects->path);
+}

@@ -1,0 +1,485 @@
+#include "commands/command.h"
+#include "commands/ingest-misfit.h"
+#include "commands/ingest-rejects.h"
+#include "lib/writer.h"
+#include "readers/fix-file.h"
+#include "readers/mapping.h"
+
+#define BATCH_FIXES 50000
+#define PREVIEW_FIXES 10
+#define LIVE_FIXES_TO_JUDGE 100
+#define PROGRESS_EVERY_US 100000
+#define BAR_WIDTH 24
+
+static struct
+{
+  char **map;
+  char *units, *time_format, *encoding, *object, *floor, *rejects;
+  gboolean decimal_comma, dry_run, create;
+} given;
+
+typedef struct
+{
+  ScoiiContext *context;
+  ScoiiFixOptions options;
+  ScoiiFixFile *file;
+  ScoiiWriter *writer;
+  ScoiiTable *preview; /* in a dry run, in place of the writer */
+  ScoiiRejects *rejects;
+  ScoiiMisfit *misfit;
+  GHashTable *cell_ids; /* by the name of each cell that is alone in having it */
+  gint64 started, next_progress;
+  guint64 n_read;
+
+  GMutex lock;
+  ScoiiTally tally;
+} Load;
+
+static void
+load_clear (Load *load)
+{
+  g_clear_pointer (&load->writer, scoii_writer_free);
+  g_clear_pointer (&load->preview, scoii_table_free);
+  g_clear_pointer (&load->rejects, scoii_rejects_free);
+  g_clear_pointer (&load->misfit, scoii_misfit_free);
+  g_clear_pointer (&load->cell_ids, g_hash_table_unref);
+  for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
+    g_free (load->options.rules.mapped[role]);
+  g_mutex_clear (&load->lock);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Load, load_clear)
+
+static void
+on_acknowledged (const Scoii__V1__IngestResponse *ack, gpointer origin, gpointer user_data)
+{
+  Load *load = user_data;
+
+  scoii_rejects_add (load->rejects, origin, ack->receipt);
+  g_mutex_lock (&load->lock);
+  load->tally.accepted += ack->receipt->accepted;
+  load->tally.outside += ack->receipt->outside;
+  load->tally.unknown_floor += ack->receipt->unknown_floor;
+  g_mutex_unlock (&load->lock);
+}
+
+static void
+on_retrying (const GError *cause, G_GNUC_UNUSED gpointer user_data)
+{
+  scoii_warn ("%s; trying again", cause->message);
+}
+
+static ScoiiTally
+get_tally (Load *load)
+{
+  g_autoptr (GMutexLocker) locked = g_mutex_locker_new (&load->lock);
+
+  return load->tally;
+}
+
+static void
+show_progress (Load *load)
+{
+  gint64 now = g_get_monotonic_time ();
+
+  if (now < load->next_progress)
+    return;
+  load->next_progress = now + PROGRESS_EVERY_US;
+
+  const ScoiiInput *input = scoii_sheet_get_input (scoii_fix_file_get_sheet (load->file));
+  double share = scoii_input_get_progress (input);
+  g_autoptr (GString) line = g_string_new (NULL);
+
+  for (int i = 0; share >= 0 && i < BAR_WIDTH; i++)
+    g_string_append (line, i < share * BAR_WIDTH ? "█" : "░");
+  if (share >= 0)
+    g_string_append_printf (line, " %3.0f%%  ", 100 * MIN (share, 1));
+  g_string_append_printf (line, "%" G_GUINT64_FORMAT " fixes  %.0f a second  %s", load->n_read,
+                          (double)load->n_read * G_USEC_PER_SEC / (double)(now - load->started),
+                          scoii_input_get_name (input));
+  scoii_show_progress (line->str);
+}
+
+/* A name that is also an id, or that several cells have, maps to NULL. */
+static gboolean
+learn_cells (gconstpointer reply, gpointer ids, G_GNUC_UNUSED GError **error)
+{
+  const Scoii__V1__ListCellsResponse *page = reply;
+
+  for (gsize i = 0; i < page->n_cells; i++)
+    {
+      const Scoii__V1__Cell *cell = page->cells[i];
+      gboolean taken = g_hash_table_contains (ids, cell->name);
+
+      g_hash_table_insert (ids, g_strdup (cell->name), taken ? NULL : g_strdup (cell->id));
+      g_hash_table_insert (ids, g_strdup (cell->id), NULL);
+    }
+  return TRUE;
+}
+
+/* A token that may not list the cells can still send their ids. */
+static void
+replace_cell_names (Load *load, Scoii__V1__FixColumns *fixes)
+{
+  if (fixes->n_cells > 0 && !load->cell_ids)
+    {
+      Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+
+      request.site = load->context->arguments[0];
+      load->cell_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
+      scoii_client_each_page (load->context->client, "ListCells", &request, learn_cells,
+                              load->cell_ids, NULL);
+    }
+  for (gsize i = 0; i < fixes->n_cells; i++)
+    {
+      const char *id = g_hash_table_lookup (load->cell_ids, fixes->cells[i]);
+
+      if (id)
+        {
+          g_free (fixes->cells[i]);
+          fixes->cells[i] = g_strdup (id);
+        }
+    }
+}
+
+static gboolean
+preview (Load *load, const Scoii__V1__FixColumns *fixes, GError **error)
+{
+  ScoiiTable *table = load->preview;
+  gboolean for_people = load->context->format == SCOII_FORMAT_TABLE;
+  gint64 time = 0;
+
+  for (gsize i = 0; i < fixes->n_x; i++)
+    {
+      guint32 cell = fixes->n_cell_index ? fixes->cell_index[i] : 0;
+
+      if (for_people && scoii_table_get_n_rows (table) == PREVIEW_FIXES)
+        break;
+      time += fixes->time_delta_ms[i];
+      scoii_table_text (table, fixes->objects[fixes->object_index[i]]);
+      scoii_table_time (table, time);
+      scoii_table_text (table, fixes->floors[fixes->floor_index[i]]);
+      for (int axis = 0; axis < 2; axis++)
+        if (cell)
+          scoii_table_blank (table);
+        else
+          scoii_table_fixed (table, (axis ? fixes->y : fixes->x)[i],
+                             load->options.rules.lonlat ? 7 : 3);
+      scoii_table_text (table, cell ? fixes->cells[cell - 1] : "");
+    }
+  return scoii_table_flush (table, error);
+}
+
+static gboolean
+take_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_data, GError **error)
+{
+  Load *load = user_data;
+  Scoii__V1__IngestRequest request = SCOII__V1__INGEST_REQUEST__INIT;
+
+  load->n_read += fixes->n_x;
+  replace_cell_names (load, fixes);
+  if (load->preview)
+    {
+      scoii_rejects_add (load->rejects, origin, NULL);
+      scoii_origin_free (origin);
+      return preview (load, fixes, error);
+    }
+  show_progress (load);
+  scoii_misfit_sample (load->misfit, fixes);
+  fixes->coordinates = load->context->site->config->coordinates;
+  request.site = load->context->site->name;
+  request.columns = fixes;
+  return scoii_writer_send (load->writer, &request, origin, error);
+}
+
+/* A live feed has no end to wait for. */
+static void
+on_quiet (gpointer user_data)
+{
+  Load *load = user_data;
+  ScoiiTally tally = get_tally (load);
+
+  if (tally.accepted >= LIVE_FIXES_TO_JUDGE)
+    scoii_misfit_check (load->misfit, load->context, tally);
+}
+
+/* Says how the columns are read, unless that is the plain way. */
+static void
+say_columns (const Load *load, const char *name)
+{
+  const ScoiiSheet *sheet = scoii_fix_file_get_sheet (load->file);
+  const char delimiter[] = { scoii_sheet_get_delimiter (sheet), '\0' };
+  g_autoptr (GString) roles = g_string_new (NULL);
+
+  for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
+    {
+      const char *column = scoii_fix_file_get_column (load->file, role);
+
+      if (column && (given.dry_run || !scoii_same_name (column, scoii_role_names[role])))
+        g_string_append_printf (roles, " %s=%s", scoii_role_names[role], column);
+    }
+  if (given.dry_run && *delimiter)
+    scoii_say ("%s: fields parted by %s", name, *delimiter == '\t' ? "tabs" : delimiter);
+  if (roles->len > 0)
+    scoii_say ("%s: reading%s", name, roles->str);
+  if (!scoii_sheet_get_columns (sheet)[0])
+    scoii_warn ("%s is empty", name);
+  else if (!scoii_fix_file_get_column (load->file, SCOII_ROLE_OBJECT)
+           && !load->options.rules.mapped[SCOII_ROLE_OBJECT])
+    scoii_warn ("%s: no column is known as the object, so the fixes have none; --map object=COLUMN "
+                "names it. The header is: %s",
+                name, *delimiter ? scoii_sheet_get_header (sheet) : "the keys of the first line");
+}
+
+/* Whether two files' columns need no separate word. */
+static gboolean
+is_like (ScoiiFixFile *file, ScoiiFixFile *other)
+{
+  return other
+         && g_strv_equal (scoii_sheet_get_columns (scoii_fix_file_get_sheet (file)),
+                          scoii_sheet_get_columns (scoii_fix_file_get_sheet (other)));
+}
+
+static gboolean
+read_file (Load *load, ScoiiFixFile *previous, GError **error)
+{
+  ScoiiSheet *sheet = scoii_fix_file_get_sheet (load->file);
+  const char *name = scoii_input_get_name (scoii_sheet_get_input (sheet));
+
+  if (!is_like (load->file, previous))
+    say_columns (load, name);
+  scoii_rejects_begin_file (load->rejects, sheet);
+
+  /* What was read before a failure is still sent, so that the counts are true. */
+  gboolean ok = scoii_fix_file_read (load->file, take_batch, on_quiet, load, error);
+
+  if (load->writer && !scoii_writer_flush (load->writer, ok ? error : NULL))
+    return FALSE;
+
+  g_auto (GStrv) doubts = scoii_fix_file_list_doubts (load->file);
+
+  for (gsize i = 0; doubts[i]; i++)
+    scoii_warn ("%s: %s", name, doubts[i]);
+  return ok;
+}
+
+static gboolean
+create_site (Load *load, GError **error)
+{
+  ScoiiContext *context = load->context;
+  Scoii__V1__CreateSiteRequest request = SCOII__V1__CREATE_SITE_REQUEST__INIT;
+  Scoii__V1__SiteConfig config = SCOII__V1__SITE_CONFIG__INIT;
+
+  config.coordinates = load->options.rules.lonlat ? SCOII__V1__COORDINATES__COORDINATES_LONLAT
+                                                  : SCOII__V1__COORDINATES__COORDINATES_METRES;
+  request.site = context->arguments[0];
+  request.config = &config;
+
+  scoii_autoreply Scoii__V1__CreateSiteResponse *reply
+      = scoii_client_call (context->client, "CreateSite", &request, error);
+
+  if (!reply || !scoii_context_load_site (context, error))
+    return FALSE;
+  load->options.zone = context->zone;
+  scoii_say ("Made the site \"%s\", in %s and UTC.", request.site,
+             scoii_site_coordinates (context->site));
+  return TRUE;
+}
+
+/* The first file of a new site says whether it is in degrees. */
+static ScoiiFixFile *
+open_file (Load *load, const char *path, GError **error)
+{
+  ScoiiFixOptions *options = &load->options;
+  gboolean deciding = !load->context->site && path == load->context->arguments[1];
+
+  options->rules.lonlat |= deciding && !given.units;
+
+  g_autoptr (ScoiiFixFile) file = scoii_fix_file_open (path, options, error);
+
+  if (file && deciding)
+    options->rules.lonlat &= scoii_is_longitude (scoii_fix_file_get_column (file, SCOII_ROLE_X));
+  if (options->rules.lonlat)
+    options->scale = SCOII_SCALE_OF_DEGREES;
+  if (file && deciding && !given.dry_run && !create_site (load, error))
+    return NULL;
+  return g_steal_pointer (&file);
+}
+
+static gboolean
+read_files (Load *load, GError **error)
+{
+  g_autoptr (ScoiiFixFile) previous = NULL;
+
+  for (char **path = load->context->arguments + 1; *path; path++)
+    {
+      g_autoptr (ScoiiFixFile) file = open_file (load, *path, error);
+
+      load->file = file;
+      if (!file || !read_file (load, previous, error))
+        return FALSE;
+      g_clear_pointer (&previous, scoii_fix_file_free);
+      previous = g_steal_pointer (&file);
+    }
+  return TRUE;
+}
+
+/* --object and --floor stand in for a column. */
+static gboolean
+fix_role (ScoiiColumnRules *rules, ScoiiRole role, const char *value, GError **error)
+{
+  if (!value)
+    return TRUE;
+  if (rules->mapped[role])
+    return scoii_refuse (error, "give only one of --%s and --map %s=", scoii_role_names[role],
+                         scoii_role_names[role]);
+  rules->mapped[role] = g_strdup ("");
+  return TRUE;
+}
+
+static gboolean
+read_options (Load *load, GError **error)
+{
+  const Scoii__V1__Site *site = load->context->site;
+  const Scoii__V1__PlanVersion *plan
+      = site && site->n_plans ? site->plans[site->n_plans - 1] : NULL;
+  ScoiiFixOptions *options = &load->options;
+
+  *options = (ScoiiFixOptions){
+    .rules = { .lonlat = site && scoii_context_is_lonlat (load->context),
+               .needs_object = plan && plan->cells > 0,
+               .needs_floor = plan && plan->n_floors > 1 },
+    .zone = load->context->zone,
+    .encoding = given.encoding,
+    .time_format = given.time_format,
+    .object = given.object,
+    .floor = given.floor,
+    .decimal_comma = given.decimal_comma,
+    .keep_sources = given.rejects != NULL,
+    .batch_size = BATCH_FIXES,
+  };
+  if (given.units && options->rules.lonlat)
+    return scoii_refuse (error, "--units is for sites in metres, and this one is in degrees");
+  return scoii_scale_of_length (given.units, &options->scale, error)
+         && scoii_mapping_parse (given.map, scoii_role_names, options->rules.mapped, error)
+         && fix_role (&options->rules, SCOII_ROLE_OBJECT, given.object, error)
+         && fix_role (&options->rules, SCOII_ROLE_FLOOR, given.floor, error);
+}
+
+static gboolean
+load_site (ScoiiContext *context, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  if (scoii_context_load_site (context, &failure))
+    return TRUE;
+  if (!g_error_matches (failure, SCOII_RPC_ERROR, GRPC_STATUS_NOT_FOUND))
+    {
+      g_propagate_error (error, g_steal_pointer (&failure));
+      return FALSE;
+    }
+  if (given.dry_run)
+    scoii_say ("There is no site \"%s\" yet, so times are read in UTC.", context->arguments[0]);
+  return given.create || given.dry_run
+         || scoii_refuse (error, "%s\nWith --create, this command makes the site.",
+                          failure->message);
+}
+
+static gboolean
+report (Load *load, GError **error)
+{
+  scoii_show_progress (NULL);
+  if (load->preview)
+    {
+      gboolean ok = scoii_table_finish (load->preview, error);
+
+      scoii_say ("Read %" G_GUINT64_FORMAT " fix%s, and stored nothing.", load->n_read,
+                 load->n_read == 1 ? "" : "es");
+      return ok;
+    }
+
+  ScoiiTally tally = get_tally (load);
+  g_autoptr (ScoiiTable) table
+      = scoii_context_table (load->context, "site accepted rejected outside unknown_floor");
+
+  scoii_table_text (table, load->context->arguments[0]);
+  scoii_table_count (table, tally.accepted);
+  scoii_table_count (table, scoii_rejects_count (load->rejects));
+  scoii_table_count (table, tally.outside);
+  scoii_table_count (table, tally.unknown_floor);
+
+  gboolean ok = scoii_table_finish (table, error);
+
+  scoii_misfit_check (load->misfit, load->context, tally);
+  return ok;
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  g_auto (Load) load = { .context = context, .started = g_get_monotonic_time () };
+  const ScoiiWriterOptions sending = { .acknowledged = on_acknowledged,
+                                       .retrying = on_retrying,
+                                       .free_batch_data = (GDestroyNotify)scoii_origin_free,
+                                       .user_data = &load,
+                                       .patience = context->timeout };
+
+  g_mutex_init (&load.lock);
+  load.next_progress = load.started + PROGRESS_EVERY_US;
+  load.misfit = scoii_misfit_new ();
+  if (!load_site (context, error) || !read_options (&load, error)
+      || !(load.rejects = scoii_rejects_new (given.rejects, context->arguments + 1, error)))
+    return FALSE;
+  if (given.dry_run)
+    load.preview = scoii_context_table (context, "object time floor x y cell");
+  else
+    load.writer = scoii_writer_new (context->client, &sending);
+
+  if (read_files (&load, error))
+    return report (&load, error) && scoii_rejects_finish (load.rejects, error);
+  g_clear_pointer (&load.writer, scoii_writer_free);
+  if (load.n_read > 0)
+    report (&load, NULL);
+  return FALSE;
+}
+
+const ScoiiCommand scoii_command_ingest = {
+  .name = "ingest",
+  .usage = "SITE FILE...",
+  .summary = "Store positions from CSV or JSON Lines",
+  .description
+  = "Each FILE has the columns object, time, floor, x and y, or a cell in place of the last three. "
+    "Usual names such as mac, timestamp, level, lon and lat are understood, and --map names the "
+    "rest. A file may be gzipped, and - is standard input, whose rows are sent as they arrive.\n\n"
+    "A time is RFC 3339, a date and time in the site's zone, or Unix seconds, milliseconds or "
+    "microseconds.\n\n"
+    "Each row that cannot be stored is named with its line and the reason. The other rows are "
+    "stored, and the exit status is 1. A fix that is sent twice counts once, so a file can safely "
+    "be loaded again.",
+  .examples = "scoii ingest mall positions.csv\n"
+              "scoii ingest mall export.csv --dry-run\n"
+              "scoii ingest ward tags.csv --map object=Badge --units cm --rejects bad.csv\n"
+              "scoii ingest buses 2025-*.csv.gz --create\n"
+              "mosquitto_sub -t positions | scoii ingest mall -",
+  .options = (const GOptionEntry[]){
+      { "map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.map,
+        "The column that holds the object, date, time, floor, x, y or cell", "ROLE=COLUMN" },
+      { "object", 0, 0, G_OPTION_ARG_STRING, &given.object, "The object of every row", "ID" },
+      { "floor", 0, 0, G_OPTION_ARG_STRING, &given.floor, "The floor of every row", "FLOOR" },
+      { "units", 0, 0, G_OPTION_ARG_STRING, &given.units, "The unit of x and y", "m|cm|mm|ft" },
+      { "decimal-comma", 0, 0, G_OPTION_ARG_NONE, &given.decimal_comma,
+        "Read 1,250 as one and a quarter, where the file does not settle it", NULL },
+      { "time-format", 0, 0, G_OPTION_ARG_STRING, &given.time_format,
+        "dmy, mdy or ymd; s, ms, us or ns; or a pattern such as '%d/%m/%Y %H:%M'", "FORMAT" },
+      { "encoding", 0, 0, G_OPTION_ARG_STRING, &given.encoding,
+        "The encoding of text that is not UTF-8", "NAME" },
+      { "rejects", 0, 0, G_OPTION_ARG_FILENAME, &given.rejects,
+        "Save the rejected rows, to be corrected and sent again", "FILE" },
+      { "dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run,
+        "Show how the files are read, and store nothing", NULL },
+      { "create", 0, 0, G_OPTION_ARG_NONE, &given.create,
+        "Make the site if there is none, in degrees if the file has longitudes", NULL },
+      G_OPTION_ENTRY_NULL,
+  },
+  .run = run,
+};
