@@ -41,6 +41,12 @@ typedef struct
   ScoiiBox box;
 } ScoiiAreaPart;
 
+static inline ScoiiBox
+scoii_source_get_box (const ScoiiSource *source)
+{
+  return source->tail ? source->tail->box : source->segment->box;
+}
+
 /* @area and @visitor must outlive the reader. The visitor may shrink @area as it goes. */
 ScoiiAreaReader *scoii_area_reader_new (ScoiiScan *scan, const ScoiiArea *area,
                                         const ScoiiAreaVisitor *visitor);

@@ -1,0 +1,14 @@
+/* presence.h: where everyone is at an instant. It comes from fixes, because an open stop never
+ * reaches the present. */
+#pragma once
+
+#include "query/query.h"
+
+/* @object lasts for the call only. @fix has the scan's floor, and a place for its cell. */
+typedef gboolean (*ScoiiPresenceFunc) (const char *object, const ScoiiFix *fix, gpointer user_data);
+
+/* Gives, by object, each one's last fix that is at most max_gap before the instant *@at, if it lies
+ * in one of @places, or anywhere if there is none. A later page puts back the first page's instant.
+ * The query's window becomes the times that count. */
+gboolean scoii_query_presence (ScoiiQuery *query, gint64 *at, ScoiiTexts places,
+                               ScoiiPresenceFunc visit, gpointer user_data, GError **error);
