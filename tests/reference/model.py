@@ -108,6 +108,7 @@ class View:
 
     def __init__(self, model: Model, stored: Fixes, options: Options) -> None:
         self.zone, self.labels, self.group_by = ZoneInfo(model.zone), model.labels, options.group_by
+        self.aliases = {a.casefold(): floor.casefold() for a, floor in model.aliases.items()}
         overrides = model.group_settings.get(options.group_by, {}) | dict(options.settings)
         self.settings = model.settings._replace(**overrides)
         self.extent = (

@@ -64,7 +64,7 @@ def write_cells(path: Path, cells: Iterable[Cell]) -> Path:
     return path
 
 
-def _repaired(shape: shapely.Geometry, coordinates: str) -> shapely.Geometry:
+def repaired(shape: shapely.Geometry, coordinates: str) -> shapely.Geometry:
     """The shape in whole units and valid: empty if it has no area."""
     shape = shapely.transform(shape, lambda points: whole_units(points, coordinates))
     if shape.is_valid:
@@ -93,7 +93,7 @@ class Plan:
         coordinates: str = "metres",
         aliases: Mapping[str, str] | None = None,
     ) -> None:
-        shaped = [(cell, _repaired(cell.shape, coordinates)) for cell in cells]
+        shaped = [(cell, repaired(cell.shape, coordinates)) for cell in cells]
         shaped = sorted((p for p in shaped if p[1].area > 0), key=lambda p: (p[1].area, p[0].id))
         self.coordinates = coordinates
         self.cells = [cell for cell, _ in shaped]
