@@ -1,6 +1,6 @@
 #include "rpc/answer.h"
 
-#include "rpc/service.h"
+#include "rpc/request.h"
 
 /* Returns: (nullable): where @message keeps the field @name. */
 static gpointer
@@ -51,7 +51,7 @@ scoii_answer_begin (ScoiiCall *call, gconstpointer request, GError **error)
       || !scoii_answer_read_options (options, question, error))
     return NULL;
 
-  const ScoiiSnapshot *snapshot = scoii_call_take_snapshot (call, site, error);
+  const ScoiiSnapshot *snapshot = scoii_request_read_site (call, site, error);
   if (!snapshot)
     return NULL;
   answer->coordinates = scoii_atlas_get_coordinates (scoii_snapshot_get_view (snapshot)->atlas);
@@ -112,7 +112,7 @@ scoii_answer_suppresses (const ScoiiAnswer *answer, guint64 n_objects)
 const char *
 scoii_answer_identify (ScoiiAnswer *answer, const char *object, const char *field, GError **error)
 {
-  return scoii_call_identify (answer->call, answer->query->snapshot, object, field, error);
+  return scoii_request_identify (answer->arena, answer->query->snapshot, object, field, error);
 }
 
 Scoii__V1__LocatedFix *

@@ -57,15 +57,15 @@ Scoii__V1__LocatedFix *scoii_answer_make_fix (ScoiiAnswer *answer, const char *o
 char *scoii_answer_join_floors (ScoiiAnswer *answer, const ScoiiCell *cell);
 
 /* A page of fixes as columns. */
-typedef struct ScoiiColumns ScoiiColumns;
+typedef struct ScoiiFixPage ScoiiFixPage;
 
 /* Sets *@message, which then grows with each fix. @max_fixes is a request's page_size. */
-ScoiiColumns *scoii_columns_new (ScoiiAnswer *answer, guint32 max_fixes,
-                                 Scoii__V1__FixColumns **message);
+ScoiiFixPage *scoii_fix_page_new (ScoiiAnswer *answer, guint32 max_fixes,
+                                  Scoii__V1__FixColumns **message);
 
-/* A ScoiiListFixesFunc, whose user data is the columns. */
-gsize scoii_columns_add (const char *object, const ScoiiFix *fixes, gsize n_fixes,
-                         gpointer user_data);
+/* A ScoiiListFixesFunc, whose user data is the page. */
+gsize scoii_fix_page_add (const char *object, const ScoiiFix *fixes, gsize n_fixes,
+                          gpointer user_data);
 
 /* A ScoiiListStopFunc that adds to the page of the answer that is its user data. */
 gboolean scoii_answer_add_stop (const char *object, const ScoiiStop *stop, gpointer user_data);

@@ -1,6 +1,7 @@
 #include "rpc/arena.h"
 
-#define CHUNK_BYTES (96 << 10)
+#define FIRST_CHUNK 1000
+#define LARGEST_CHUNK (64 << 10)
 
 struct ScoiiArenaKept
 {
@@ -8,14 +9,6 @@ struct ScoiiArenaKept
   gpointer data;
   GDestroyNotify destroy;
 };
-
-void
-scoii_arena_init (ScoiiArena *arena)
-{
-  arena->next = arena->first;
-  arena->left = sizeof arena->first;
-  arena->kept = NULL;
-}
 
 void
 scoii_arena_clear (ScoiiArena *arena)
@@ -27,7 +20,7 @@ scoii_arena_clear (ScoiiArena *arena)
       arena->kept = kept.before;
       kept.destroy (kept.data);
     }
-  scoii_arena_init (arena);
+  *arena = (ScoiiArena){ 0 };
 }
 
 static guint8 *
@@ -44,12 +37,13 @@ gpointer
 scoii_arena_alloc (ScoiiArena *arena, gsize size)
 {
   size = (size + 7) & ~(gsize)7;
-  if (size > arena->left)
+  if (size > arena->left || !arena->next)
     {
-      if (size > CHUNK_BYTES / 4)
+      arena->chunk = CLAMP (arena->chunk * 4, FIRST_CHUNK, LARGEST_CHUNK);
+      if (size > arena->chunk / 4)
         return add_chunk (arena, size);
-      arena->next = add_chunk (arena, CHUNK_BYTES);
-      arena->left = CHUNK_BYTES;
+      arena->next = add_chunk (arena, arena->chunk);
+      arena->left = arena->chunk;
     }
   arena->next += size;
   arena->left -= size;

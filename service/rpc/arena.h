@@ -6,16 +6,14 @@
 
 typedef struct ScoiiArenaKept ScoiiArenaKept;
 
-/* Lives on the stack. Its members are private. */
+/* A zeroed arena is empty, and one may be moved by assignment. Its members are private. */
 typedef struct
 {
   guint8 *next;
-  gsize left;
+  gsize left, chunk;
   ScoiiArenaKept *kept;
-  _Alignas(8) guint8 first[16384];
 } ScoiiArena;
 
-void scoii_arena_init (ScoiiArena *arena);
 /* Frees everything, last first. */
 void scoii_arena_clear (ScoiiArena *arena);
 

@@ -10,6 +10,8 @@ struct ScoiiReply
 {
   GList link;
   ScoiiCall *call;
+  ScoiiJob job;     /* lets a deferred reply go */
+  ScoiiArena arena; /* holds a deferred reply's request */
   gboolean ready, last;
   grpc_byte_buffer *message;
   grpc_status_code status;

@@ -100,13 +100,57 @@ add_ending (ScoiiCall *call)
   return reply;
 }
 
-ScoiiReply *
-scoii_call_defer (ScoiiCall *call)
+/* Puts a filled place in line to be sent. */
+static void
+release (ScoiiReply *reply)
 {
-  g_atomic_int_inc (&call->refs);
+  ScoiiCall *call = reply->call;
+
+  g_mutex_lock (&call->lock);
+  reply->ready = TRUE;
+  call->over |= reply->last;
+  advance (call, FROM_OUTSIDE);
+}
+
+static ScoiiReply *
+reserve (ScoiiCall *call)
+{
   g_mutex_lock (&call->lock);
   ScoiiReply *reply = add_place (call);
   g_mutex_unlock (&call->lock);
+  return reply;
+}
+
+void
+scoii_call_send (ScoiiCall *call, gconstpointer message)
+{
+  ScoiiReply *reply = reserve (call);
+
+  set_message (call, reply, message);
+  release (reply);
+}
+
+static void
+release_deferred (gpointer data)
+{
+  ScoiiReply *reply = data;
+  ScoiiCall *call = reply->call;
+
+  scoii_arena_clear (&reply->arena);
+  scoii_budget_release (&call->transport->requests, reply->request_bytes, call->transport->pool);
+  release (reply);
+  scoii_call_unref (call);
+}
+
+ScoiiReply *
+scoii_call_defer (ScoiiCall *call)
+{
+  ScoiiReply *reply = reserve (call);
+
+  g_atomic_int_inc (&call->refs);
+  reply->job = (ScoiiJob){ { .data = reply }, release_deferred, call->claim.job.lane };
+  reply->arena = *call->arena;
+  *call->arena = (ScoiiArena){ 0 };
   reply->request_bytes = call->claim.bytes;
   call->claim.bytes = 0;
   return reply;
@@ -115,25 +159,11 @@ scoii_call_defer (ScoiiCall *call)
 void
 scoii_reply_complete (ScoiiReply *reply, gconstpointer message, const GError *error)
 {
-  ScoiiCall *call = reply->call;
-
   if (error)
-    set_error (call, reply, error);
+    set_error (reply->call, reply, error);
   else
-    set_message (call, reply, message);
-  scoii_budget_release (&call->transport->requests, reply->request_bytes, call->transport->pool);
-
-  g_mutex_lock (&call->lock);
-  reply->ready = TRUE;
-  call->over |= reply->last;
-  advance (call, FROM_OUTSIDE);
-  scoii_call_unref (call);
-}
-
-void
-scoii_call_send (ScoiiCall *call, gconstpointer message)
-{
-  scoii_reply_complete (scoii_call_defer (call), message, NULL);
+    set_message (reply->call, reply, message);
+  scoii_pool_post (reply->call->transport->pool, &reply->job);
 }
 
 void
@@ -305,10 +335,9 @@ static void
 work (gpointer data)
 {
   ScoiiCall *call = data;
-  g_auto (ScoiiArena) arena;
+  ScoiiArena arena = { 0 };
   GError *error = NULL;
 
-  scoii_arena_init (&arena);
   call->arena = &arena;
   if (call->request)
     handle_request (call, &error);

@@ -46,10 +46,11 @@ gpointer scoii_call_get_state (ScoiiCall *call);
 /* Queues a reply. @message is copied. */
 void scoii_call_send (ScoiiCall *call, gconstpointer message);
 
-/* Takes the next place among the replies, to be filled later. Until then the request still counts
- * against the server's memory, and the call stays alive. */
+/* Takes the next place among the replies, to be filled later. Until then the call, the request and
+ * what is now in the arena stay alive, and count against the server's memory. */
 ScoiiReply *scoii_call_defer (ScoiiCall *call);
-/* Fills the place with @message, or ends the call there with @error. Any thread may call it. */
+/* Fills the place with @message, or ends the call there with @error. Any thread may call it, and it
+ * leaves the sending to another. */
 void scoii_reply_complete (ScoiiReply *reply, gconstpointer message, const GError *error);
 
 /* Ends the call with OK, after the replies so far. */
@@ -57,3 +58,8 @@ void scoii_call_finish (ScoiiCall *call);
 
 /* Asks for produce to run. Any thread may call it, until the call's state has been freed. */
 void scoii_call_wake (ScoiiCall *call);
+
+/* A merge may delete rows under a question, which is then asked again of a newer snapshot.
+ * Returns: TRUE, clearing *@error, if that is why try number @attempt failed and it is not the
+ * last. */
+gboolean scoii_call_may_retry (guint attempt, GError **error);

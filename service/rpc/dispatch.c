@@ -6,7 +6,8 @@
 
 #define MAX_OPEN_REQUEST_BYTES 2048 /* for a method that needs no token */
 #define WEIGHT_PER_BYTE 8           /* the bytes, their message, and what is made from it */
-#define MOST_INFLATION 1032         /* of the deflate format */
+#define WEIGHT_LEAST 2048
+#define MOST_INFLATION 1032 /* of the deflate format */
 #define ATTEMPTS 5
 
 static gsize
@@ -26,8 +27,9 @@ scoii_call_weigh (const ScoiiCall *call)
 {
   gsize size = grpc_byte_buffer_length (call->request);
 
-  return MIN (size * (is_compressed (call) ? MOST_INFLATION : 1), get_limit (call))
-         * WEIGHT_PER_BYTE;
+  return WEIGHT_LEAST
+         + MIN (size * (is_compressed (call) ? MOST_INFLATION : 1), get_limit (call))
+               * WEIGHT_PER_BYTE;
 }
 
 static ProtobufCMessage *
@@ -71,28 +73,33 @@ check_site (const ScoiiCall *call, const ProtobufCMessage *request, GError **err
          || scoii_fail (error, SCOII_ERROR_DENIED, "the token is not for the site \"%s\"", site);
 }
 
-/* A merge may delete rows under a question, which is then asked again of a newer snapshot. */
+gboolean
+scoii_call_may_retry (guint attempt, GError **error)
+{
+  if (attempt == ATTEMPTS || !g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING))
+    return FALSE;
+  g_clear_error (error);
+  return TRUE;
+}
+
 static gboolean
 answer (ScoiiCall *call, const ProtobufCMessage *request, GError **error)
 {
+  g_auto (ScoiiArena) arena = { 0 };
+
+  call->arena = &arena;
   for (guint attempt = 1;; attempt++)
     {
-      g_autoptr (GError) failure = NULL;
-      g_auto (ScoiiArena) arena;
-
-      scoii_arena_init (&arena);
-      call->arena = &arena;
       gpointer response = scoii_arena_message (&arena, call->method->response);
-      if (call->method->handler->answer (call, request, response, &failure))
+
+      if (call->method->handler->answer (call, request, response, error))
         {
           scoii_call_send (call, response);
           return TRUE;
         }
-      if (attempt == ATTEMPTS || !g_error_matches (failure, SCOII_ERROR, SCOII_ERROR_MISSING))
-        {
-          g_propagate_error (error, g_steal_pointer (&failure));
-          return FALSE;
-        }
+      if (!scoii_call_may_retry (attempt, error))
+        return FALSE;
+      scoii_arena_clear (&arena);
     }
 }
 

@@ -1,14 +1,20 @@
 #include "rpc/pool.h"
 
+typedef struct
+{
+  guint workers;
+  GQueue jobs; /* of ScoiiJob */
+} Lane;
+
 struct ScoiiPool
 {
   grpc_completion_queue *queue;
   guint max_workers, max_pollers;
 
   GMutex lock;
-  guint workers, pollers;
+  Lane lanes[SCOII_N_LANES];
+  guint pollers;
   guint coming;     /* threads that were roused and have not yet looked for something to do */
-  GQueue jobs;      /* of ScoiiJob */
   GQueue followers; /* of GCond; the last to rest is first, since its caches are warm */
   GPtrArray *threads;
   gboolean closed;
@@ -24,7 +30,8 @@ rouse (ScoiiPool *pool)
 
   if (follower)
     g_cond_signal (g_steal_pointer (&follower->data));
-  else if (!pool->closed && pool->threads->len < pool->max_workers + pool->max_pollers)
+  else if (!pool->closed
+           && pool->threads->len < SCOII_N_LANES * pool->max_workers + pool->max_pollers)
     g_ptr_array_add (pool->threads, g_thread_new ("rpc", serve, pool));
   else
     return;
@@ -42,17 +49,30 @@ rest (ScoiiPool *pool, GCond *roused)
   pool->coming--;
 }
 
-/* Called with the lock, which it lets go meanwhile. */
+/* Returns: (nullable): a lane with a job that may start. */
+static Lane *
+find_ready_lane (ScoiiPool *pool)
+{
+  for (Lane *lane = pool->lanes; lane < pool->lanes + SCOII_N_LANES; lane++)
+    if (lane->jobs.length && lane->workers < pool->max_workers)
+      return lane;
+  return NULL;
+}
+
+/* Called with the lock, which it lets go meanwhile. Threads are roused one at a time, each by the
+ * one before, so a burst of short jobs wakes few. */
 static void
 work (ScoiiPool *pool, ScoiiJob *job)
 {
-  pool->workers++;
-  if (pool->pollers + pool->coming == 0)
+  Lane *lane = &pool->lanes[job->lane];
+
+  lane->workers++;
+  if (!pool->coming && (!pool->pollers || find_ready_lane (pool)))
     rouse (pool);
   g_mutex_unlock (&pool->lock);
   job->func (job->link.data);
   g_mutex_lock (&pool->lock);
-  pool->workers--;
+  lane->workers--;
 }
 
 /* Likewise. */
@@ -91,8 +111,10 @@ serve (gpointer data)
   pool->coming--;
   while (!pool->closed)
     {
-      if (pool->jobs.length && pool->workers < pool->max_workers)
-        work (pool, (ScoiiJob *)g_queue_pop_head_link (&pool->jobs));
+      Lane *lane = find_ready_lane (pool);
+
+      if (lane)
+        work (pool, (ScoiiJob *)g_queue_pop_head_link (&lane->jobs));
       else if (pool->pollers < pool->max_pollers)
         poll_once (pool);
       else
@@ -150,10 +172,10 @@ void
 scoii_pool_run (ScoiiPool *pool, ScoiiJob *job)
 {
   g_mutex_lock (&pool->lock);
-  if (pool->workers < pool->max_workers)
+  if (pool->lanes[job->lane].workers < pool->max_workers)
     work (pool, job);
   else
-    g_queue_push_tail_link (&pool->jobs, &job->link);
+    g_queue_push_tail_link (&pool->lanes[job->lane].jobs, &job->link);
   g_mutex_unlock (&pool->lock);
 }
 
@@ -161,8 +183,8 @@ void
 scoii_pool_post (ScoiiPool *pool, ScoiiJob *job)
 {
   g_mutex_lock (&pool->lock);
-  g_queue_push_tail_link (&pool->jobs, &job->link);
-  if (pool->workers < pool->max_workers && pool->coming < pool->jobs.length)
+  g_queue_push_tail_link (&pool->lanes[job->lane].jobs, &job->link);
+  if (!pool->coming && find_ready_lane (pool))
     rouse (pool);
   g_mutex_unlock (&pool->lock);
 }
@@ -171,6 +193,6 @@ void
 scoii_pool_yield (ScoiiPool *pool, ScoiiJob *job)
 {
   g_mutex_lock (&pool->lock);
-  g_queue_push_tail_link (&pool->jobs, &job->link);
+  g_queue_push_tail_link (&pool->lanes[job->lane].jobs, &job->link);
   g_mutex_unlock (&pool->lock);
 }

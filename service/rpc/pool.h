@@ -16,13 +16,24 @@ typedef struct
   gpointer data;
 } ScoiiEvent;
 
+/* Each kind of work has its own workers, so that none can hold up another. */
+typedef enum
+{
+  SCOII_LANE_INGEST,
+  SCOII_LANE_QUERY,
+  SCOII_LANE_ADMIN,
+  SCOII_N_LANES
+} ScoiiLane;
+
 /* Work that may block. It is the caller's, and is in at most one queue at a time. */
 typedef struct
 {
   GList link; /* its data is the argument of @func */
   void (*func) (gpointer data);
+  ScoiiLane lane;
 } ScoiiJob;
 
+/* @max_workers is for each lane. */
 ScoiiPool *scoii_pool_new (guint max_workers);
 /* Shuts the queue down and waits for the threads. Nothing may start on the queue any more. */
 void scoii_pool_free (ScoiiPool *pool);

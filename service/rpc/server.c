@@ -5,7 +5,7 @@
 #include "rpc/transport.h"
 
 #define AWAITED_CALLS 64
-#define WORKERS_PER_CORE 8
+#define WORKERS_PER_CORE 4
 #define DRAIN_TIME (10 * G_TIME_SPAN_SECOND)
 #define DRAIN_STEP (50 * G_TIME_SPAN_MILLISECOND)
 

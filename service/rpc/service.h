@@ -1,13 +1,25 @@
-/* service.h: what the handlers share: the store, its sites, and whether it answers. */
+/* service.h: what the handlers share: the store and its sites. */
 #pragma once
 
 #include "rpc/call.h"
 #include "rpc/config.h"
+#include "site/catalog.h"
+#include "site/ingest.h"
+
+#define SCOII_N_REJECTS (SCOII_REJECT_UNKNOWN_CELL + 1)
+
+struct ScoiiService
+{
+  ScoiiStore *store;
+  ScoiiCatalog *catalog;
+  _Atomic guint64 fixes[SCOII_N_REJECTS]; /* by what became of them */
+  _Atomic guint64 outside;
+};
 
 /* How the memory budget is divided, in bytes. */
 typedef struct
 {
-  gsize network, requests, replies;
+  gsize network, requests, replies, catalog;
 } ScoiiShares;
 
 ScoiiShares scoii_service_share_memory (gsize bytes);
@@ -15,9 +27,6 @@ ScoiiShares scoii_service_share_memory (gsize bytes);
 /* SCOII_ERROR_UNAVAILABLE means that the store does not answer yet. */
 ScoiiService *scoii_service_open (const ScoiiConfig *config, GError **error);
 void scoii_service_free (ScoiiService *service);
-
-/* Whether the store answered when it was last asked. It never blocks. */
-gboolean scoii_service_is_healthy (ScoiiService *service);
 
 void scoii_service_write_metrics (ScoiiService *service, GString *out);
 

@@ -113,6 +113,9 @@ admit (ScoiiCall *call, GError **error)
     return scoii_fail (error, SCOII_ERROR_EXHAUSTED, "the server has its limit of %d calls at once",
                        SCOII_MAX_CALLS);
   transport->open += !!open;
+  call->claim.job.lane = call->method->scopes == SCOII_SCOPE_INGEST  ? SCOII_LANE_INGEST
+                         : call->method->scopes == SCOII_SCOPE_ADMIN ? SCOII_LANE_ADMIN
+                                                                     : SCOII_LANE_QUERY;
   call->admitted = TRUE;
   g_queue_push_tail_link (&transport->calls, &call->link);
   return TRUE;

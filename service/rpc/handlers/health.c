@@ -17,8 +17,8 @@ is_known (const Request *request)
 static Grpc__Health__V1__HealthCheckResponse__ServingStatus
 get_status (ScoiiCall *call)
 {
-  return scoii_service_is_healthy (scoii_call_get_service (call)) ? STATUS (SERVING)
-                                                                  : STATUS (NOT_SERVING);
+  return scoii_catalog_is_healthy (scoii_call_get_service (call)->catalog) ? STATUS (SERVING)
+                                                                           : STATUS (NOT_SERVING);
 }
 
 static gboolean

@@ -154,9 +154,9 @@ give_listing (ScoiiAnswer *answer, const Request *request, const ScoiiHours *hou
       return FALSE;
 
   if (request->list == SCOII__V1__LISTING__LISTING_FIXES)
-    return scoii_query_list_fixes (answer->query, &selection, scoii_columns_add,
-                                   scoii_columns_new (answer, request->page_size, &response->fixes),
-                                   error);
+    return scoii_query_list_fixes (
+        answer->query, &selection, scoii_fix_page_add,
+        scoii_fix_page_new (answer, request->page_size, &response->fixes), error);
   answer->page = scoii_page_new (answer->arena, response, "stops", request->page_size);
   return scoii_query_list_stops (answer->query, &selection,
                                  request->list == SCOII__V1__LISTING__LISTING_VISITS,

@@ -14,8 +14,8 @@ answer_trajectory (ScoiiCall *call, gconstpointer message, gpointer reply, GErro
     return FALSE;
   if (request->fixes)
     return scoii_query_list_fixes (
-               answer->query, &(ScoiiSelection){ .objects = { &object, 1 } }, scoii_columns_add,
-               scoii_columns_new (answer, request->page_size, &response->fixes), error)
+               answer->query, &(ScoiiSelection){ .objects = { &object, 1 } }, scoii_fix_page_add,
+               scoii_fix_page_new (answer, request->page_size, &response->fixes), error)
            && scoii_answer_finish (answer, response);
 
   answer->page = scoii_page_new (answer->arena, response, "stops", request->page_size);
