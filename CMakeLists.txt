@@ -11,6 +11,7 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
 
 add_subdirectory(proto)
+add_subdirectory(thrift)
 add_subdirectory(service)
 add_subdirectory(client)
 

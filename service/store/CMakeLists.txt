@@ -1,3 +1,3 @@
-pkg_check_modules(STORE REQUIRED IMPORTED_TARGET rocksdb libxxhash)
+pkg_check_modules(STORE REQUIRED IMPORTED_TARGET rocksdb libxxhash libcurl)
 
-scoii_layer(store scoii-model PkgConfig::STORE)
+scoii_layer(store scoii-model scoii-thrift PkgConfig::STORE)

@@ -1,6 +1,8 @@
 #include "store/open.h"
 
 #include "store/folder.h"
+#include "store/hbase.h"
+#include "store/hbase/table.h"
 
 #define DEFAULT_DATA "scoii-data"
 
@@ -41,8 +43,34 @@ scoii_store_options_clear (ScoiiStoreOptions *options)
   *options = (ScoiiStoreOptions){ 0 };
 }
 
+static gboolean
+check (const ScoiiStoreOptions *options, GError **error)
+{
+  if (options->data && options->hbase)
+    return scoii_fail (error, SCOII_ERROR_INVALID, "give either --data or --hbase, not both");
+  if (!options->hbase
+      && (options->table || options->hbase_framed || options->hbase_compact || options->hbase_ca
+          || options->hbase_headers || options->hbase_timeout))
+    return scoii_fail (error, SCOII_ERROR_INVALID,
+                       "--table and the --hbase-* options need --hbase");
+  return options->hbase_timeout >= 0
+         || scoii_fail (error, SCOII_ERROR_INVALID, "--hbase-timeout cannot be negative");
+}
+
 ScoiiStore *
 scoii_store_open (const ScoiiStoreOptions *options, GError **error)
 {
+  if (!check (options, error))
+    return NULL;
+  if (options->hbase)
+    return scoii_hbase_open (options, error);
   return scoii_folder_open (options->data ? options->data : DEFAULT_DATA, error);
+}
+
+char *
+scoii_store_schema (const ScoiiStoreOptions *options, GError **error)
+{
+  g_auto (ScoiiTable) table = { 0 };
+
+  return scoii_table_parse (&table, options->table, error) ? scoii_table_schema (&table) : NULL;
 }

@@ -2,7 +2,7 @@
  *
  * A value is never empty, and at most SCOII_STORE_MAX_VALUE bytes. A write that fails may have
  * landed, or may land much later. Failures are SCOII_ERROR_UNAVAILABLE, _EXHAUSTED (a full disk),
- * _DAMAGED or _CANCELLED. @cancel may be NULL. */
+ * _DAMAGED or _CANCELLED. Even one that succeeds may land a second time. @cancel may be NULL. */
 #pragma once
 
 #include "model/cancel.h"

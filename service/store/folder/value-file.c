@@ -1,4 +1,4 @@
-#include "store/value-file.h"
+#include "store/folder/value-file.h"
 
 #include <dirent.h>
 #include <errno.h>

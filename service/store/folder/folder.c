@@ -3,7 +3,7 @@
  * and keep it until some later compaction. A file is durable before any record names it. */
 #include "store/folder.h"
 
-#include "store/value-file.h"
+#include "store/folder/value-file.h"
 
 #include <errno.h>
 #include <fcntl.h>

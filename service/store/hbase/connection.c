@@ -1,0 +1,80 @@
+#include "store/hbase/connection.h"
+
+#include "store/hbase/protocol.h"
+
+#include <thrift/c_glib/thrift_application_exception.h>
+
+#define MAX_QUOTE 400
+
+struct ScoiiConnection
+{
+  ScoiiTransport *transport;
+  ThriftProtocol *protocol;
+  HbGatewayIf *client;
+};
+
+ScoiiConnection *
+scoii_connection_new (ScoiiLink *link, gboolean framed, gboolean compact)
+{
+  /* Thrift's types register themselves without a lock, so the first connection does it. */
+  const GType types[]
+      = { HB_TYPE_CELL,   HB_TYPE_RESULT, HB_TYPE_GET,     HB_TYPE_PUT,
+          HB_TYPE_DELETE, HB_TYPE_SCAN,   HB_TYPE_FAILURE, THRIFT_TYPE_APPLICATION_EXCEPTION };
+  for (guint i = 0; i < G_N_ELEMENTS (types); i++)
+    g_type_ensure (types[i]);
+
+  ScoiiConnection *connection = g_new (ScoiiConnection, 1);
+  connection->transport = scoii_transport_new (link, framed);
+  connection->protocol = scoii_protocol_new (connection->transport, compact);
+  connection->client = g_object_new (HB_TYPE_GATEWAY_CLIENT, "input_protocol", connection->protocol,
+                                     "output_protocol", connection->protocol, NULL);
+  return connection;
+}
+
+void
+scoii_connection_free (ScoiiConnection *connection)
+{
+  g_object_unref (connection->client);
+  g_object_unref (connection->protocol);
+  g_object_unref (connection->transport);
+  g_free (connection);
+}
+
+/* Fails with the first line of what the gateway said, as plain text. */
+static gboolean
+quote (GError **error, ScoiiError code, const char *said)
+{
+  g_autofree char *line = g_strndup (said, MIN (strcspn (said, "\n"), MAX_QUOTE));
+
+  for (char *c = line; *c; c++)
+    if (!g_ascii_isprint (*c))
+      *c = '?';
+  return scoii_fail (error, code, "%s", line);
+}
+
+gboolean
+scoii_connection_call (ScoiiConnection *connection, ScoiiCall call, ScoiiPatience patience,
+                       GError **error)
+{
+  g_autoptr (HbFailure) failure = NULL;
+  g_autoptr (GError) fault = NULL;
+
+  scoii_transport_set_patience (connection->transport, patience);
+  if (call.func (connection->client, call.user_data, &failure, &fault))
+    return scoii_protocol_get_result_type (connection->protocol) == call.result
+           || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply lacks its result");
+
+  if (failure)
+    return quote (error,
+                  failure->__isset_canRetry && !failure->canRetry ? SCOII_ERROR_PRECONDITION
+                                                                  : SCOII_ERROR_UNAVAILABLE,
+                  failure->message ? failure->message : "HBase failed, and gave no reason");
+  if (!fault)
+    return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply makes no sense");
+  if (g_error_matches (fault, THRIFT_APPLICATION_EXCEPTION_ERROR,
+                       THRIFT_APPLICATION_EXCEPTION_ERROR_UNKNOWN_METHOD))
+    return quote (error, SCOII_ERROR_NOT_FOUND, fault->message);
+  return quote (error,
+                fault->domain == SCOII_ERROR ? (ScoiiError)fault->code : SCOII_ERROR_UNAVAILABLE,
+                fault->message);
+}

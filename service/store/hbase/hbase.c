@@ -1,0 +1,396 @@
+#include "store/hbase.h"
+
+#include "store/hbase/table.h"
+#include "store/hbase/transport.h"
+
+#define QUALIFIER ""
+#define FSYNC_WAL 4 /* the durability that forces the log to disk */
+
+/* Only the number of rows bounds a reply. */
+#define VALUES_PER_READ 64
+#define KEYS_PER_CALL 1024
+#define ROW_OVERHEAD (SCOII_KEY_MAX + 64)
+#define BYTES_PER_PUT (SCOII_MAX_FRAME - (64 << 10))
+
+G_STATIC_ASSERT ((VALUES_PER_READ + 1) * SCOII_STORE_MAX_VALUE < SCOII_LINK_MAX_REPLY);
+
+typedef struct
+{
+  ScoiiStore store;
+  ScoiiGateways *gateways;
+  GByteArray *table; /* "NAMESPACE:NAME" */
+} HBase;
+
+/* The arguments and results of one call. */
+typedef struct
+{
+  const HBase *hbase;
+  GPtrArray *items; /* gets, puts, deletes, or one scan */
+  GByteArray *expected;
+  GPtrArray *results;
+  gboolean swapped;
+} Request;
+
+static Request
+request_new (ScoiiStore *store)
+{
+  return (Request){ .hbase = (HBase *)store,
+                    .items = g_ptr_array_new_with_free_func (g_object_unref),
+                    .results = g_ptr_array_new_with_free_func (g_object_unref) };
+}
+
+static void
+request_clear (Request *request)
+{
+  g_ptr_array_unref (request->items);
+  g_ptr_array_unref (request->results);
+  g_clear_pointer (&request->expected, g_byte_array_unref);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Request, request_clear)
+
+static GPtrArray **
+fresh_results (Request *request)
+{
+  g_ptr_array_set_size (request->results, 0);
+  return &request->results;
+}
+
+static gboolean
+call_get (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **error)
+{
+  Request *request = data;
+
+  return hb_gateway_if_get_multiple (client, fresh_results (request), request->hbase->table,
+                                     request->items, failure, error);
+}
+
+static gboolean
+call_scan (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **error)
+{
+  Request *request = data;
+  const HbScan *scan = request->items->pdata[0];
+
+  return hb_gateway_if_get_scanner_results (client, fresh_results (request), request->hbase->table,
+                                            scan, scan->limit, failure, error);
+}
+
+static gboolean
+call_put (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **error)
+{
+  Request *request = data;
+
+  return hb_gateway_if_put_multiple (client, request->hbase->table, request->items, failure, error);
+}
+
+static gboolean
+call_swap (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **error)
+{
+  Request *request = data;
+  const HbPut *put = request->items->pdata[0];
+  const HbCell *cell = put->cells->pdata[0];
+
+  /* NULL is sent as an empty value, which stands for an absent one. */
+  return hb_gateway_if_check_and_put (client, &request->swapped, request->hbase->table, put->row,
+                                      cell->family, cell->qualifier, request->expected, put,
+                                      failure, error);
+}
+
+static gboolean
+call_delete (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **error)
+{
+  Request *request = data;
+
+  return hb_gateway_if_delete_multiple (client, fresh_results (request), request->hbase->table,
+                                        request->items, failure, error);
+}
+
+/* Once the store is open, whatever the gateways refuse makes it unavailable. */
+static gboolean
+run (Request *request, ScoiiCallFunc func, ThriftType result, const ScoiiCancel *cancel,
+     GError **error)
+{
+  if (scoii_gateways_call (request->hbase->gateways, (ScoiiCall){ func, request, result }, cancel,
+                           error))
+    return TRUE;
+  if (error && (*error)->code != SCOII_ERROR_CANCELLED)
+    (*error)->code = SCOII_ERROR_UNAVAILABLE;
+  return FALSE;
+}
+
+static gboolean
+fail_astray (GError **error)
+{
+  return scoii_fail (error, SCOII_ERROR_UNAVAILABLE,
+                     "the HBase gateway answered with other rows than were asked for");
+}
+
+static GByteArray *
+binary_of_key (const ScoiiKey *key)
+{
+  return scoii_binary_new (key->bytes, key->size);
+}
+
+static GByteArray *
+binary_of_value (GBytes *value)
+{
+  return scoii_binary_new (g_bytes_get_data (value, NULL), g_bytes_get_size (value));
+}
+
+static int
+compare (const GByteArray *a, const GByteArray *b)
+{
+  int order = a->len && b->len ? memcmp (a->data, b->data, MIN (a->len, b->len)) : 0;
+
+  return order ? order : (a->len > b->len) - (a->len < b->len);
+}
+
+/* Returns: (transfer none) (nullable): the cell that is ours. */
+static HbCell *
+find_cell (const HbResult *result)
+{
+  for (guint i = 0; i < result->cells->len; i++)
+    {
+      HbCell *cell = result->cells->pdata[i];
+
+      if (scoii_binary_is_text (cell->family, SCOII_TABLE_FAMILY)
+          && scoii_binary_is_text (cell->qualifier, QUALIFIER))
+        return cell;
+    }
+  return NULL;
+}
+
+static GBytes *
+take_value (HbCell *cell)
+{
+  return g_byte_array_free_to_bytes (g_steal_pointer (&cell->value));
+}
+
+static gboolean
+get_some (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
+          GError **error)
+{
+  g_auto (Request) request = request_new (store);
+
+  for (gsize i = 0; i < n_rows; i++)
+    {
+      HbGet *get = g_object_new (HB_TYPE_GET, NULL);
+
+      get->row = binary_of_key (&rows[i].key);
+      g_ptr_array_add (request.items, get);
+    }
+  if (!run (&request, call_get, T_LIST, cancel, error))
+    return FALSE;
+  if (request.results->len != n_rows)
+    return fail_astray (error);
+
+  for (gsize i = 0; i < n_rows; i++)
+    {
+      const HbResult *result = request.results->pdata[i];
+      const HbGet *get = request.items->pdata[i];
+      HbCell *cell = find_cell (result);
+
+      if (cell && (!result->row || compare (result->row, get->row) != 0))
+        return fail_astray (error);
+      rows[i].value = cell ? take_value (cell) : NULL;
+    }
+  return TRUE;
+}
+
+static gboolean
+hbase_get (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
+           GError **error)
+{
+  gboolean ok = TRUE;
+
+  for (gsize i = 0; i < n_rows; i++)
+    rows[i].value = NULL;
+  for (gsize i = 0; ok && i < n_rows; i += VALUES_PER_READ)
+    ok = get_some (store, rows + i, MIN (n_rows - i, VALUES_PER_READ), cancel, error);
+  for (gsize i = 0; !ok && i < n_rows; i++)
+    g_clear_pointer (&rows[i].value, g_bytes_unref);
+  return ok;
+}
+
+/* Pages by key. The id of an open scanner could name another's scan after a failover. */
+static gboolean
+hbase_scan (ScoiiStore *store, const ScoiiKey *start, const ScoiiKey *end, gsize limit,
+            gboolean keys_only, ScoiiRowFunc visit, gpointer user_data, const ScoiiCancel *cancel,
+            GError **error)
+{
+  g_auto (Request) request = request_new (store);
+  HbScan *scan = g_object_new (HB_TYPE_SCAN, NULL);
+
+  g_ptr_array_add (request.items, scan);
+  scan->start = binary_of_key (start);
+  scan->stop = binary_of_key (end);
+  scan->filter = scoii_binary_of_text ("KeyOnlyFilter()");
+  scan->__isset_filter = keys_only != FALSE;
+
+  /* HBase takes an empty stop for none, and equal bounds for that one row. */
+  while (limit && compare (scan->start, scan->stop) < 0)
+    {
+      scan->limit = scan->caching
+          = (gint32)MIN (limit, keys_only ? KEYS_PER_CALL : VALUES_PER_READ);
+      if (!run (&request, call_scan, T_LIST, cancel, error))
+        return FALSE;
+
+      for (guint i = 0; limit && i < request.results->len; i++)
+        {
+          HbResult *result = request.results->pdata[i];
+          HbCell *cell = find_cell (result);
+
+          if (!result->row || compare (result->row, scan->start) < 0
+              || compare (result->row, scan->stop) >= 0)
+            return fail_astray (error);
+          g_byte_array_unref (scan->start);
+          scan->start = g_steal_pointer (&result->row);
+
+          if (cell && scan->start->len && scan->start->len <= SCOII_KEY_MAX)
+            {
+              g_autoptr (GBytes) value = keys_only ? NULL : take_value (cell);
+              ScoiiRow row = { .key.size = (guint8)scan->start->len, .value = value };
+
+              memcpy (row.key.bytes, scan->start->data, row.key.size);
+              limit = visit (&row, user_data) ? limit - 1 : 0;
+            }
+          g_byte_array_append (scan->start, (const guint8 *)"", 1);
+        }
+      if (request.results->len < (guint)scan->limit)
+        break;
+    }
+  return TRUE;
+}
+
+static HbPut *
+put_new (const ScoiiRow *row)
+{
+  HbPut *put = g_object_new (HB_TYPE_PUT, NULL);
+  HbCell *cell = g_object_new (HB_TYPE_CELL, NULL);
+
+  cell->family = scoii_binary_of_text (SCOII_TABLE_FAMILY);
+  cell->qualifier = scoii_binary_of_text (QUALIFIER);
+  cell->value = binary_of_value (row->value);
+  put->row = binary_of_key (&row->key);
+  put->durability = FSYNC_WAL;
+  g_ptr_array_add (put->cells, cell);
+  return put;
+}
+
+static gboolean
+hbase_put (ScoiiStore *store, const ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
+           GError **error)
+{
+  for (gsize i = 0; i < n_rows;)
+    {
+      g_auto (Request) request = request_new (store);
+
+      for (gsize size = 0; i < n_rows; i++)
+        {
+          size += g_bytes_get_size (rows[i].value) + ROW_OVERHEAD;
+          if (size > BYTES_PER_PUT && request.items->len)
+            break;
+          g_ptr_array_add (request.items, put_new (&rows[i]));
+        }
+      if (!run (&request, call_put, T_VOID, cancel, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+hbase_swap (ScoiiStore *store, const ScoiiRow *row, GBytes *expected, gboolean *swapped,
+            const ScoiiCancel *cancel, GError **error)
+{
+  g_auto (Request) request = request_new (store);
+
+  g_ptr_array_add (request.items, put_new (row));
+  request.expected = expected ? binary_of_value (expected) : NULL;
+
+  gboolean ok = run (&request, call_swap, T_BOOL, cancel, error);
+  *swapped = ok && request.swapped;
+  return ok;
+}
+
+static gboolean
+hbase_remove (ScoiiStore *store, const ScoiiKey *keys, gsize n_keys, const ScoiiCancel *cancel,
+              GError **error)
+{
+  for (gsize i = 0; i < n_keys;)
+    {
+      g_auto (Request) request = request_new (store);
+
+      for (; i < n_keys && request.items->len < KEYS_PER_CALL; i++)
+        {
+          HbDelete *delete = g_object_new (HB_TYPE_DELETE, NULL);
+
+          delete->row = binary_of_key (&keys[i]);
+          delete->durability = FSYNC_WAL;
+          g_ptr_array_add (request.items, delete);
+        }
+      if (!run (&request, call_delete, T_LIST, cancel, error))
+        return FALSE;
+      if (request.results->len)
+        return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "HBase left some rows undeleted");
+    }
+  return TRUE;
+}
+
+/* Only a major compaction would, and the gateway has no call to start one. */
+static gboolean
+hbase_reclaim (G_GNUC_UNUSED ScoiiStore *store, G_GNUC_UNUSED GError **error)
+{
+  return TRUE;
+}
+
+static void
+hbase_free (ScoiiStore *store)
+{
+  HBase *hbase = (HBase *)store;
+
+  scoii_gateways_free (hbase->gateways);
+  g_byte_array_unref (hbase->table);
+  g_free (hbase);
+}
+
+/* Shows that the table is enabled, and ours to read. */
+static gboolean
+try_reading (HBase *hbase, GError **error)
+{
+  g_auto (Request) request = request_new (&hbase->store);
+  HbGet *get = g_object_new (HB_TYPE_GET, NULL);
+
+  get->row = scoii_binary_new ("", 1);
+  g_ptr_array_add (request.items, get);
+  return scoii_gateways_call (hbase->gateways, (ScoiiCall){ call_get, &request, T_LIST }, NULL,
+                              error);
+}
+
+ScoiiStore *
+scoii_hbase_open (const ScoiiStoreOptions *options, GError **error)
+{
+  static const ScoiiStoreOps ops
+      = { hbase_get, hbase_scan, hbase_put, hbase_swap, hbase_remove, hbase_reclaim, hbase_free };
+  g_auto (ScoiiTable) table = { 0 };
+  ScoiiGateways *gateways = scoii_table_parse (&table, options->table, error)
+                                ? scoii_gateways_open (options, error)
+                                : NULL;
+  if (!gateways)
+    return NULL;
+
+  g_autofree char *name = g_strconcat (table.space, ":", table.name, NULL);
+  HBase *hbase = g_new (HBase, 1);
+  *hbase = (HBase){ { &ops, TRUE }, gateways, scoii_binary_of_text (name) };
+
+  /* A framed gateway garbles the keys to split at. */
+  GError *failure = NULL;
+  if (scoii_table_prepare (&table, gateways, !options->hbase_framed, &failure)
+      && try_reading (hbase, &failure))
+    return &hbase->store;
+
+  if (failure->code == SCOII_ERROR_NOT_FOUND)
+    g_prefix_error (&failure, "is --hbase a Thrift1 gateway, and not Thrift2? ");
+  g_propagate_prefixed_error (error, failure, "table %s: ", name);
+  hbase_free (&hbase->store);
+  return NULL;
+}
