@@ -3,6 +3,7 @@
 #include "rpc/convert.h"
 #include "rpc/metrics.h"
 #include "rpc/secret.h"
+#include "rpc/tally.h"
 
 #define MIN_KEY_BYTES 32
 
@@ -46,9 +47,11 @@ scoii_service_open (const ScoiiConfig *config, GError **error)
 
   if (config->pseudonym_key && !(key = read_pseudonym_key (config->pseudonym_key, error)))
     return NULL;
-  service->store = scoii_store_open (&config->store, error);
-  if (!service->store)
+
+  ScoiiStore *store = scoii_store_open (&config->store, error);
+  if (!store)
     return NULL;
+  service->store = scoii_tally_new (store);
 
   ScoiiCatalogOptions options
       = { .memory = scoii_service_share_memory (config->memory_bytes).catalog,
