@@ -9,12 +9,14 @@
   X (cells)             \
   X (range)             \
   X (trajectory)        \
+  X (within)            \
   X (near)              \
   X (presence)          \
   X (flows)             \
   X (contacts)          \
   X (profile)           \
   X (objects)           \
+  X (label)             \
   X (watch)             \
   X (status)            \
   X (compact)           \
