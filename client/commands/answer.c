@@ -1,4 +1,5 @@
 #include "commands/answer.h"
+#include "lib/fixes.h"
 #include "text/append.h"
 #include "text/duration.h"
 
@@ -173,12 +174,6 @@ scoii_answer (ScoiiContext *context, const char *method, gpointer request, Scoii
 void
 scoii_answer_stops (ScoiiAnswer *answer, Scoii__V1__Stop *const *stops, gsize n)
 {
-  static const char *const endings[] = {
-    [SCOII__V1__ENDING__ENDING_UNSPECIFIED] = "",
-    [SCOII__V1__ENDING__ENDING_MOVED] = "moved",
-    [SCOII__V1__ENDING__ENDING_LOST] = "lost",
-    [SCOII__V1__ENDING__ENDING_OPEN] = "open",
-  };
   ScoiiTable *table = answer->table;
 
   for (gsize i = 0; i < n; i++)
@@ -194,44 +189,25 @@ scoii_answer_stops (ScoiiAnswer *answer, Scoii__V1__Stop *const *stops, gsize n)
       scoii_table_timestamp (table, stop->begin);
       scoii_table_timestamp (table, stop->end);
       scoii_table_rounded (table, stop->duration_s, 3);
-      scoii_table_text (table,
-                        (guint)stop->ended < G_N_ELEMENTS (endings) ? endings[stop->ended] : "");
+      scoii_table_text (table, scoii_ending_name (stop->ended));
     }
-}
-
-/* The name that entry @i of @indices points at, counting from @base; or "" if there is none. */
-static inline const char *
-look_up (char *const *names, gsize n_names, const guint32 *indices, gsize n_indices, gsize i,
-         guint32 base)
-{
-  guint32 index = (i < n_indices ? indices[i] : 0) - base;
-
-  return index < n_names ? names[index] : "";
 }
 
 void
 scoii_answer_fixes (ScoiiAnswer *answer, const Scoii__V1__FixColumns *fixes)
 {
-  const Scoii__V1__FixColumns *f = fixes;
   ScoiiTable *table = answer->table;
   int decimals = scoii_context_decimals (answer->context);
-  gsize n = f ? MIN (f->n_time_delta_ms, MIN (f->n_x, f->n_y)) : 0;
-  gint64 time = 0;
 
-  for (gsize i = 0; i < n; i++)
+  for (ScoiiFixCursor fix = { .columns = fixes }; scoii_fix_cursor_next (&fix);)
     {
-      time += f->time_delta_ms[i];
-      scoii_table_text (
-          table, look_up (f->objects, f->n_objects, f->object_index, f->n_object_index, i, 0));
-      scoii_table_time (table, time);
-      scoii_table_text (table,
-                        look_up (f->floors, f->n_floors, f->floor_index, f->n_floor_index, i, 0));
-      scoii_table_fixed (table, f->x[i], decimals);
-      scoii_table_fixed (table, f->y[i], decimals);
-      scoii_table_text (table,
-                        look_up (f->cells, f->n_cells, f->cell_index, f->n_cell_index, i, 1));
-      scoii_table_text (
-          table, look_up (f->cell_names, f->n_cell_names, f->cell_index, f->n_cell_index, i, 1));
+      scoii_table_text (table, fix.object);
+      scoii_table_time (table, fix.time);
+      scoii_table_text (table, fix.floor);
+      scoii_table_fixed (table, fix.x, decimals);
+      scoii_table_fixed (table, fix.y, decimals);
+      scoii_table_text (table, fix.cell);
+      scoii_table_text (table, fix.cell_name);
     }
 }
 

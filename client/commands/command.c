@@ -1,3 +1,4 @@
+#include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
@@ -351,4 +352,11 @@ scoii_choose (const char *option, const char *value, const char *choices, GError
 
   scoii_refuse (error, "%s must be one of %s, not \"%s\"", option, listed, value);
   return -1;
+}
+
+gboolean
+scoii_redirect_output (const char *path, GError **error)
+{
+  return !path || g_str_equal (path, "-") || freopen (path, "w", stdout)
+         || scoii_refuse (error, "%s: %s", path, g_strerror (errno));
 }

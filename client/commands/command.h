@@ -109,3 +109,6 @@ gsize scoii_count_values (char **values);
 /* Finds @value among @choices, as in "a|b|c". The error names @option. Returns: the index, or -1.
  */
 int scoii_choose (const char *option, const char *value, const char *choices, GError **error);
+
+/* Sends standard output to the file @path, unless that is NULL or "-". */
+gboolean scoii_redirect_output (const char *path, GError **error);

@@ -1,6 +1,7 @@
 #include "commands/command.h"
 #include "commands/ingest-misfit.h"
 #include "commands/ingest-rejects.h"
+#include "lib/fixes.h"
 #include "lib/writer.h"
 #include "readers/fix-file.h"
 #include "readers/mapping.h"
@@ -147,25 +148,20 @@ preview (Load *load, const Scoii__V1__FixColumns *fixes, GError **error)
 {
   ScoiiTable *table = load->preview;
   gboolean for_people = load->context->format == SCOII_FORMAT_TABLE;
-  gint64 time = 0;
+  ScoiiFixCursor fix = { .columns = fixes };
 
-  for (gsize i = 0; i < fixes->n_x; i++)
+  while (!(for_people && scoii_table_get_n_rows (table) == PREVIEW_FIXES)
+         && scoii_fix_cursor_next (&fix))
     {
-      guint32 cell = fixes->n_cell_index ? fixes->cell_index[i] : 0;
-
-      if (for_people && scoii_table_get_n_rows (table) == PREVIEW_FIXES)
-        break;
-      time += fixes->time_delta_ms[i];
-      scoii_table_text (table, fixes->objects[fixes->object_index[i]]);
-      scoii_table_time (table, time);
-      scoii_table_text (table, fixes->floors[fixes->floor_index[i]]);
+      scoii_table_text (table, fix.object);
+      scoii_table_time (table, fix.time);
+      scoii_table_text (table, fix.floor);
       for (int axis = 0; axis < 2; axis++)
-        if (cell)
+        if (*fix.cell)
           scoii_table_blank (table);
         else
-          scoii_table_fixed (table, (axis ? fixes->y : fixes->x)[i],
-                             load->options.rules.lonlat ? 7 : 3);
-      scoii_table_text (table, cell ? fixes->cells[cell - 1] : "");
+          scoii_table_fixed (table, axis ? fix.y : fix.x, load->options.rules.lonlat ? 7 : 3);
+      scoii_table_text (table, fix.cell);
     }
   return scoii_table_flush (table, error);
 }

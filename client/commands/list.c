@@ -6,6 +6,7 @@
   X (site)              \
   X (plan)              \
   X (ingest)            \
+  X (simulate)          \
   X (cells)             \
   X (range)             \
   X (trajectory)        \
@@ -18,6 +19,7 @@
   X (objects)           \
   X (label)             \
   X (watch)             \
+  X (export)            \
   X (status)            \
   X (compact)           \
   X (check)             \
