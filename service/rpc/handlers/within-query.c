@@ -103,8 +103,8 @@ give_listing (ScoiiAnswer *answer, const Request *request, const ScoiiRegion *re
 {
   if (request->grid != 0)
     return scoii_fail (error, SCOII_ERROR_INVALID, "grid: give this or list, not both");
-  return scoii_query_list_within (answer->query, region, scoii_columns_add,
-                                  scoii_columns_new (answer, request->page_size, &response->list),
+  return scoii_query_list_within (answer->query, region, scoii_fix_page_add,
+                                  scoii_fix_page_new (answer, request->page_size, &response->list),
                                   error);
 }
 
