@@ -296,6 +296,32 @@ scoii_option_duration (const char *option, const char *text, Google__Protobuf__D
 }
 
 gboolean
+scoii_option_every (const char *text, Google__Protobuf__Duration *storage,
+                    Scoii__V1__RangeQueryRequest *request, GError **error)
+{
+  static const struct
+  {
+    const char *name, *length;
+    Scoii__V1__CalendarUnit unit;
+  } calendar[] = {
+    { "day", "1d", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_DAY },
+    { "week", "1w", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_WEEK },
+    { "month", "1mo", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_MONTH },
+  };
+
+  for (gsize i = 0; text && i < G_N_ELEMENTS (calendar); i++)
+    if (g_str_equal (text, calendar[i].name) || g_str_equal (text, calendar[i].length))
+      {
+        request->calendar = calendar[i].unit;
+        return TRUE;
+      }
+  if (!scoii_option_duration ("--every", text, storage, &request->every, error))
+    return FALSE;
+  return !text || scoii_duration_ms (storage) > 0
+         || scoii_refuse (error, "--every must be longer than 0");
+}
+
+gboolean
 scoii_option_numbers (const char *option, const char *text, const char *form, double *numbers,
                       guint n, GError **error)
 {

@@ -96,6 +96,9 @@ gboolean scoii_option_time (const ScoiiContext *context, const char *option, con
 gboolean scoii_option_duration (const char *option, const char *text,
                                 Google__Protobuf__Duration *storage,
                                 Google__Protobuf__Duration **field, GError **error);
+/* Likewise for --every, which sets the buckets of @request: a length, or a unit of the calendar. */
+gboolean scoii_option_every (const char *text, Google__Protobuf__Duration *storage,
+                             Scoii__V1__RangeQueryRequest *request, GError **error);
 /* Reads @n finite numbers with a comma between each. @form, such as "X,Y", is for the error. */
 gboolean scoii_option_numbers (const char *option, const char *text, const char *form,
                                double *numbers, guint n, GError **error);

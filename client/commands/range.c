@@ -28,33 +28,6 @@ typedef struct
 } Question;
 
 static gboolean
-read_every (Question *question, GError **error)
-{
-  static const struct
-  {
-    const char *name, *length;
-    Scoii__V1__CalendarUnit unit;
-  } calendar[] = {
-    { "day", "1d", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_DAY },
-    { "week", "1w", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_WEEK },
-    { "month", "1mo", SCOII__V1__CALENDAR_UNIT__CALENDAR_UNIT_MONTH },
-  };
-
-  for (gsize i = 0; given.every && i < G_N_ELEMENTS (calendar); i++)
-    if (g_str_equal (given.every, calendar[i].name)
-        || g_str_equal (given.every, calendar[i].length))
-      {
-        question->request.calendar = calendar[i].unit;
-        return TRUE;
-      }
-  if (!scoii_option_duration ("--every", given.every, &question->every, &question->request.every,
-                              error))
-    return FALSE;
-  return !given.every || scoii_duration_ms (&question->every) > 0
-         || scoii_refuse (error, "--every must be longer than 0");
-}
-
-static gboolean
 read_time_of_day (const GMatchInfo *match, int group, Google__Protobuf__Duration *time)
 {
   g_autofree char *hour = g_match_info_fetch (match, group);
@@ -222,8 +195,8 @@ run (ScoiiContext *context, GError **error)
 
   given.passers_by |= given.passing_distance != NULL;
   request->passers_by = given.passers_by;
-  if (!read_every (&question, error) || !read_hours (&question, error)
-      || !read_visit_lengths (&question, error)
+  if (!scoii_option_every (given.every, &question.every, request, error)
+      || !read_hours (&question, error) || !read_visit_lengths (&question, error)
       || !scoii_option_duration ("--look-back", given.look_back, &question.look_back,
                                  &request->look_back, error)
       || (given.passing_distance
