@@ -12,7 +12,9 @@ from typing import Any
 import grpc
 
 sys.path.append(str(Path(__file__).resolve().parents[2] / "proto"))
-ingest, sites, queries = (grpc.protos(f"scoii/v1/{name}.proto") for name in ("ingest", "site", "range"))
+ingest, sites, queries = (
+    grpc.protos(f"scoii/v1/{name}.proto") for name in ("ingest", "site", "range")
+)
 service = grpc.services("scoii/v1/service.proto")
 
 NINE_O_CLOCK = 1_740_819_600  # on 1 March 2025, in Unix seconds
@@ -65,7 +67,9 @@ def main(server: str, site: str) -> None:
         while True:
             page = stub.RangeQuery(request, timeout=30)
             for row in page.rows:
-                print(f"{row.cell}: {row.fixes} fixes, {row.visitors} visitors, {row.dwell_s:.0f} s")
+                print(
+                    f"{row.cell}: {row.fixes} fixes, {row.visitors} visitors, {row.dwell_s:.0f} s"
+                )
             if not page.next_page_token:
                 break
             request.page_token = page.next_page_token
