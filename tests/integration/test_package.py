@@ -1,0 +1,121 @@
+"""The Debian package and `cmake --install`, used from outside the checkout."""
+
+import re
+
+import pytest
+
+from harness import BUILD, Daemon, run, wait_until
+
+
+@pytest.fixture(scope="module")
+def deb(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deb")
+    quick = "CPACK_DEBIAN_COMPRESSION_TYPE=zstd"
+    run("cpack", "--config", BUILD / "CPackConfig.cmake", "-B", folder, "-D", quick)
+    [package] = folder.glob("scoii_*.deb")
+    return package
+
+
+@pytest.fixture(scope="module")
+def unpacked(deb):
+    root = deb.parent / "root"
+    run("dpkg-deb", "--raw-extract", deb, root)
+    return root
+
+
+def check_main_job(prefix, folder, *options):
+    """Loads a plan and simulated visitors, and asks the two main questions."""
+    command = [
+        prefix / "bin/scoiid",
+        *options,
+        "--data",
+        folder / "data",
+        "--listen",
+        "127.0.0.1:0",
+    ]
+    server = Daemon(command, folder / "log")
+    server.start()
+    try:
+        address = wait_until(
+            lambda: server.assert_running() or re.search(r"on (\S+:\d+)\D", server.log)
+        )[1]
+
+        def scoii(*arguments, **more):
+            environment = {"SCOII_SERVER": address}
+            return run(prefix / "bin/scoii", *arguments, cwd=folder, env=environment, **more).stdout
+
+        plan = prefix / "share/scoii/demo-mall.geojson"
+        scoii("plan", "mall", plan, "--coordinates", "metres")
+        fixes = scoii("simulate", plan, "--visitors", "5")
+        scoii("ingest", "mall", "-", input=fixes)
+        scoii("compact", "mall")
+        visitors = scoii("range", "mall", "--group-by=site", "--columns=visitors", "--format=csv")
+        assert visitors.split() == ["visitors", "5"]
+        someone = fixes.splitlines()[1].partition(",")[0]
+        assert "moved" in scoii("trajectory", "mall", someone)
+    finally:
+        server.kill()
+
+
+def test_the_package_runs_the_main_job(unpacked, tmp_path):
+    check_main_job(unpacked / "usr", tmp_path, "--config", unpacked / "etc/scoii/scoiid.conf")
+
+
+def test_an_install_runs_the_main_job(tmp_path):
+    run("cmake", "--install", BUILD, "--prefix", tmp_path / "prefix")
+    check_main_job(tmp_path / "prefix", tmp_path)
+
+
+def test_what_the_package_holds(deb, unpacked):
+    needs = run("dpkg-deb", "--field", deb, "Depends").stdout
+    assert all(name in needs for name in ("libgrpc", "librocksdb", "tzdata"))
+    assert (unpacked / "DEBIAN/conffiles").read_text() == "/etc/scoii/scoiid.conf\n"
+    for name in ("libscoii.so.0", "scoii.pc", "writer.h", "service.proto", "commands.md"):
+        assert list(unpacked.rglob(name)), name
+
+
+def test_the_unit_is_valid_and_hardened(unpacked, tmp_path):
+    unit = tmp_path / "scoiid.service"
+    text = (unpacked / "usr/lib/systemd/system/scoiid.service").read_text()
+    unit.write_text(text.replace("ExecStart=", f"ExecStart={unpacked}/usr/bin/"))
+    assert run("systemd-analyze", "verify", "--man=no", unit).stderr == ""
+    run("systemd-analyze", "security", "--offline=true", "--threshold=20", unit)
+
+
+def test_manual_pages(unpacked):
+    def shown(name):
+        [page] = (unpacked / "usr/share/man").rglob(name)
+        return re.sub(".\b", "", run("mandoc", "-T", "ascii", "-W", "error", page).stdout)
+
+    commands = re.findall(r"^ +scoii-(\w+)\(1\)$", shown("scoii.1"), re.M)
+    assert "range" in commands
+    assert all(
+        f"scoii {name} " in shown(f"scoii-{name}.1").partition("EXAMPLES")[2] for name in commands
+    )
+    assert "--from '2025-03-01 12:00'" in shown("scoii-range.1")
+    assert "--listen" in shown("scoiid.8")
+
+
+@pytest.mark.parametrize(
+    ("typed", "offered"),
+    [
+        ("tra", "trajectory"),
+        ("help co", "compact contacts"),
+        ("range mall --pass", "--passers-by --passing-distance"),
+        ("range mall --every ", "day week month"),
+        ("range mall --format=j", "json jsonl"),
+        ("--server ADDRESS range --cell A SITE", "SITE"),
+        ("trajectory mall ", ""),
+    ],
+)
+def test_completion(unpacked, site, typed, offered):
+    line = "scoii " + typed.replace("SITE", site.name[:-2]).replace("ADDRESS", site.server.address)
+    script = 'source "$1"; COMP_POINT=${#COMP_LINE}; _scoii scoii "$2"; echo "${COMPREPLY[@]}"'
+    environment = {
+        "COMP_LINE": line,
+        "PATH": f"{unpacked}/usr/bin:/usr/bin:/bin",
+        "SCOII_SERVER": site.server.address,
+    }
+    source = unpacked / "usr/share/bash-completion/completions/scoii"
+    done = run("bash", "-c", script, "bash", source, re.split("[ =]", line)[-1], env=environment)
+    assert (done.stdout.strip(), done.stderr) == (offered.replace("SITE", site.name), "")
