@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "text/say.h"
+
 #define BLOCK_BYTES (64 << 10)
 #define MAX_BYTES (1 << 30)
 
@@ -115,7 +117,8 @@ read_zip (Imdf *imdf, GError **error)
       g_autofree char *name = g_path_get_basename (path ? path : "");
 
       for (Part part = 0; part < N_PARTS; part++)
-        if (g_ascii_strcasecmp (name, part_names[part]) == 0 && !read_entry (imdf, zip, part, error))
+        if (g_ascii_strcasecmp (name, part_names[part]) == 0
+            && !read_entry (imdf, zip, part, error))
           return FALSE;
     }
   return status == ARCHIVE_EOF || fail_to_unzip (imdf, zip, error);
@@ -128,10 +131,11 @@ parse_part (Imdf *imdf, Part part, GError **error)
 
   if (!imdf->files[part])
     return part > PART_LEVEL
-           || scoii_bad_input (error,
-                               "%s: a folder or ZIP is read as IMDF, but this has no %s; name other "
-                               "GeoJSON files one by one",
-                               imdf->source->path, part_names[part]);
+           || scoii_bad_input (
+               error,
+               "%s: a folder or ZIP is read as IMDF, but this has no %s; name other "
+               "GeoJSON files one by one",
+               imdf->source->path, part_names[part]);
 
   g_autoptr (json_t) document = scoii_geojson_parse (imdf->files[part], name, error);
 
@@ -176,7 +180,8 @@ place_occupants (Imdf *imdf)
       json_array_append (json_object_get (imdf->occupants, unit), occupant);
     }
   if (lost > 0)
-    scoii_remark (imdf->reader->plan->warnings, "occupants whose anchor leads to no unit: %u", lost);
+    scoii_remark (imdf->reader->plan->warnings, "occupants whose anchor leads to no unit: %u",
+                  lost);
 }
 
 /* Returns: (transfer full) (nullable): text that is not empty. */
@@ -230,10 +235,12 @@ check_levels (const Imdf *imdf, GError **error)
     json_object_set_new (floors, floor, json_true ());
   }
   if (json_object_size (floors) < json_object_size (imdf->by_id[PART_LEVEL]))
-    scoii_remark (imdf->reader->plan->notes,
-                  "%zu levels make %zu floors: levels of the same name are one floor, and the tags "
-                  "building and ordinal tell their cells apart.",
-                  json_object_size (imdf->by_id[PART_LEVEL]), json_object_size (floors));
+    scoii_remark (
+        imdf->reader->plan->notes,
+        "%zu levels make %zu floor%s: levels of the same name are one floor, and the tags "
+        "building and ordinal tell their cells apart.",
+        json_object_size (imdf->by_id[PART_LEVEL]), json_object_size (floors),
+        scoii_plural (json_object_size (floors)));
   return TRUE;
 }
 
@@ -261,7 +268,8 @@ add_occupants (const Imdf *imdf, ScoiiDrawnCell *cell, const json_t *occupants)
     }
   if (names->len > 0)
     scoii_drawn_cell_set (&cell->name, g_strdup (names->str));
-  scoii_drawn_cell_set (&cell->category, dup_text (imdf, json_array_get (occupants, 0), "category"));
+  scoii_drawn_cell_set (&cell->category,
+                        dup_text (imdf, json_array_get (occupants, 0), "category"));
 }
 
 static void
@@ -314,7 +322,8 @@ add_units (Imdf *imdf, GError **error)
 static gboolean
 read_imdf (Imdf *imdf, GError **error)
 {
-  if (!(g_file_test (imdf->source->path, G_FILE_TEST_IS_DIR) ? read_folder : read_zip) (imdf, error))
+  if (!(g_file_test (imdf->source->path, G_FILE_TEST_IS_DIR) ? read_folder : read_zip) (imdf,
+                                                                                        error))
     return FALSE;
   for (Part part = 0; part < PART_MANIFEST; part++)
     if (!parse_part (imdf, part, error))

@@ -80,8 +80,7 @@ advance (ScoiiSheet *sheet, GError **error)
     {
       const char *text = sheet->buffer + sheet->next, *end = sheet->buffer + sheet->end;
 
-      /* Files that were joined end to end have a mark above each part. */
-      if (G_UNLIKELY (memcmp (text, SCOII_BOM, 3) == 0))
+      if (G_UNLIKELY (memcmp (text, SCOII_BOM, 3) == 0) && !sheet->header)
         text += 3;
 
       const char *next
@@ -130,6 +129,17 @@ fit_to_header (ScoiiSheet *sheet)
     }
 }
 
+/* As where files were joined end to end, each perhaps with its byte-order mark. */
+static inline gboolean
+repeats_header (const ScoiiSheet *sheet)
+{
+  ScoiiField source = sheet->row.source;
+  gsize mark = memcmp (source.text, SCOII_BOM, 3) == 0 ? 3 : 0;
+
+  return source.text[mark] == sheet->header[0] && source.length == mark + sheet->header_length
+         && memcmp (source.text + mark, sheet->header, sheet->header_length) == 0;
+}
+
 const ScoiiRow *
 scoii_sheet_next (ScoiiSheet *sheet, GError **error)
 {
@@ -149,8 +159,7 @@ scoii_sheet_next (ScoiiSheet *sheet, GError **error)
               = scoii_json_row_split (sheet->json, row->source, sheet->scratch, split->fields);
           row->n_fields = sheet->columns->len;
         }
-      else if (G_UNLIKELY (row->source.length == sheet->header_length)
-               && memcmp (row->source.text, sheet->header, sheet->header_length) == 0)
+      else if (repeats_header (sheet))
         continue;
       else if (G_UNLIKELY (split->n_fields != sheet->n_needed))
         fit_to_header (sheet);
