@@ -22,8 +22,8 @@ typedef struct
 {
   ScoiiBlock block;
   ScoiiDirectory directories[SCOII_KIND_ROSTER];
-  SCOII_VECTOR (const char *) floors; /* sorted */
-  SCOII_VECTOR (const char *) pages;  /* the first name on each page of the roster */
+  SCOII_VECTOR (const char *) floors;
+  SCOII_VECTOR (const char *) pages; /* the first name on each page of the roster */
   guint32 n_cells;                    /* in the atlas that located it */
   GStringChunk *text;
 } ScoiiManifest;

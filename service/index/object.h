@@ -14,6 +14,16 @@ typedef struct
   gint64 first, last;
 } ScoiiPiece;
 
+/* Whether the piece has stop rows that were made under the view's atlas and these @settings. */
+static inline gboolean
+scoii_piece_has_stops (const ScoiiPiece *piece, ScoiiSettings settings)
+{
+  const ScoiiSegmentInfo *segment = piece->source->segment;
+
+  return segment && !piece->source->stale && segment->max_gap == settings.max_gap
+         && segment->jitter == settings.jitter && piece->entry->carry_out.size > 0;
+}
+
 typedef struct
 {
   const char *name; /* "" for the fixes that have no object */
@@ -33,6 +43,7 @@ typedef struct
    * in other sources, and every copy is in the doubt of its own member. */
   ScoiiWindow doubt;
   guint32 mark, trust; /* for query/stops.c */
+  guint64 counted;     /* for query/counts.c */
 } ScoiiMember;
 
 /* Returns: (nullable): NULL if the object is erased from @source, or none of its fixes counts. */

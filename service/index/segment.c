@@ -7,7 +7,7 @@
 void
 scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out)
 {
-  const guint64 counts[] = { info->id,        info->basis, info->revision,  info->n_fixes,
+  const guint64 counts[] = { info->id,        info->basis, info->newest, info->revision,  info->n_fixes,
                              info->n_outside, info->bytes, info->n_objects, info->n_manifest_rows };
   const gint64 numbers[] = { info->max_gap, info->jitter, info->first,  info->last,    info->box.x0,
                              info->box.y0,  info->box.x1, info->box.y1, info->interval };
@@ -23,6 +23,7 @@ scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info)
 {
   info->id = scoii_get_unsigned (reader);
   info->basis = scoii_get_unsigned (reader);
+  info->newest = scoii_get_unsigned (reader);
   info->revision = scoii_get_unsigned (reader);
   info->n_fixes = scoii_get_unsigned (reader);
   info->n_outside = scoii_get_unsigned (reader);

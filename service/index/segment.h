@@ -26,6 +26,7 @@ typedef struct
 {
   guint64 id;
   guint64 basis;          /* the slot of the view that it was built from */
+  guint64 newest;         /* the slot of the last of its fixes to arrive */
   guint64 revision;       /* of the atlas that located it */
   gint64 max_gap, jitter; /* that its stops were made with */
   gint64 first, last;

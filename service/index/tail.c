@@ -273,6 +273,12 @@ scoii_tail_find_object (const ScoiiTailPart *part, const char *name, guint64 has
 }
 
 const char *
+scoii_tail_get_name (const ScoiiTailPart *part, guint32 object)
+{
+  return entry_of (&part->tail->objects, object)->name;
+}
+
+const char *
 scoii_tail_get_floor (const ScoiiTailPart *part, guint32 floor)
 {
   return entry_of (&part->tail->floors, floor)->name;

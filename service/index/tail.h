@@ -69,6 +69,7 @@ typedef struct
 ScoiiTailObject scoii_tail_get_object (const ScoiiTailPart *part, guint32 object);
 /* Returns: the object's number, or SCOII_NO_NAME. */
 guint32 scoii_tail_find_object (const ScoiiTailPart *part, const char *name, guint64 hash);
+const char *scoii_tail_get_name (const ScoiiTailPart *part, guint32 object);
 const char *scoii_tail_get_floor (const ScoiiTailPart *part, guint32 floor);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiTail, scoii_tail_unref)

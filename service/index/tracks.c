@@ -167,7 +167,7 @@ get_runs (ScoiiReader *reader, ScoiiTracks *block, gsize n, ScoiiBounds bounds)
   Run *runs = block->runs = g_new0 (Run, n);
   gboolean sound = TRUE;
 
-  SCOII_GET_COLUMN (reader, n, runs[i].n_fixes = value & 0x1ff);
+  SCOII_GET_COLUMN (reader, n, runs[i].n_fixes = (guint32)value & 0x1ff);
   SCOII_GET_COLUMN (reader, n, runs[i].floor = (guint32)value + (i > 1 ? runs[i - 2].floor : 0));
   SCOII_GET_COLUMN (reader, n,
                     runs[i].cell = ((guint32)value + (i > 1 ? runs[i - 2].cell : 0)) & 0x7fffff);

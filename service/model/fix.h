@@ -33,6 +33,7 @@ typedef struct
 } ScoiiWindow;
 
 #define SCOII_ALL_TIME ((ScoiiWindow){ SCOII_TIME_MIN, SCOII_TIME_MAX })
+#define SCOII_NO_TIME ((ScoiiWindow){ SCOII_TIME_MAX, SCOII_TIME_MIN })
 
 /* Edges included. */
 typedef struct
@@ -61,6 +62,26 @@ static inline gboolean
 scoii_window_meets (ScoiiWindow window, gint64 first, gint64 last)
 {
   return first < window.to && last >= window.from;
+}
+
+static inline gboolean
+scoii_window_is_empty (ScoiiWindow window)
+{
+  return window.from >= window.to;
+}
+
+/* Returns: what both hold, which may be empty. */
+static inline ScoiiWindow
+scoii_window_cut (ScoiiWindow a, ScoiiWindow b)
+{
+  return (ScoiiWindow){ MAX (a.from, b.from), MIN (a.to, b.to) };
+}
+
+/* Returns: the least window that holds @window, which may be SCOII_NO_TIME, and @first to @last. */
+static inline ScoiiWindow
+scoii_window_add (ScoiiWindow window, gint64 first, gint64 last)
+{
+  return (ScoiiWindow){ MIN (window.from, first), MAX (window.to, last + 1) };
 }
 
 static inline void

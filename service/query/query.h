@@ -56,13 +56,17 @@ typedef struct
   ScoiiPosition position; /* zeros and "" unless resumed */
   GBytes *next_page;      /* NULL unless a row was refused */
 
-  struct ScoiiQueryState *state;
+  struct ScoiiLabelFilter *filter;
+  guint32 epoch; /* of query/stops.c's marks */
 } ScoiiQuery;
 
 /* @snapshot and @question must outlive the query. Fails with SCOII_ERROR_INVALID, naming the field.
  */
 ScoiiQuery *scoii_query_new (const ScoiiSnapshot *snapshot, const ScoiiQuestion *question,
                              GError **error);
+/* The same, but it reads @view, which is some of the snapshot's. */
+ScoiiQuery *scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
+                                     const ScoiiQuestion *question, GError **error);
 void scoii_query_free (ScoiiQuery *query);
 
 /* Returns: the place of @cell, or SCOII_OUTSIDE. */
@@ -82,12 +86,22 @@ typedef struct
   const guint32 *places; /* rising */
   guint32 n_places;
   const guint32 *ranks; /* for each place from SCOII_OUTSIDE: 1 + its index in @places, or 0 */
+  const guint32 *cells; /* of those places, rising */
+  guint32 n_cells;
+  const guint32 *cell_ranks; /* for each cell from SCOII_OUTSIDE: the rank of its place */
 } ScoiiChoice;
 
 /* Chooses the places with these ids or @names, or all if there is none. @choice lasts as long as
  * the query. Fails with SCOII_ERROR_NOT_FOUND. */
 gboolean scoii_query_choose (ScoiiQuery *query, ScoiiTexts names, ScoiiChoice *choice,
                              GError **error);
+
+/* Chooses the rising @places. */
+void scoii_query_choose_places (ScoiiQuery *query, const guint32 *places, guint32 n_places,
+                                ScoiiChoice *choice);
+
+/* Returns: the first place that does not sort before @id and @name; one past the last if none. */
+guint32 scoii_query_seek_place (const ScoiiQuery *query, const char *id, const char *name);
 
 /* Sets next_page. */
 void scoii_query_suspend (ScoiiQuery *query, const ScoiiPosition *position);

@@ -1,0 +1,279 @@
+/* A sighting is counted as it stands if it lies within one open part of a bucket and none of its
+ * fixes can be a repeat or filtered out. The others are set aside, and settled from the fixes. */
+#include "query/counts.h"
+
+#include "model/sort.h"
+#include "query/area.h"
+#include "query/sightings.h"
+
+#define NEAR_BIT ((guint64)1 << 63)
+#define READ_THROUGH 600000 /* a gap this short costs less to decode than to seek over */
+
+typedef struct
+{
+  ScoiiCounts *counts;
+  ScoiiWindow window;
+  SCOII_VECTOR (ScoiiSpan) unsettled; /* with the scan's object numbers */
+  gsize charged;
+
+  /* While one object's are settled. */
+  const ScoiiObject *object;
+  const ScoiiKeyed *next, *end;
+  gint64 *until; /* by cell, with SCOII_ANY_CELL at SCOII_OUTSIDE: the end of those begun */
+
+  guint32 cell; /* whose surroundings are being searched */
+} Counting;
+
+static inline guint64
+pair_of (guint32 slot, guint32 object)
+{
+  return (guint64)(slot + 1) << 32 | object;
+}
+
+static inline guint64 *
+find_pair (const ScoiiCounts *counts, guint64 pair)
+{
+  gsize at = pair * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (__builtin_clzll (counts->n_room) + 1);
+
+  while (counts->pairs[at] && counts->pairs[at] != pair)
+    at = (at + 1) & (counts->n_room - 1);
+  return &counts->pairs[at];
+}
+
+static void
+grow_pairs (ScoiiCounts *counts)
+{
+  g_autofree guint64 *old = counts->pairs;
+  gsize n_old = counts->n_room;
+
+  counts->n_room *= n_old < 1 << 16 ? 8 : 2;
+  counts->pairs = g_new0 (guint64, counts->n_room);
+  for (gsize i = 0; i < n_old; i++)
+    if (old[i])
+      *find_pair (counts, old[i]) = old[i];
+  scoii_scan_charge_up_to (counts->query->scan, counts->n_room * sizeof *old, &counts->charged);
+}
+
+/* Returns: whether it is new. */
+static inline gboolean
+add_pair (ScoiiCounts *counts, guint64 pair)
+{
+  guint64 *place = find_pair (counts, pair);
+
+  if (*place)
+    return FALSE;
+  *place = pair;
+  if (++counts->n_pairs * 2 > counts->n_room)
+    grow_pairs (counts);
+  return TRUE;
+}
+
+gboolean
+scoii_counts_has_near (const ScoiiCounts *counts, guint32 slot, guint32 object)
+{
+  return *find_pair (counts, pair_of (slot, object) | (counts->distance > 0 ? NEAR_BIT : 0)) != 0;
+}
+
+static inline void
+add_object (ScoiiCounts *counts, guint32 slot, const ScoiiObject *object)
+{
+  if (*object->name && add_pair (counts, pair_of (slot, object->number)))
+    {
+      counts->counts[slot].objects++;
+      counts->counts[slot].near += counts->distance <= 0;
+    }
+}
+
+static void
+take_sightings (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
+{
+  Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  ScoiiScan *scan = counts->query->scan;
+  const ScoiiWindow window = counting->window;
+
+  for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
+    {
+      const ScoiiPart *part;
+      ScoiiMember *member;
+      guint32 slot;
+      guint64 place;
+
+      if (!scoii_window_meets (window, row->first, row->last))
+        continue;
+      part = scoii_schedule_seek (counts->schedule, row->first);
+      if (part->window.from > row->last || !(member = scoii_scan_get_member (scan, source, row->object)))
+        continue;
+      if (row->cell == SCOII_ANY_CELL || row->first < part->window.from || row->last >= part->window.to
+          || !scoii_member_is_plain (member, row->first, row->last))
+        {
+          *scoii_vector_push (&counting->unsettled)
+              = (ScoiiSpan){ MAX (row->first, window.from), MIN (row->last, window.to - 1),
+                             row->cell == SCOII_ANY_CELL ? SCOII_OUTSIDE : row->cell,
+                             member->object->number, 0 };
+          continue;
+        }
+      slot = scoii_counts_get_slot (counts, part->bucket, counts->choice->cell_ranks[row->cell]);
+      counts->counts[slot].fixes += row->count;
+      place = (guint64)(counts->start + 1) << 32 | slot;
+      if (member->counted != place)
+        add_object (counts, slot, member->object);
+      member->counted = place;
+    }
+  scoii_scan_charge_up_to (scan, scoii_vector_bytes (&counting->unsettled) * 2, &counting->charged);
+}
+
+static gboolean
+take_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  const ScoiiPart *part = scoii_schedule_seek (counts->schedule, fixes->time);
+  gint64 *until = counting->until;
+  guint32 previous = G_MAXUINT32;
+
+  for (const ScoiiFix *fix = fixes; fix < fixes + n_fixes; fix++)
+    {
+      const guint32 rank = counts->choice->cell_ranks[fix->cell];
+      guint32 slot;
+
+      if (!rank)
+        continue;
+      for (; counting->next < counting->end; counting->next++)
+        {
+          const ScoiiSpan *span = &counting->unsettled.data[counting->next->value];
+
+          if (span->first > fix->time)
+            break;
+          until[span->cell] = MAX (until[span->cell], span->last - SCOII_TIME_MIN);
+        }
+      if (fix->time >= part->window.to)
+        part = scoii_schedule_seek (counts->schedule, fix->time);
+      if (fix->time - SCOII_TIME_MIN > MAX (until[fix->cell], until[SCOII_OUTSIDE])
+          || fix->time < part->window.from)
+        continue;
+      slot = scoii_counts_get_slot (counts, part->bucket, rank);
+      counts->counts[slot].fixes++;
+      if (slot != previous)
+        add_object (counts, slot, counting->object);
+      previous = slot;
+    }
+  return TRUE;
+}
+
+/* Counts each fix that one of an object's sightings spans, once, however many do. */
+static void
+settle_object (Counting *counting, const ScoiiKeyed *items, const ScoiiKeyed *end)
+{
+  ScoiiScan *scan = counting->counts->query->scan;
+  const ScoiiSpan *spans = counting->unsettled.data;
+
+  counting->object = scoii_scan_get_numbered (scan, spans[items->value].object);
+  counting->next = items;
+  counting->end = end;
+  for (const ScoiiKeyed *item = items; item < end;)
+    {
+      ScoiiWindow window = { spans[item->value].first, spans[item->value].first };
+
+      for (; item < end && spans[item->value].first <= window.to + READ_THROUGH; item++)
+        window.to = MAX (window.to, spans[item->value].last + 1);
+      scoii_object_read (scan, counting->object, window, FALSE, take_fixes, counting);
+    }
+  for (const ScoiiKeyed *item = items; item < end; item++)
+    counting->until[spans[item->value].cell] = 0;
+}
+
+static void
+settle (Counting *counting)
+{
+  const ScoiiQuery *query = counting->counts->query;
+  const gsize n = counting->unsettled.n;
+  g_autofree ScoiiKeyed *items = g_new (ScoiiKeyed, n);
+  g_autofree gint64 *until = g_new0 (gint64, scoii_atlas_get_n_cells (query->view->atlas) + 1);
+
+  for (gsize i = 0; i < n; i++)
+    items[i] = (ScoiiKeyed){ scoii_sort_key (counting->unsettled.data[i].first), i };
+  scoii_sort_keyed (items, n);
+  for (gsize i = 0; i < n; i++)
+    items[i].key = counting->unsettled.data[items[i].value].object;
+  scoii_sort_keyed (items, n);
+
+  counting->until = until;
+  for (gsize start = 0, end = 0; start < n && !query->scan->error; start = end)
+    {
+      while (end < n && items[end].key == items[start].key)
+        end++;
+      settle_object (counting, items + start, items + end);
+    }
+}
+
+static void
+take_near (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  const Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  const ScoiiLocator *locator = scoii_scan_get_locator (counts->query->scan);
+
+  for (const ScoiiFix *fix = fixes; *object->name && fix < fixes + n_fixes; fix++)
+    {
+      const ScoiiPart *part = scoii_schedule_seek (counts->schedule, fix->time);
+      guint32 slot
+          = scoii_counts_get_slot (counts, part->bucket, counts->choice->cell_ranks[counting->cell]);
+
+      if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->number)
+          && scoii_locator_is_near (locator, fix, counting->cell, counts->distance))
+        counts->counts[slot].near += (guint32)add_pair (counts, pair_of (slot, object->number) | NEAR_BIT);
+    }
+}
+
+static void
+search_surroundings (Counting *counting)
+{
+  const ScoiiCounts *counts = counting->counts;
+  const ScoiiAtlas *atlas = counts->query->view->atlas;
+  ScoiiAreaVisitor visitor = { .with = SCOII_WITH_ALL, .take = take_near, .user_data = counting };
+  gsize n_versions;
+
+  scoii_atlas_get_versions (atlas, &n_versions);
+  for (guint32 i = 0; i < counts->choice->n_cells; i++)
+    {
+      const ScoiiCell *cell = scoii_atlas_get_cell (atlas, counting->cell = counts->choice->cells[i]);
+      ScoiiArea area = {
+        .window = counting->window,
+        .box = scoii_geo_grow (scoii_atlas_get_coordinates (atlas),
+                               scoii_atlas_get_box (atlas, counting->cell), counts->distance),
+        .floor = n_versions == 1 && !cell->floors[1] ? cell->floors[0] : NULL,
+      };
+
+      scoii_area_visit (counts->query->scan, &area, &visitor);
+    }
+}
+
+void
+scoii_counts_take (ScoiiCounts *counts)
+{
+  Counting counting = {
+    .counts = counts,
+    .window = scoii_schedule_get_window (counts->schedule, counts->start, counts->end),
+  };
+
+  scoii_counts_clear (counts);
+  counts->counts = g_new0 (ScoiiCount, scoii_counts_get_slot (counts, counts->end, 1) + 1);
+  counts->n_pairs = 0;
+  counts->n_room = 256;
+  counts->pairs = g_new0 (guint64, counts->n_room);
+
+  scoii_each_sighting (counts->query->scan, counts->choice, counting.window, take_sightings,
+                       &counting);
+  settle (&counting);
+  g_free (counting.unsettled.data);
+  if (counts->distance > 0)
+    search_surroundings (&counting);
+}
+
+void
+scoii_counts_clear (ScoiiCounts *counts)
+{
+  g_clear_pointer (&counts->counts, g_free);
+  g_clear_pointer (&counts->pairs, g_free);
+}

@@ -1,0 +1,16 @@
+/* filter.h: turns a question's labels into the times at which each object's fixes count. */
+#pragma once
+
+#include "query/query.h"
+
+typedef struct ScoiiLabelFilter ScoiiLabelFilter;
+
+/* Fails with SCOII_ERROR_INVALID. */
+ScoiiLabelFilter *scoii_label_filter_new (const ScoiiSnapshot *snapshot, ScoiiTexts only,
+                                          ScoiiTexts without, GError **error);
+void scoii_label_filter_free (ScoiiLabelFilter *filter);
+
+/* A ScoiiAllowFunc. */
+void scoii_label_filter_allow (const char *object, GArray *windows, gpointer filter);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiLabelFilter, scoii_label_filter_free)
