@@ -87,8 +87,8 @@ tile_counts (Build *build)
   memset (build->open_counts, 0, (build->writer.manifest->n_cells + 1) * sizeof (guint32));
 }
 
-/* A row counts an object's fixes in a cell within one track, so cutting it means decoding just that.
- * Fixes of one instant stay in one row, or a reader could not tell the rows apart by time. */
+/* A row counts an object's fixes in a cell within one track, so cutting it means decoding just
+ * that. Fixes of one instant stay in one row, or a reader could not tell the rows apart by time. */
 static void
 count_fixes (Build *build, const ScoiiFix *fixes, gsize n)
 {
@@ -248,7 +248,8 @@ write_entries (Build *build)
 {
   const guint8 *carry = build->carries->data;
 
-  for (ScoiiEntry *entry = build->entries.data, *end = entry + build->entries.n; entry < end; entry++)
+  for (ScoiiEntry *entry = build->entries.data, *end = entry + build->entries.n; entry < end;
+       entry++)
     {
       entry->carry_in.bytes = carry;
       entry->carry_out.bytes = carry += entry->carry_in.size;
@@ -382,7 +383,8 @@ run_build (Build *build)
   scoii_write_end (&build->writer);
 }
 
-/* Fills @inside with the inputs and @outside with the other segments. Returns: the inputs' fixes. */
+/* Fills @inside with the inputs and @outside with the other segments. Returns: the inputs' fixes.
+ */
 static guint64
 split_view (const ScoiiView *view, const ScoiiInputs *inputs, ScoiiSegmentInfo *segments,
             ScoiiView *inside, ScoiiView *outside)

@@ -1,4 +1,5 @@
-/* Verifies segments. Two kinds agree if a sum of hashes, taken in each one's own order, is equal. */
+/* Verifies segments. Two kinds agree if a sum of hashes, taken in each one's own order, is equal.
+ */
 #include "index/scan-private.h"
 #include "index/spans.h"
 #include "model/geo.h"
@@ -146,7 +147,8 @@ check_block (Check *check, ScoiiKind kind, guint32 number, gconstpointer block)
     for (const ScoiiSpan *span = spans->spans; span < spans->spans + spans->n_spans; span++)
       {
         sums->cells += hash_span (span->object, span->cell, 0, 0) * span->count;
-        sums->stops += mix (hash_span (span->object, span->cell, span->first, span->last), span->count);
+        sums->stops
+            += mix (hash_span (span->object, span->cell, span->first, span->last), span->count);
       }
 }
 

@@ -247,8 +247,8 @@ read_merged (const Reading *reading, const ScoiiPiece *pieces, gsize n_pieces)
   return going;
 }
 
-/* Sources come by their first time, so a cluster of overlapping pieces is whole once the next source
- * begins after it. Later sources are not opened until the reader gets that far. */
+/* Sources come by their first time, so a cluster of overlapping pieces is whole once the next
+ * source begins after it. Later sources are not opened until the reader gets that far. */
 static gboolean
 read_window (const Reading *reading)
 {

@@ -1,4 +1,5 @@
-/* Every fix of a view, in slices of time, so that loading them makes segments that do not overlap. */
+/* Every fix of a view, in slices of time, so that loading them makes segments that do not overlap.
+ */
 #include "index/scan-private.h"
 #include "model/sort.h"
 
@@ -74,11 +75,14 @@ scoii_view_dump (const ScoiiView *view, ScoiiBatchFunc visit, gpointer user_data
                  const ScoiiCancel *cancel, GError **error)
 {
   g_autoptr (ScoiiScan) scan = scoii_scan_new_sweep (view, cancel);
-  Dump dump = { scan, visit, user_data, { 0, SCOII_TIME_MIN }, NULL, scoii_names_new (),
-                scan->state->floors, { 0 } };
+  Dump dump = {
+    scan, visit, user_data, { 0, SCOII_TIME_MIN }, NULL, scoii_names_new (), scan->state->floors,
+    { 0 }
+  };
   SCOII_VECTOR (gint64) ends = { 0 };
 
-  for (const ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
+  for (const ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources;
+       source++)
     {
       gint64 n = 1 + (gint64)(source->segment ? source->segment->n_fixes / SLICE_FIXES : 0);
 

@@ -30,7 +30,8 @@ typedef struct
   guint32 spaced[1 << HALF_BITS]; /* a number's bits, with two zeros after each */
 } Grid;
 
-/* Returns: the index of the @i-th of @n_samples. An even stride could fall in step with the data. */
+/* Returns: the index of the @i-th of @n_samples. An even stride could fall in step with the data.
+ */
 static inline gsize
 sample_index (gsize i, gsize n_samples, gsize n)
 {

@@ -24,7 +24,7 @@ typedef struct
   ScoiiDirectory directories[SCOII_KIND_ROSTER];
   SCOII_VECTOR (const char *) floors;
   SCOII_VECTOR (const char *) pages; /* the first name on each page of the roster */
-  guint32 n_cells;                    /* in the atlas that located it */
+  guint32 n_cells;                   /* in the atlas that located it */
   GStringChunk *text;
 } ScoiiManifest;
 

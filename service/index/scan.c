@@ -61,16 +61,18 @@ make_scan (const ScoiiView *view, const ScoiiCancel *cancel, gboolean sweeping)
   for (gsize i = 0; i < view->n_segments; i++)
     {
       const ScoiiSegmentInfo *info = &view->segments[i];
-      ScoiiSource source
-          = { .segment = info, .first = info->first, .last = info->last, .n_objects = info->n_objects };
+      ScoiiSource source = {
+        .segment = info, .first = info->first, .last = info->last, .n_objects = info->n_objects
+      };
 
       add_source (scan, source, info->basis, info->revision, latest_mask);
     }
   for (gsize i = 0; i < view->n_tails; i++)
     {
       const ScoiiTailPart *part = &view->tails[i];
-      ScoiiSource source
-          = { .tail = part, .first = part->first, .last = part->last, .n_objects = part->n_objects };
+      ScoiiSource source = {
+        .tail = part, .first = part->first, .last = part->last, .n_objects = part->n_objects
+      };
 
       add_source (scan, source, part->basis, part->revision, latest_mask);
     }
@@ -219,9 +221,9 @@ scoii_scan_get_floors (ScoiiScan *scan, ScoiiSource *source, guint32 *n_floors)
         state->n_floors = source->tail->n_floors;
       state->floors = scoii_scan_alloc (scan, state->n_floors * sizeof (guint32));
       for (guint32 i = 0; i < state->n_floors; i++)
-        state->floors[i]
-            = scoii_names_add (scan->state->floors, manifest ? manifest->floors.data[i]
-                                                             : scoii_tail_get_floor (source->tail, i));
+        state->floors[i] = scoii_names_add (scan->state->floors,
+                                            manifest ? manifest->floors.data[i]
+                                                     : scoii_tail_get_floor (source->tail, i));
     }
   if (n_floors)
     *n_floors = state->n_floors;

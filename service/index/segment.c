@@ -7,8 +7,9 @@
 void
 scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out)
 {
-  const guint64 counts[] = { info->id,        info->basis, info->newest, info->revision,  info->n_fixes,
-                             info->n_outside, info->bytes, info->n_objects, info->n_manifest_rows };
+  const guint64 counts[]
+      = { info->id,        info->basis, info->newest,    info->revision,       info->n_fixes,
+          info->n_outside, info->bytes, info->n_objects, info->n_manifest_rows };
   const gint64 numbers[] = { info->max_gap, info->jitter, info->first,  info->last,    info->box.x0,
                              info->box.y0,  info->box.x1, info->box.y1, info->interval };
 

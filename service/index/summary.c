@@ -24,7 +24,8 @@ add_survivors (ScoiiScan *scan, ScoiiSource *source, ScoiiWindow extent)
       first.time = object.home.first;
       object.hash = scoii_name_hash (object.name);
       if (first.time < horizon
-          && !scoii_object_find_first (scan, &object, (ScoiiWindow){ horizon, extent.from }, &first))
+          && !scoii_object_find_first (scan, &object, (ScoiiWindow){ horizon, extent.from },
+                                       &first))
         first.time = object.home.last;
       extent = scoii_window_add (extent, first.time, object.home.last);
     }

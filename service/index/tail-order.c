@@ -15,8 +15,8 @@ order_of (ScoiiScan *scan, ScoiiSource *source, guint32 number)
   ScoiiSourcePage *page = scoii_scan_get_page (scan, source, number);
 
   if (!page->orders)
-    page->orders
-        = scoii_scan_alloc (scan, MIN (source->n_objects, SCOII_ROSTER_PAGE) * sizeof *page->orders);
+    page->orders = scoii_scan_alloc (scan, MIN (source->n_objects, SCOII_ROSTER_PAGE)
+                                               * sizeof *page->orders);
   return &page->orders[number % SCOII_ROSTER_PAGE];
 }
 

@@ -1,5 +1,5 @@
-/* Readers take no lock for fixes. Pages and entries never move, a reader looks only below the counts
- * of its part, and the few members that change after it was made are atomic. */
+/* Readers take no lock for fixes. Pages and entries never move, a reader looks only below the
+ * counts of its part, and the few members that change after it was made are atomic. */
 #include "index/tail.h"
 
 #include <stdatomic.h>

@@ -149,13 +149,12 @@ get_headers (ScoiiReader *reader, ScoiiTracks *block, ScoiiBounds bounds)
       track->run = (guint16)n_runs;
       block->n_fixes += track->n_fixes;
       n_runs += track->n_runs;
-      if (!scoii_reader_require (reader, track->object < bounds.objects && track->n_runs >= 1
-                                             && track->n_runs <= track->n_fixes
-                                             && track->n_fixes <= SCOII_TRACK_FIXES
-                                             && block->n_fixes <= SCOII_BLOCK_MAX_FIXES
-                                             && track->first >= SCOII_TIME_MIN
-                                             && track->first <= track->last
-                                             && track->last < SCOII_TIME_MAX))
+      if (!scoii_reader_require (
+              reader, track->object < bounds.objects && track->n_runs >= 1
+                          && track->n_runs <= track->n_fixes && track->n_fixes <= SCOII_TRACK_FIXES
+                          && block->n_fixes <= SCOII_BLOCK_MAX_FIXES
+                          && track->first >= SCOII_TIME_MIN && track->first <= track->last
+                          && track->last < SCOII_TIME_MAX))
         return 0;
     }
   return n_runs;

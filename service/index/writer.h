@@ -22,7 +22,8 @@ void scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes
 void scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n_stops);
 void scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize n_entries);
 
-/* Writes @fixes, which are by object and time, as blocks of the space kind. Overwrites their links. */
+/* Writes @fixes, which are by object and time, as blocks of the space kind. Overwrites their links.
+ */
 void scoii_write_space (ScoiiSegmentWriter *writer, ScoiiFix *fixes, gsize n_fixes);
 
 /* Writes @spans, in any order, as blocks of a kind by cell. */

@@ -37,7 +37,7 @@
       return;                                                                                      \
     range = g_bit_storage (high - low);                                                            \
     shift = range > bits ? range - bits : 0;                                                       \
-    memset (ends, 0, sizeof *ends * (((gsize)1 << bits) + 1));                                     \
+    memset (ends, 0, sizeof *ends *(((gsize)1 << bits) + 1));                                      \
     for (gsize i = 0; i < n; i++)                                                                  \
       ends[((KEY (items[i]) - low) >> shift) + 1]++;                                               \
     for (gsize part = 1; part < (gsize)1 << bits; part++)                                          \

@@ -50,8 +50,8 @@ absorb (ScoiiTimeline *timeline)
   timeline->front = timeline->weighed;
 }
 
-/* Emits each stop whose search is over: it owes jitter, or @silence follows the closed runs. The open
- * run, if @open_weight is not 0, weighs at least that much however it goes on. */
+/* Emits each stop whose search is over: it owes jitter, or @silence follows the closed runs. The
+ * open run, if @open_weight is not 0, weighs at least that much however it goes on. */
 static void
 decide (ScoiiTimeline *timeline, gint64 open_weight, gboolean silence)
 {
@@ -192,8 +192,8 @@ scoii_timeline_save (const ScoiiTimeline *timeline, GByteArray *carry)
   out = scoii_varint_write (out, timeline->stopped ? n_runs + 1 : 0);
   for (gsize i = 0; timeline->stopped && i <= n_runs; i++)
     {
-      ScoiiRun run = i ? timeline->runs.data[timeline->front + i - 1]
-                       : (ScoiiRun){ timeline->stop, 0 };
+      ScoiiRun run
+          = i ? timeline->runs.data[timeline->front + i - 1] : (ScoiiRun){ timeline->stop, 0 };
 
       out = scoii_varint_write (out, run.span.cell);
       out = scoii_varint_write (out, (guint64)(run.span.end - run.span.begin));
@@ -247,7 +247,8 @@ scoii_timeline_load (ScoiiTimeline *timeline, const guint8 *carry, gsize size, g
 }
 
 /* Between two fixes of a stop lie runs that weigh less than jitter in all. Those that weigh their
- * length add less than jitter. The others weigh jitter / 3 for each fix, and add max_gap for each. */
+ * length add less than jitter. The others weigh jitter / 3 for each fix, and add max_gap for each.
+ */
 gint64
 scoii_timeline_reach (ScoiiSettings settings)
 {

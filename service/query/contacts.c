@@ -32,7 +32,8 @@ add_own_stop (G_GNUC_UNUSED const ScoiiObject *object, const ScoiiStop *stop, gp
       = scoii_window_cut (contacts->query->window, (ScoiiWindow){ stop->begin, stop->end });
 
   if (!scoii_window_is_empty (inside))
-    *scoii_vector_push (&contacts->stops) = (ScoiiStop){ inside.from, inside.to, .cell = stop->cell };
+    *scoii_vector_push (&contacts->stops)
+        = (ScoiiStop){ inside.from, inside.to, .cell = stop->cell };
   return TRUE;
 }
 
@@ -69,8 +70,8 @@ search_bout (Contacts *contacts, ScoiiChoice *choice, guint32 *places)
     if (i == 0 || sorted[i] != sorted[i - 1])
       places[n_places++] = (guint32)sorted[i];
   scoii_query_choose_places (query, places, n_places, choice);
-  scoii_stops_in (query, choice, (ScoiiWindow){ contacts->bout->begin, contacts->bout_end[-1].end }, 1,
-                  add_meeting, contacts);
+  scoii_stops_in (query, choice, (ScoiiWindow){ contacts->bout->begin, contacts->bout_end[-1].end },
+                  1, add_meeting, contacts);
   scoii_scan_charge_vector (query->scan, &contacts->meetings, &contacts->charged);
 }
 
@@ -84,7 +85,8 @@ search_bouts (Contacts *contacts)
   while (stop < end && !contacts->query->scan->error)
     {
       contacts->bout = stop++;
-      while (stop < end && stop - contacts->bout < BOUT_STOPS && stop->begin - stop[-1].end < BOUT_GAP)
+      while (stop < end && stop - contacts->bout < BOUT_STOPS
+             && stop->begin - stop[-1].end < BOUT_GAP)
         stop++;
       contacts->bout_end = stop;
       search_bout (contacts, &choice, places);

@@ -33,7 +33,8 @@ pair_of (guint32 slot, guint32 object)
 static inline guint64 *
 find_pair (const ScoiiCounts *counts, guint64 pair)
 {
-  gsize at = pair * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (__builtin_clzll (counts->n_room) + 1);
+  gsize at
+      = pair * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (__builtin_clzll (counts->n_room) + 1);
 
   while (counts->pairs[at] && counts->pairs[at] != pair)
     at = (at + 1) & (counts->n_room - 1);
@@ -102,10 +103,11 @@ take_sightings (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpoint
       if (!scoii_window_meets (window, row->first, row->last))
         continue;
       part = scoii_schedule_seek (counts->schedule, row->first);
-      if (part->window.from > row->last || !(member = scoii_scan_get_member (scan, source, row->object)))
+      if (part->window.from > row->last
+          || !(member = scoii_scan_get_member (scan, source, row->object)))
         continue;
-      if (row->cell == SCOII_ANY_CELL || row->first < part->window.from || row->last >= part->window.to
-          || !scoii_member_is_plain (member, row->first, row->last))
+      if (row->cell == SCOII_ANY_CELL || row->first < part->window.from
+          || row->last >= part->window.to || !scoii_member_is_plain (member, row->first, row->last))
         {
           *scoii_vector_push (&counting->unsettled)
               = (ScoiiSpan){ MAX (row->first, window.from), MIN (row->last, window.to - 1),
@@ -217,12 +219,13 @@ take_near (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer d
   for (const ScoiiFix *fix = fixes; *object->name && fix < fixes + n_fixes; fix++)
     {
       const ScoiiPart *part = scoii_schedule_seek (counts->schedule, fix->time);
-      guint32 slot
-          = scoii_counts_get_slot (counts, part->bucket, counts->choice->cell_ranks[counting->cell]);
+      guint32 slot = scoii_counts_get_slot (counts, part->bucket,
+                                            counts->choice->cell_ranks[counting->cell]);
 
       if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->number)
           && scoii_locator_is_near (locator, fix, counting->cell, counts->distance))
-        counts->counts[slot].near += (guint32)add_pair (counts, pair_of (slot, object->number) | NEAR_BIT);
+        counts->counts[slot].near
+            += (guint32)add_pair (counts, pair_of (slot, object->number) | NEAR_BIT);
     }
 }
 
@@ -237,7 +240,8 @@ search_surroundings (Counting *counting)
   scoii_atlas_get_versions (atlas, &n_versions);
   for (guint32 i = 0; i < counts->choice->n_cells; i++)
     {
-      const ScoiiCell *cell = scoii_atlas_get_cell (atlas, counting->cell = counts->choice->cells[i]);
+      const ScoiiCell *cell
+          = scoii_atlas_get_cell (atlas, counting->cell = counts->choice->cells[i]);
       ScoiiArea area = {
         .window = counting->window,
         .box = scoii_geo_grow (scoii_atlas_get_coordinates (atlas),

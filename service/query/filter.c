@@ -100,7 +100,8 @@ scoii_label_filter_allow (const char *object, GArray *windows, gpointer data)
   for (gsize i = 0; i < filter->changes.n; i++)
     {
       ScoiiKeyed change = filter->changes.data[i];
-      ScoiiWindow *last = windows->len ? &g_array_index (windows, ScoiiWindow, windows->len - 1) : NULL;
+      ScoiiWindow *last
+          = windows->len ? &g_array_index (windows, ScoiiWindow, windows->len - 1) : NULL;
       gint64 step = change.value & 1 ? 1 : -1;
 
       part = (ScoiiWindow){ part.to, (gint64)change.key + SCOII_TIME_MIN };

@@ -74,7 +74,8 @@ mark_skipped (Flows *flows)
       ScoiiCell cell = scoii_query_describe (query, place);
       const char *name = query->grouping ? cell.id : cell.category;
 
-      flows->skipped[place] = scoii_names_find (names, name, scoii_name_hash (name)) != SCOII_NO_NAME;
+      flows->skipped[place]
+          = scoii_names_find (names, name, scoii_name_hash (name)) != SCOII_NO_NAME;
     }
 }
 

@@ -41,7 +41,8 @@ give_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
     fixes++;
   scoii_place_fixes (query, fixes, n_fixes);
   n_fixes = listing->keep (fixes, n_fixes, listing->keep_data);
-  n_taken = n_fixes ? listing->visit (listing->object->name, fixes, n_fixes, listing->user_data) : 0;
+  n_taken
+      = n_fixes ? listing->visit (listing->object->name, fixes, n_fixes, listing->user_data) : 0;
   query->scan->stats.fixes_returned += n_taken;
   if (n_taken == n_fixes)
     return TRUE;
@@ -85,7 +86,8 @@ scoii_query_list_candidates (ScoiiQuery *query, ScoiiCandidate *candidates, gsiz
     }
   scoii_sort_by_name (order, n_candidates, names);
   for (gsize i = 0; i < n_candidates; i++)
-    if (!give_object (&listing, candidates[order[i].value].object, candidates[order[i].value].window))
+    if (!give_object (&listing, candidates[order[i].value].object,
+                      candidates[order[i].value].window))
       return;
 }
 
@@ -143,8 +145,8 @@ give_any_object (const ScoiiObject *object, gpointer listing)
 }
 
 gboolean
-scoii_query_list_fixes (ScoiiQuery *query, const ScoiiSelection *selection, ScoiiListFixesFunc visit,
-                        gpointer user_data, GError **error)
+scoii_query_list_fixes (ScoiiQuery *query, const ScoiiSelection *selection,
+                        ScoiiListFixesFunc visit, gpointer user_data, GError **error)
 {
   Selecting selecting = { .query = query };
   gboolean ready = scoii_query_choose (query, selection->places, &selecting.choice, error)

@@ -116,7 +116,8 @@ shorten_stretch (Listing *listing)
   Found *found = listing->found.data;
 
   qsort (found, listing->found.n, sizeof *found, compare_found);
-  listing->begins.to = MAX (found[listing->found.n / 2].stop.begin, listing->query->window.from) + 1;
+  listing->begins.to
+      = MAX (found[listing->found.n / 2].stop.begin, listing->query->window.from) + 1;
   while (found[listing->found.n - 1].stop.begin >= listing->begins.to)
     listing->found.n--;
   listing->limit = MAX (MOST_STOPS, listing->found.n * 2);
@@ -162,7 +163,8 @@ give_stretch (Listing *listing, const ScoiiSelection *selection, gint64 shortest
   stretch->to = listing->begins.to;
 
   qsort (listing->found.data, listing->found.n, sizeof (Found), compare_found);
-  for (const Found *found = listing->found.data; found < listing->found.data + listing->found.n; found++)
+  for (const Found *found = listing->found.data; found < listing->found.data + listing->found.n;
+       found++)
     if (!give (listing, found->object, found->stop, found->stop.cell))
       return FALSE;
   return !query->scan->error;
@@ -183,7 +185,8 @@ scoii_query_list_stops (ScoiiQuery *query, const ScoiiSelection *selection, gboo
     {
       ScoiiWindow stretch = { rest.from, MIN (rest.to, rest.from + length) };
 
-      if (!give_stretch (&listing, selection, only_visits ? query->settings.min_dwell : 0, &stretch))
+      if (!give_stretch (&listing, selection, only_visits ? query->settings.min_dwell : 0,
+                         &stretch))
         break;
       rest.from = stretch.to;
       length = MIN (stretch.to - stretch.from, SCOII_TIME_MAX / 4)

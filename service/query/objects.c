@@ -42,8 +42,8 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
       if (G_LIKELY (fix->time < objects->day_end))
         continue;
       sighting->days_seen++;
-      objects->day_end
-          = scoii_calendar_day_begin (objects->zone, scoii_calendar_day (objects->zone, fix->time) + 1);
+      objects->day_end = scoii_calendar_day_begin (
+          objects->zone, scoii_calendar_day (objects->zone, fix->time) + 1);
     }
   sighting->last_seen = last;
   sighting->present += present;

@@ -225,7 +225,8 @@ scoii_query_choose (ScoiiQuery *query, ScoiiTexts names, ScoiiChoice *choice, GE
     sorted[i] = g_array_index (found, guint32, i);
   scoii_sort_numbers (sorted, found->len);
 
-  places = scoii_scan_alloc (query->scan, (names.n ? found->len : query->n_places) * sizeof *places);
+  places
+      = scoii_scan_alloc (query->scan, (names.n ? found->len : query->n_places) * sizeof *places);
   for (guint i = 0; i < found->len; i++)
     if (i == 0 || sorted[i] != sorted[i - 1])
       places[n++] = (guint32)sorted[i];

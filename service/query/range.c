@@ -56,8 +56,8 @@ add_visit (const ScoiiObject *object, const ScoiiStop *stop, gpointer data)
 {
   Range *range = data;
 
-  *scoii_vector_push (&range->visits)
-      = (Visit){ stop->begin, stop->end, object->number, range->choice.ranks[stop->cell], NO_VISIT };
+  *scoii_vector_push (&range->visits) = (Visit){ stop->begin, stop->end, object->number,
+                                                 range->choice.ranks[stop->cell], NO_VISIT };
   if (range->visits.n % 4096 == 0)
     scoii_scan_charge_up_to (range->query->scan, range->visits.n * 96, &range->charged);
   return TRUE;
@@ -120,7 +120,8 @@ gather_visits (Range *range, ScoiiWindow window)
     link_previous (range);
 }
 
-/* Moves @cursor on to @bucket, keeping the visits that are under way in the order of their begins. */
+/* Moves @cursor on to @bucket, keeping the visits that are under way in the order of their begins.
+ */
 static void
 advance (Range *range, Cursor *cursor, ScoiiWindow bucket)
 {
@@ -147,7 +148,8 @@ is_returning (const Range *range, const Visit *visit, gint64 time)
     {
       visit = &range->visits.data[visit->previous];
       if (visit->begin < time && visit->end <= time)
-        return scoii_stop_overlaps (&(ScoiiStop){ .begin = visit->begin, .end = visit->end }, before);
+        return scoii_stop_overlaps (&(ScoiiStop){ .begin = visit->begin, .end = visit->end },
+                                    before);
     }
   return FALSE;
 }
@@ -282,7 +284,10 @@ give_bucket (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFun
           || range->choice.places[rank - 1] < first_place)
         continue;
       row = (ScoiiRangeRow){
-        range->choice.places[rank - 1], window, count->fixes, .objects = count->objects,
+        range->choice.places[rank - 1],
+        window,
+        count->fixes,
+        .objects = count->objects,
       };
       fill_row (range, &row, cursor, slot);
       if (!(row.fixes || row.visits || range->choice.named) || visit (&row, user_data))
@@ -291,9 +296,9 @@ give_bucket (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFun
           continue;
         }
       cell = scoii_query_describe (range->query, row.place);
-      scoii_query_suspend (range->query,
-                           &(ScoiiPosition){ { bucket, (gint64)range->totals->entries },
-                                             { cell.id, cell.name } });
+      scoii_query_suspend (
+          range->query,
+          &(ScoiiPosition){ { bucket, (gint64)range->totals->entries }, { cell.id, cell.name } });
       return FALSE;
     }
   return scoii_scan_continues (range->query->scan);
@@ -310,7 +315,8 @@ give_rows (Range *range, ScoiiRangeRowFunc visit, gpointer user_data)
   gboolean counted = query->resumed, going = n_places > 0;
 
   range->totals->entries = (guint64)position->numbers[1];
-  for (guint32 slots = FIRST_SLOTS; going && bucket < n_buckets; slots = MIN (slots * 2, MOST_SLOTS))
+  for (guint32 slots = FIRST_SLOTS; going && bucket < n_buckets;
+       slots = MIN (slots * 2, MOST_SLOTS))
     {
       const guint32 end = MIN (n_buckets, bucket + MAX (slots / n_places, 1));
 
@@ -355,7 +361,10 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
       || !scoii_schedule_init (&range.schedule, query, question->every, question->hours, error))
     return FALSE;
   range.counts = (ScoiiCounts){
-    query, &range.choice, &range.schedule, .distance = question->passing_distance,
+    query,
+    &range.choice,
+    &range.schedule,
+    .distance = question->passing_distance,
   };
   range.cursors = scoii_scan_alloc (query->scan, (range.choice.n_places + 1) * sizeof (Cursor));
   *totals = (ScoiiRangeTotals){ .buckets = range.schedule.n_buckets };

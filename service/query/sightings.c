@@ -116,14 +116,16 @@ visit_tail (ScoiiScan *scan, const Rows *rows, ScoiiWindow window)
 static void
 visit_pieces (ScoiiScan *scan, const Rows *rows)
 {
-  for (guint32 number = 0; number < rows->source->n_objects && scoii_scan_continues (scan); number++)
+  for (guint32 number = 0; number < rows->source->n_objects && scoii_scan_continues (scan);
+       number++)
     {
       ScoiiPiece piece;
       const char *name;
 
       if (scoii_scan_get_piece (scan, rows->source, number, &piece, &name))
-        rows->visit (rows->source, &(ScoiiSpan){ piece.first, piece.last, SCOII_ANY_CELL, number, 0 },
-                     1, rows->user_data);
+        rows->visit (rows->source,
+                     &(ScoiiSpan){ piece.first, piece.last, SCOII_ANY_CELL, number, 0 }, 1,
+                     rows->user_data);
     }
 }
 
@@ -135,7 +137,8 @@ visit_sources (ScoiiScan *scan, Rows rows, ScoiiWindow window, gboolean any_will
   for (gsize i = 0; i < scan->n_sources && rows.choice->n_cells; i++)
     {
       ScoiiSource *source = rows.source = &scan->sources[i];
-      ScoiiWindow shared = scoii_window_cut (window, (ScoiiWindow){ source->first, source->last + 1 });
+      ScoiiWindow shared
+          = scoii_window_cut (window, (ScoiiWindow){ source->first, source->last + 1 });
 
       if (scoii_window_is_empty (shared))
         continue;

@@ -9,10 +9,12 @@
 typedef void (*ScoiiRowsFunc) (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows,
                                gpointer user_data);
 
-/* Visits the rows of a kind by cell, in the blocks that have one of at least @shortest that may meet
+/* Visits the rows of a kind by cell, in the blocks that have one of at least @shortest that may
+ * meet
  * @window. @source must not be stale. */
-void scoii_each_row (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const ScoiiChoice *choice,
-                     ScoiiWindow window, gint64 shortest, ScoiiRowsFunc visit, gpointer user_data);
+void scoii_each_row (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind,
+                     const ScoiiChoice *choice, ScoiiWindow window, gint64 shortest,
+                     ScoiiRowsFunc visit, gpointer user_data);
 
 /* In a sighting: the source is stale, so the row spans the object's fixes wherever they lie. */
 #define SCOII_ANY_CELL G_MAXUINT32

@@ -1,7 +1,7 @@
 /* A segment's stop rows for an object are what the timeline emitted from a recorded carry. They are
  * true if the piece stands alone in time, nothing filters it, and the true timeline reaches it with
- * that very carry. So a walk goes back to a point where the state is certain, and then forward piece
- * by piece: over a piece that it can trust in one step, and through any other fix by fix. */
+ * that very carry. So a walk goes back to a point where the state is certain, and then forward
+ * piece by piece: over a piece that it can trust in one step, and through any other fix by fix. */
 #include "query/stops.h"
 
 typedef enum
@@ -73,7 +73,8 @@ may_trust (const Walk *walk, const ScoiiPiece *piece)
   ScoiiPiece other;
 
   return scoii_piece_has_stops (piece, walk->query->settings) && !walk->query->grouping
-         && piece->last < walk->until && scoii_object_allows (walk->object, piece->first, piece->last)
+         && piece->last < walk->until
+         && scoii_object_allows (walk->object, piece->first, piece->last)
          && !find_earliest (walk, (ScoiiWindow){ piece->first, piece->last + 1 }, piece->source,
                             &other);
 }
@@ -342,7 +343,8 @@ end_walk (Walk *walk)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Walk, end_walk)
 
-/* A walk that ends past the window closes stops that are not over, but none of those overlaps it. */
+/* A walk that ends past the window closes stops that are not over, but none of those overlaps it.
+ */
 static void
 walk_object (Walk *walk, const ScoiiObject *object)
 {

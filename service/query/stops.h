@@ -1,5 +1,6 @@
 /* stops.h: the true stops, from stop rows where those can be trusted and from fixes elsewhere. The
- * cell of each stop is a place. One that is SCOII_ENDED_OPEN may have later fixes after a silence. */
+ * cell of each stop is a place. One that is SCOII_ENDED_OPEN may have later fixes after a silence.
+ */
 #pragma once
 
 #include "query/sightings.h"

@@ -59,11 +59,10 @@ announce (const Tracker *tracker, ScoiiEventKind kind, const ScoiiStop *stop)
   const gboolean begun = kind == SCOII_EVENT_ENTER;
 
   if (trackers->choice.ranks[stop->cell])
-    trackers->visit (&(ScoiiEvent){ kind, tracker->name,
-                                    scoii_query_describe (trackers->past, stop->cell),
-                                    begun ? stop->begin : stop->end,
-                                    begun ? 0 : stop->end - stop->begin },
-                     trackers->user_data);
+    trackers->visit (
+        &(ScoiiEvent){ kind, tracker->name, scoii_query_describe (trackers->past, stop->cell),
+                       begun ? stop->begin : stop->end, begun ? 0 : stop->end - stop->begin },
+        trackers->user_data);
 }
 
 static void
@@ -106,8 +105,8 @@ add_tracker (ScoiiTrackers *trackers, const ScoiiObject *object, gint64 next)
   g_stpcpy (tracker->name, object->name);
   g_hash_table_replace (trackers->table, tracker->name, tracker);
   scoii_timeline_init (&tracker->timeline, past->settings, announce_stop, tracker);
-  if (!scoii_object_find_last (past->scan, object,
-                               (ScoiiWindow){ next - past->settings.max_gap, trackers->cut }, &last))
+  if (!scoii_object_find_last (
+          past->scan, object, (ScoiiWindow){ next - past->settings.max_gap, trackers->cut }, &last))
     return tracker;
 
   set_last (tracker, past->scan, &last);
@@ -134,8 +133,9 @@ scoii_trackers_adopt (ScoiiTrackers *trackers, gboolean resumed)
   gpointer data;
 
   g_hash_table_remove_all (trackers->table);
-  scoii_scan_each_object (trackers->past->scan, (ScoiiWindow){ trackers->open_since, trackers->cut },
-                          "", adopt_object, trackers);
+  scoii_scan_each_object (trackers->past->scan,
+                          (ScoiiWindow){ trackers->open_since, trackers->cut }, "", adopt_object,
+                          trackers);
   g_hash_table_iter_init (&each, trackers->table);
   while (!resumed && g_hash_table_iter_next (&each, NULL, &data))
     {

@@ -1,5 +1,6 @@
-/* While the fixes after a watch's slot are in the tails, it knows just which are new. Once they have
- * been folded it cannot, and catches up by time instead: from max_gap before the newest that it saw. */
+/* While the fixes after a watch's slot are in the tails, it knows just which are new. Once they
+ * have been folded it cannot, and catches up by time instead: from max_gap before the newest that
+ * it saw. */
 #include "query/watch.h"
 
 #include "query/trackers.h"
@@ -145,7 +146,8 @@ catch_up (ScoiiWatch *watch, GError **error)
     from = watch->progress.newest - query->settings.max_gap;
   for (gsize i = 0; i < query->scan->n_sources; i++)
     if (query->scan->sources[i].last >= from)
-      extent = scoii_window_add (extent, query->scan->sources[i].first, query->scan->sources[i].last);
+      extent
+          = scoii_window_add (extent, query->scan->sources[i].first, query->scan->sources[i].last);
   from = MAX (from, MIN (extent.from, extent.to));
   *slice = (ScoiiWindow){ from, from + length };
 
@@ -154,8 +156,8 @@ catch_up (ScoiiWatch *watch, GError **error)
   scoii_trackers_feed (&watch->trackers, query, *slice);
   if (!scoii_scan_finish (query->scan, error))
     return FALSE;
-  watch->progress.newest = MAX (watch->progress.newest,
-                                MIN (MIN (slice->to, extent.to) - 1, watch->trackers.now));
+  watch->progress.newest
+      = MAX (watch->progress.newest, MIN (MIN (slice->to, extent.to) - 1, watch->trackers.now));
   /* The next slice is as long as this one is made to seem. */
   slice->from = slice->to - (query->scan->stats.fixes_read < STEP_FIXES ? length * 4 : length / 2);
   if (slice->to >= extent.to)
@@ -175,8 +177,12 @@ copy_fixes (const ScoiiTailPart *part, guint32 start)
   ScoiiTail *copy = scoii_tail_new (part->revision);
   const guint32 n = part->n_fixes - start;
   g_auto (ScoiiBatch) batch = {
-    g_new (const char *, n), g_new (const char *, part->n_floors), n, part->n_floors,
-    g_new (ScoiiFix, n),     n,
+    g_new (const char *, n),
+    g_new (const char *, part->n_floors),
+    n,
+    part->n_floors,
+    g_new (ScoiiFix, n),
+    n,
   };
 
   for (guint32 i = 0; i < part->n_floors; i++)
@@ -223,7 +229,8 @@ feed_tail (ScoiiWatch *watch, const ScoiiSnapshot *snapshot, ScoiiTailPart part,
   return scoii_scan_finish (fresh->scan, error);
 }
 
-/* Takes new fixes from the oldest tail that has any, and notices silences once there are no more. */
+/* Takes new fixes from the oldest tail that has any, and notices silences once there are no more.
+ */
 static gboolean
 follow (ScoiiWatch *watch, const ScoiiSnapshot *snapshot, GError **error)
 {
