@@ -46,7 +46,7 @@ find_slot (const ScoiiDictionary *dictionary, ScoiiField text, const ScoiiDictio
   for (gsize at = SCOII_KEY_BYTES; at < text.length; at += 8)
     {
       memcpy (&word, text.text + MIN (at, text.length - 8), 8);
-      hash = scoii_dictionary_mix (hash, word);
+      hash = (hash ^ hash >> 29 ^ word) * 0x9e3779b97f4a7c15;
     }
   for (gsize i = hash >> dictionary->shift;; i = (i + 1) & (count_slots (dictionary) - 1))
     {
@@ -54,7 +54,7 @@ find_slot (const ScoiiDictionary *dictionary, ScoiiField text, const ScoiiDictio
 
       if (slot->length == 0)
         return slot;
-      if (scoii_dictionary_matches (slot, key)
+      if (slot->length == key->length
           && memcmp (g_array_index (dictionary->texts, ScoiiField, slot->index).text, text.text,
                      text.length)
                  == 0)
@@ -79,7 +79,7 @@ grow (ScoiiDictionary *dictionary)
 guint32
 scoii_dictionary_search (ScoiiDictionary *dictionary, ScoiiField text)
 {
-  ScoiiDictionarySlot key = scoii_dictionary_key (text);
+  ScoiiDictionarySlot key = scoii_dictionary_key (text, SCOII_KEY_BYTES / 8);
   ScoiiDictionarySlot *slot = find_slot (dictionary, text, &key);
 
   if (slot->length > 0)

@@ -34,14 +34,15 @@ void scoii_dictionary_clear (ScoiiDictionary *dictionary);
 /* For scoii_dictionary_add() alone. */
 guint32 scoii_dictionary_search (ScoiiDictionary *dictionary, ScoiiField text);
 
+/* Reads no more of @text than @n_words. */
 static inline ScoiiDictionarySlot
-scoii_dictionary_key (ScoiiField text)
+scoii_dictionary_key (ScoiiField text, gsize n_words)
 {
   static const guint64 ones[2 * SCOII_KEY_BYTES / 8] = { G_MAXUINT64, G_MAXUINT64, G_MAXUINT64 };
   const char *mask = (const char *)ones + SCOII_KEY_BYTES - MIN (text.length, SCOII_KEY_BYTES);
   ScoiiDictionarySlot key = { .length = (guint32)text.length + 1 };
 
-  for (gsize i = 0; i < G_N_ELEMENTS (key.words); i++)
+  for (gsize i = 0; i < n_words; i++)
     {
       guint64 word, kept;
 
@@ -52,39 +53,36 @@ scoii_dictionary_key (ScoiiField text)
   return key;
 }
 
-static inline guint64
-scoii_dictionary_mix (guint64 hash, guint64 word)
-{
-  return (hash ^ (hash >> 29) ^ word) * 0x9e3779b97f4a7c15;
-}
-
+/* Its top bits are the ones to use. */
 static inline guint64
 scoii_dictionary_hash (const ScoiiDictionarySlot *key)
 {
-  guint64 hash = 0;
+  guint64 sum = key->words[0] * 0x9e3779b97f4a7c15 + key->words[1] * 0xc2b2ae3d27d4eb4f
+                + key->words[2] * 0xd6e8feb86659fd93;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (key->words); i++)
-    hash = scoii_dictionary_mix (hash, key->words[i]);
-  return hash;
+  return (sum ^ sum >> 32) * 0x9e3779b97f4a7c15;
 }
 
-static inline gboolean
-scoii_dictionary_matches (const ScoiiDictionarySlot *slot, const ScoiiDictionarySlot *key)
+static inline guint32
+scoii_dictionary_add_short (ScoiiDictionary *dictionary, ScoiiField text, gsize n_words)
 {
-  return ((slot->words[0] ^ key->words[0]) | (slot->words[1] ^ key->words[1])
-          | (slot->words[2] ^ key->words[2]) | (slot->length ^ key->length))
-         == 0;
+  ScoiiDictionarySlot key = scoii_dictionary_key (text, n_words);
+  const ScoiiDictionarySlot *slot
+      = &dictionary->slots[scoii_dictionary_hash (&key) >> dictionary->shift];
+  guint64 difference = slot->length ^ key.length;
+
+  for (gsize i = 0; i < n_words; i++)
+    difference |= slot->words[i] ^ key.words[i];
+  return G_LIKELY (difference == 0) ? slot->index : scoii_dictionary_search (dictionary, text);
 }
 
 /* @text has SCOII_FIELD_PADDING readable bytes after it. Returns: its index, from 0. */
 static inline guint32
 scoii_dictionary_add (ScoiiDictionary *dictionary, ScoiiField text)
 {
-  ScoiiDictionarySlot key = scoii_dictionary_key (text);
-  const ScoiiDictionarySlot *slot
-      = &dictionary->slots[scoii_dictionary_hash (&key) >> dictionary->shift];
-
-  if (G_LIKELY (text.length <= SCOII_KEY_BYTES && scoii_dictionary_matches (slot, &key)))
-    return slot->index;
+  if (text.length <= 8)
+    return scoii_dictionary_add_short (dictionary, text, 1);
+  if (text.length <= SCOII_KEY_BYTES)
+    return scoii_dictionary_add_short (dictionary, text, SCOII_KEY_BYTES / 8);
   return scoii_dictionary_search (dictionary, text);
 }

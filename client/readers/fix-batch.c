@@ -55,7 +55,7 @@ scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, gboolean keep_source
                             .object_index = g_new (guint32, capacity),
                             .floor_index = g_new (guint32, capacity),
                             .cell_index = g_new0 (guint32, capacity),
-                            .time_delta = g_new (gint64, capacity),
+                            .time = g_new (gint64, capacity),
                             .x = g_new (gint32, capacity),
                             .y = g_new (gint32, capacity),
                             .origin = origin_new () };
@@ -70,7 +70,7 @@ scoii_fix_batch_clear (ScoiiFixBatch *batch)
   g_free (batch->object_index);
   g_free (batch->floor_index);
   g_free (batch->cell_index);
-  g_free (batch->time_delta);
+  g_free (batch->time);
   g_free (batch->x);
   g_free (batch->y);
   scoii_dictionary_clear (&batch->objects);
@@ -91,13 +91,30 @@ keep_source (ScoiiFixBatch *batch, const ScoiiRow *row)
 }
 
 void
-scoii_fix_batch_note_row (ScoiiFixBatch *batch, const ScoiiRow *row)
+scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count)
 {
-  Jump jump = { batch->size, row->line };
+  Jump jump = { batch->size, line };
 
-  if (row->line != batch->next_line)
+  if (line != batch->next_line)
     g_array_append_val (batch->origin->jumps, jump);
+  batch->next_line = line + count;
+  batch->size += count;
+}
+
+void
+scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix)
+{
+  guint i = batch->size;
+
+  batch->object_index[i] = scoii_dictionary_add (&batch->objects, fix->object);
+  batch->floor_index[i] = scoii_dictionary_add (&batch->floors, fix->floor);
+  if (fix->cell.length > 0)
+    batch->cell_index[i] = scoii_dictionary_add (&batch->cells, fix->cell) + 1;
+  batch->time[i] = fix->time;
+  batch->x[i] = fix->x;
+  batch->y[i] = fix->y;
   keep_source (batch, row);
+  scoii_fix_batch_extend (batch, row->line, 1);
 }
 
 void
@@ -135,6 +152,8 @@ scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchF
   g_auto (GStrv) floors = take_texts (&batch->floors, sheet, &fixes.n_floors);
   g_auto (GStrv) cells = take_texts (&batch->cells, sheet, &fixes.n_cells);
 
+  for (guint i = batch->size; i-- > 1;)
+    batch->time[i] -= batch->time[i - 1];
   fixes.objects = objects;
   fixes.floors = floors;
   fixes.cells = cells;
@@ -144,7 +163,7 @@ scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchF
   fixes.object_index = batch->object_index;
   fixes.floor_index = batch->floor_index;
   fixes.cell_index = batch->cell_index;
-  fixes.time_delta_ms = batch->time_delta;
+  fixes.time_delta_ms = batch->time;
   fixes.x = batch->x;
   fixes.y = batch->y;
   batch->origin->n_fixes = batch->size;
@@ -155,7 +174,6 @@ scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchF
   batch->origin = origin_new ();
   batch->size = 0;
   batch->bytes = 0;
-  batch->last_time = 0;
   batch->next_line = 0;
   return ok;
 }

@@ -13,7 +13,8 @@ typedef struct
   char *reason;
 } ScoiiRefusal;
 
-/* Where a batch came from: what is needed to name its rejected rows once the server has answered. */
+/* Where a batch came from: what is needed to name its rejected rows once the server has answered.
+ */
 typedef struct
 {
   guint n_fixes;
@@ -39,16 +40,15 @@ typedef struct
   gint32 x, y;
 } ScoiiReadFix;
 
-/* Its members are private. */
+/* Whoever writes straight into the columns then calls scoii_fix_batch_extend(). */
 typedef struct
 {
   guint size, capacity;
   gboolean keep_sources;
   gsize bytes; /* of the sources and the refusals */
-  gint64 last_time;
   guint64 next_line;
   guint32 *object_index, *floor_index, *cell_index;
-  gint64 *time_delta;
+  gint64 *time;
   gint32 *x, *y;
   ScoiiDictionary objects, floors, cells;
   ScoiiOrigin *origin;
@@ -59,8 +59,9 @@ void scoii_fix_batch_clear (ScoiiFixBatch *batch);
 
 /* @reason: (transfer full). */
 void scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason);
-/* For scoii_fix_batch_add() alone. */
-void scoii_fix_batch_note_row (ScoiiFixBatch *batch, const ScoiiRow *row);
+void scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix);
+/* Takes in the @count fixes that follow the last in the columns, from @line on. */
+void scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count);
 
 /* Gives the batch to @take, unless there is nothing in it, and empties it. */
 gboolean scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchFunc take,
@@ -71,26 +72,8 @@ static inline gboolean
 scoii_fix_batch_is_full (const ScoiiFixBatch *batch)
 {
   return batch->size == batch->capacity
-         || batch->bytes + batch->objects.bytes + batch->floors.bytes + batch->cells.bytes > 4 << 20;
-}
-
-static inline void
-scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix)
-{
-  guint i = batch->size;
-
-  if (G_UNLIKELY (row->line != batch->next_line || batch->keep_sources))
-    scoii_fix_batch_note_row (batch, row);
-  batch->next_line = row->line + 1;
-  batch->object_index[i] = scoii_dictionary_add (&batch->objects, fix->object);
-  batch->floor_index[i] = scoii_dictionary_add (&batch->floors, fix->floor);
-  if (G_UNLIKELY (fix->cell.length > 0))
-    batch->cell_index[i] = scoii_dictionary_add (&batch->cells, fix->cell) + 1;
-  batch->time_delta[i] = fix->time - batch->last_time;
-  batch->last_time = fix->time;
-  batch->x[i] = fix->x;
-  batch->y[i] = fix->y;
-  batch->size = i + 1;
+         || batch->bytes + batch->objects.bytes + batch->floors.bytes + batch->cells.bytes
+                > 4 << 20;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiOrigin, scoii_origin_free)

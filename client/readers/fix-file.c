@@ -17,7 +17,8 @@ struct ScoiiFixFile
   ScoiiFixColumns columns;
   guint n_columns; /* that the sheet had when they were found */
   ScoiiTimeParser *times;
-  char mark; /* before a fraction; 0 until a number shows it */
+  char mark;     /* before a fraction; 0 until a number shows it */
+  guint n_plain; /* rows in the last run of plain ones */
   guint64 n_at_origin;
   ScoiiField fixed[SCOII_N_ROLES]; /* the value of a role that has no column */
   GError *failure;                 /* what stops the whole file */
@@ -78,7 +79,7 @@ parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError 
   ScoiiField field = get_field (file, row, SCOII_ROLE_TIME);
   char joined[MAX_JOINED];
 
-  if (G_UNLIKELY (file->columns.of[SCOII_ROLE_DATE] >= 0) && is_time_of_day (field))
+  if (file->columns.of[SCOII_ROLE_DATE] >= 0 && is_time_of_day (field))
     {
       ScoiiField date = get_field (file, row, SCOII_ROLE_DATE);
       gsize length = MIN (date.length, MAX_JOINED / 2 - 1);
@@ -90,7 +91,7 @@ parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError 
       memcpy (joined + length, field.text, MIN (field.length, MAX_JOINED / 2));
       field = (ScoiiField){ joined, length + MIN (field.length, MAX_JOINED / 2) };
     }
-  if (G_UNLIKELY (field.length == 0))
+  if (field.length == 0)
     return scoii_bad_input (error, "is missing");
   return scoii_time_parser_parse (file->times, field.text, field.length, time, error);
 }
@@ -112,7 +113,7 @@ settle_order (const ScoiiFixFile *file)
 
 /* Each read_ function returns why the row is refused, or NULL. */
 
-static G_GNUC_NO_INLINE char *
+static char *
 read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
 {
   g_autoptr (GError) error = NULL;
@@ -176,7 +177,7 @@ settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
                      get_name (file), row->line, (int)field.length, field.text);
 }
 
-static G_GNUC_NO_INLINE char *
+static char *
 read_odd_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
 {
   ScoiiField field = get_field (file, row, role);
@@ -206,8 +207,7 @@ read_odd_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32
 static inline char *
 read_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
 {
-  if (G_LIKELY (scoii_number_to_units (get_field (file, row, role), file->mark,
-                                       &file->options->scale, units)))
+  if (scoii_number_to_units (get_field (file, row, role), file->mark, &file->options->scale, units))
     return NULL;
   return read_odd_number (file, row, role, units);
 }
@@ -215,8 +215,7 @@ read_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *un
 static inline char *
 read_position (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 {
-  if (G_UNLIKELY (file->columns.of[SCOII_ROLE_CELL] >= 0)
-      && get_field (file, row, SCOII_ROLE_X).length == 0
+  if (file->columns.of[SCOII_ROLE_CELL] >= 0 && get_field (file, row, SCOII_ROLE_X).length == 0
       && get_field (file, row, SCOII_ROLE_Y).length == 0)
     {
       fix->cell = get_field (file, row, SCOII_ROLE_CELL);
@@ -225,14 +224,13 @@ read_position (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 
   char *reason = read_number (file, row, SCOII_ROLE_X, &fix->x);
 
-  if (G_LIKELY (!reason))
+  if (!reason)
     reason = read_number (file, row, SCOII_ROLE_Y, &fix->y);
-  file->n_at_origin += (fix->x | fix->y) == 0 && !reason;
   return reason;
 }
 
 /* A row of JSON has brought new keys, which may give a role its first column. */
-static G_GNUC_NO_INLINE void
+static void
 find_more_columns (ScoiiFixFile *file, const ScoiiRow *row)
 {
   ScoiiColumnRules rules = file->options->rules;
@@ -251,29 +249,112 @@ read_row (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 {
   char *reason;
 
-  if (G_UNLIKELY (row->problem))
+  if (row->problem)
     return g_strdup (row->problem);
-  if (G_UNLIKELY (row->n_fields != file->n_columns))
+  if (row->n_fields != file->n_columns)
     find_more_columns (file, row);
-  if (G_UNLIKELY (file->failure))
+  if (file->failure)
     return NULL;
 
   fix->object = get_field (file, row, SCOII_ROLE_OBJECT);
   fix->floor = get_field (file, row, SCOII_ROLE_FLOOR);
-  if (G_UNLIKELY (!fix->floor.text))
+  if (!fix->floor.text)
     fix->floor = file->fixed[SCOII_ROLE_FLOOR];
-  if (G_UNLIKELY (!parse_time (file, row, &fix->time, NULL))
-      && (reason = read_odd_time (file, row, &fix->time)))
+  if (!parse_time (file, row, &fix->time, NULL) && (reason = read_odd_time (file, row, &fix->time)))
     return reason;
-  if (G_UNLIKELY (!fix->object.text))
+  if (!fix->object.text)
     return g_strdup_printf ("it has no key \"%s\"",
                             scoii_fix_file_get_column (file, SCOII_ROLE_OBJECT));
   return read_position (file, row, fix);
 }
 
+/* Plain rows are read a column at a time, since short loops let the processor work on many rows at
+ * once. Each of these reads @count rows, and returns how many it got through. */
+
+static guint
+read_numbers (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint count, gint32 *units)
+{
+  const ScoiiField *field = rows.fields + file->columns.of[role];
+  const ScoiiScale scale = file->options->scale;
+  char mark = file->mark;
+
+  for (guint i = 0; i < count; i++, field += rows.n_columns)
+    if (!scoii_number_to_units (*field, mark, &scale, &units[i]))
+      return i;
+  return count;
+}
+
+static guint
+read_times (const ScoiiFixFile *file, ScoiiRows rows, guint count, gint64 *times)
+{
+  ScoiiRow row = { .fields = rows.fields, .n_fields = rows.n_columns };
+
+  for (guint i = 0; i < count; i++, row.fields += rows.n_columns)
+    if (!parse_time (file, &row, &times[i], NULL))
+      return i;
+  return count;
+}
+
+static void
+read_names (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint count,
+            ScoiiDictionary *dictionary, guint32 *indices)
+{
+  int column = file->columns.of[role];
+  const ScoiiField *field = column < 0 ? &file->fixed[role] : rows.fields + column;
+  guint stride = column < 0 ? 0 : rows.n_columns;
+
+  for (guint i = 0; i < count; i++, field += stride)
+    indices[i] = scoii_dictionary_add (dictionary, *field);
+}
+
+/* Stops at the first row that needs more care, and then looks less far ahead the next time. */
+static void
+read_plain_rows (ScoiiFixFile *file)
+{
+  ScoiiFixBatch *batch = &file->batch;
+
+  if (batch->keep_sources || file->columns.of[SCOII_ROLE_X] < 0)
+    return;
+
+  guint at = batch->size, most = MIN (2 * file->n_plain + 1, batch->capacity - at);
+  ScoiiRows rows = scoii_sheet_peek (file->sheet, most);
+  guint count = rows.n_rows;
+
+  count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
+  count = read_numbers (file, rows, SCOII_ROLE_Y, count, batch->y + at);
+  file->n_plain = count = read_times (file, rows, count, batch->time + at);
+  if (count == 0)
+    return;
+  read_names (file, rows, SCOII_ROLE_OBJECT, count, &batch->objects, batch->object_index + at);
+  read_names (file, rows, SCOII_ROLE_FLOOR, count, &batch->floors, batch->floor_index + at);
+  scoii_fix_batch_extend (batch, rows.line, count);
+  scoii_sheet_skip (file->sheet, count);
+}
+
+/* Returns: FALSE at the end, or on a failure. */
+static gboolean
+read_any_row (ScoiiFixFile *file)
+{
+  const ScoiiRow *row = scoii_sheet_next (file->sheet, &file->failure);
+  ScoiiReadFix fix = { 0 };
+  g_autofree char *reason = row ? read_row (file, row, &fix) : NULL;
+
+  if (!row || file->failure)
+    return FALSE;
+  if (reason)
+    scoii_fix_batch_refuse (&file->batch, row, g_steal_pointer (&reason));
+  else
+    scoii_fix_batch_add (&file->batch, row, &fix);
+  return TRUE;
+}
+
 static gboolean
 pass_batch (ScoiiFixFile *file, GError **error)
 {
+  const ScoiiFixBatch *batch = &file->batch;
+
+  for (guint i = 0; file->options->rules.lonlat && i < batch->size; i++)
+    file->n_at_origin += (batch->x[i] | batch->y[i]) == 0 && batch->cell_index[i] == 0;
   return scoii_fix_batch_pass (&file->batch, file->sheet, file->take, file->user_data, error);
 }
 
@@ -293,27 +374,14 @@ gboolean
 scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet, gpointer user_data,
                      GError **error)
 {
-  const ScoiiRow *row;
-
   file->take = take;
   file->quiet = quiet;
   file->user_data = user_data;
   scoii_input_on_pause (scoii_sheet_get_input (file->sheet), on_pause, file);
-  while ((row = scoii_sheet_next (file->sheet, &file->failure)))
+  while (read_any_row (file))
     {
-      ScoiiReadFix fix = { 0 };
-      char *reason = read_row (file, row, &fix);
-
-      if (G_UNLIKELY (file->failure))
-        {
-          g_free (reason);
-          break;
-        }
-      if (G_UNLIKELY (reason))
-        scoii_fix_batch_refuse (&file->batch, row, reason);
-      else
-        scoii_fix_batch_add (&file->batch, row, &fix);
-      if (G_UNLIKELY (scoii_fix_batch_is_full (&file->batch)) && !pass_batch (file, error))
+      read_plain_rows (file);
+      if (scoii_fix_batch_is_full (&file->batch) && !pass_batch (file, error))
         return FALSE;
     }
   if (!pass_batch (file, error))
@@ -413,7 +481,7 @@ scoii_fix_file_list_doubts (const ScoiiFixFile *file)
              "came to before 1980 as Unix time; --time-format reads others, such as %Y%m%d");
   add_doubt (doubts, times.rounded, "time",
              "had six digits or fewer and an exponent, as when a spreadsheet has rounded them");
-  add_doubt (doubts, file->options->rules.lonlat ? file->n_at_origin : 0, "row",
+  add_doubt (doubts, file->n_at_origin, "row",
              "had longitude and latitude 0, which receivers send when they have no position");
   return (GStrv)g_ptr_array_free (doubts, FALSE);
 }

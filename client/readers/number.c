@@ -79,7 +79,7 @@ add_digits (const char *at, const char *end, guint64 *value)
 }
 
 gboolean
-scoii_number_to_units (ScoiiField field, char mark, const ScoiiScale *scale, gint32 *units)
+scoii_number_round (ScoiiField field, char mark, const ScoiiScale *scale, gint32 *units)
 {
   static const guint64 powers[]
       = { 1,       10,       100,       1000,       10000,       100000,

@@ -24,6 +24,7 @@ struct ScoiiSheet
   guint64 next_line;
   ScoiiRow row;
   ScoiiSplit split;
+  const char *ends[SCOII_SHEET_MAX_PEEK]; /* of the rows last peeked at */
   char problem[80];
   char buffer[BUFFER_BYTES + SCOII_FIELD_PADDING];
   char scratch[BUFFER_BYTES + SCOII_FIELD_PADDING];
@@ -80,13 +81,13 @@ advance (ScoiiSheet *sheet, GError **error)
     {
       const char *text = sheet->buffer + sheet->next, *end = sheet->buffer + sheet->end;
 
-      if (G_UNLIKELY (memcmp (text, SCOII_BOM, 3) == 0) && !sheet->header)
+      if (memcmp (text, SCOII_BOM, 3) == 0 && !sheet->header)
         text += 3;
 
       const char *next
           = text < end ? scoii_split_row (&sheet->split, text, end, sheet->last) : NULL;
 
-      if (G_LIKELY (next))
+      if (next)
         {
           sheet->row.line = sheet->next_line;
           sheet->row.source = (ScoiiField){ text, sheet->split.length };
@@ -148,10 +149,9 @@ scoii_sheet_next (ScoiiSheet *sheet, GError **error)
 
   for (sheet->kept = sheet->next; advance (sheet, error); sheet->kept = sheet->next)
     {
-      if (G_UNLIKELY (row->problem))
+      if (row->problem)
         return row;
-      if (G_UNLIKELY (split->n_fields == 1 || split->fields[0].length == 0)
-          && count_filled (split) == 0)
+      if ((split->n_fields == 1 || split->fields[0].length == 0) && count_filled (split) == 0)
         continue;
       if (sheet->json)
         {
@@ -161,11 +161,30 @@ scoii_sheet_next (ScoiiSheet *sheet, GError **error)
         }
       else if (repeats_header (sheet))
         continue;
-      else if (G_UNLIKELY (split->n_fields != sheet->n_needed))
+      else if (split->n_fields != sheet->n_needed)
         fit_to_header (sheet);
       return row;
     }
   return NULL;
+}
+
+ScoiiRows
+scoii_sheet_peek (ScoiiSheet *sheet, guint most)
+{
+  ScoiiRows rows = { sheet->next_line, sheet->split.fields, 0, sheet->n_needed };
+
+  if (sheet->header && most > 0)
+    rows.n_rows = scoii_split_plain (&sheet->split, sheet->buffer + sheet->next, rows.n_columns,
+                                     MIN (most, SCOII_SHEET_MAX_PEEK), sheet->ends);
+  return rows;
+}
+
+void
+scoii_sheet_skip (ScoiiSheet *sheet, guint n_rows)
+{
+  if (n_rows > 0)
+    sheet->next = (gsize)(sheet->ends[n_rows - 1] - sheet->buffer);
+  sheet->next_line += n_rows;
 }
 
 /* One way to read one line as the header. */

@@ -10,7 +10,7 @@
 typedef struct ScoiiSheet ScoiiSheet;
 
 /* How many bytes may be read beyond the end of a field. */
-#define SCOII_FIELD_PADDING 32
+#define SCOII_FIELD_PADDING 64
 
 /* UTF-8 that holds no NUL, and is not followed by one. */
 typedef struct
@@ -37,6 +37,22 @@ void scoii_sheet_free (ScoiiSheet *sheet);
 
 /* Returns: the next row; or NULL at the end, or with @error set. */
 const ScoiiRow *scoii_sheet_next (ScoiiSheet *sheet, GError **error);
+
+#define SCOII_SHEET_MAX_PEEK 128
+
+/* Rows on consecutive lines. Valid until the sheet is next read. */
+typedef struct
+{
+  guint64 line;
+  const ScoiiField *fields; /* row after row */
+  guint n_rows, n_columns;
+} ScoiiRows;
+
+/* For speed: looks at up to @most of the next rows, as far as they are plain and already in memory.
+ * Unlike scoii_sheet_next(), it may give blank rows and repeats of the header. */
+ScoiiRows scoii_sheet_peek (ScoiiSheet *sheet, guint most);
+/* Passes over the first @n_rows of those last peeked at. */
+void scoii_sheet_skip (ScoiiSheet *sheet, guint n_rows);
 
 /* Returns: (transfer none): the names of the columns, ending in NULL. There are none if the file
  * is empty. */

@@ -8,23 +8,60 @@
 
 #define MAX_LINES_IN_ROW 100
 
-/* Returns: a bit for each of 16 bytes that is @delimiter, a quote, a control or not ASCII. */
+/* Returns: a bit for each of 16 bytes that is @delimiter, a quote, below @least or not ASCII. */
 static inline guint
-find_marks (const char *text, char delimiter)
+find_marks (const char *text, char delimiter, char least)
 {
 #ifdef __SSE2__
   __m128i bytes = _mm_loadu_si128 ((const __m128i *)text);
 
   return (guint)_mm_movemask_epi8 (_mm_cmpeq_epi8 (bytes, _mm_set1_epi8 (delimiter))
                                    | _mm_cmpeq_epi8 (bytes, _mm_set1_epi8 ('"'))
-                                   | _mm_cmplt_epi8 (bytes, _mm_set1_epi8 (' ')));
+                                   | _mm_cmplt_epi8 (bytes, _mm_set1_epi8 (least)));
 #else
   guint marks = 0;
 
   for (guint i = 0; i < 16; i++)
-    marks |= (guint)(text[i] == delimiter || text[i] == '"' || (gint8)text[i] < ' ') << i;
+    marks |= (guint)(text[i] == delimiter || text[i] == '"' || (gint8)text[i] < (gint8)least) << i;
   return marks;
 #endif
+}
+
+guint
+scoii_split_plain (ScoiiSplit *split, const char *text, guint n_columns, guint most,
+                   const char **ends)
+{
+  const char *start = text;
+  char delimiter = split->delimiter;
+  ScoiiField *field = split->fields, *last = field + n_columns - 1;
+  guint count = 0;
+
+  most = MIN (most, SCOII_SPLIT_MAX_FIELDS / n_columns);
+  for (const char *block = text;; block += 64)
+    {
+      guint64 marks = 0;
+
+      for (int i = 0; i < 64; i += 16)
+        marks |= (guint64)find_marks (block + i, delimiter, '!') << i;
+      for (; marks; marks &= marks - 1)
+        {
+          const char *at = block + (guint)__builtin_ctzll (marks);
+
+          if (G_LIKELY (field != last ? *at == delimiter : at[*at == '\r'] == '\n' && at >= start))
+            {
+              *field = (ScoiiField){ start, (gsize)(at - start) };
+              start = at + 1;
+              if (field++ != last)
+                continue;
+              ends[count++] = start += *at == '\r';
+              last += n_columns;
+              if (count == most)
+                return count;
+            }
+          else if (at >= start && (*at != ' ' || at == start || at[1] == delimiter || at[1] < ' '))
+            return count;
+        }
+    }
 }
 
 static inline ScoiiField
@@ -37,39 +74,13 @@ trim (const char *from, const char *to)
   return (ScoiiField){ from, (gsize)(to - from) };
 }
 
-/* A whole line of ASCII with no quotes. Returns: NULL for any other row. */
-static const char *
-split_plain (ScoiiSplit *split, const char *text)
-{
-  const char *field = text;
-  char delimiter = split->delimiter;
-  guint count = 0;
-
-  for (const char *block = text; count < SCOII_SPLIT_MAX_FIELDS - 16; block += 16)
-    for (guint marks = find_marks (block, delimiter); marks; marks &= marks - 1)
-      {
-        const char *at = block + __builtin_ctz (marks);
-
-        split->fields[count++] = trim (field, at);
-        field = at + 1;
-        if (*at == delimiter)
-          continue;
-        if (at[*at == '\r'] != '\n')
-          return NULL;
-        split->n_fields = count;
-        split->length = (gsize)(at - text);
-        return field + (*at == '\r');
-      }
-  return NULL;
-}
-
 /* Returns: the first @stop (unless 0) or line end from @at on, or @end. Sets *@unusual on passing a
  * byte that is not printable ASCII. */
 static const char *
 find_stop (const char *at, const char *end, char stop, gboolean *unusual)
 {
   for (;; at += 16)
-    for (guint marks = find_marks (at, stop); marks; marks &= marks - 1)
+    for (guint marks = find_marks (at, stop, ' '); marks; marks &= marks - 1)
       {
         const char *mark = at + __builtin_ctz (marks);
 
@@ -151,12 +162,13 @@ scan_fields (ScoiiSplit *split, Scan *scan)
   return "the row has more than " G_STRINGIFY (SCOII_SPLIT_MAX_FIELDS) " fields";
 }
 
-static const char *
-split_any (ScoiiSplit *split, const char *text, const char *end, gboolean last)
+const char *
+scoii_split_row (ScoiiSplit *split, const char *text, const char *end, gboolean last)
 {
   Scan scan = { text, end, split->unquoted, FALSE };
 
   split->n_fields = 0;
+  split->n_lines = 1;
   split->problem = scan_fields (split, &scan);
   if (split->problem && (scan.at < end || last))
     {
@@ -172,14 +184,4 @@ split_any (ScoiiSplit *split, const char *text, const char *end, gboolean last)
   if (scan.at == end)
     return end;
   return scan.at + (scan.at[0] == '\r' && scan.at[1] == '\n' ? 2 : 1);
-}
-
-const char *
-scoii_split_row (ScoiiSplit *split, const char *text, const char *end, gboolean last)
-{
-  const char *next = split->delimiter ? split_plain (split, text) : NULL;
-
-  split->n_lines = 1;
-  split->problem = NULL;
-  return next ? next : split_any (split, text, end, last);
 }

@@ -27,3 +27,9 @@ typedef struct
  * quotes ends with its first line, so that it cannot swallow the rows below.
  * Returns: where the next row begins, or NULL if this one may go on past @end. */
 const char *scoii_split_row (ScoiiSplit *split, const char *text, const char *end, gboolean last);
+
+/* Quickly splits up to @most (at least 1) whole lines from @text on, while they are ASCII, have
+ * @n_columns fields, and have no quotes nor spaces to trim. The fields are left row after row, and
+ * @ends gets where each next line begins. Returns: how many lines. */
+guint scoii_split_plain (ScoiiSplit *split, const char *text, guint n_columns, guint most,
+                         const char **ends);

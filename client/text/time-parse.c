@@ -3,6 +3,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "text/digits.h"
+
 #define MAX_LENGTH 100
 #define HOUR 3600
 #define DAY 86400
@@ -23,7 +25,7 @@ typedef struct
 {
   int year, month, day, hour, minute, second, millisecond;
   gboolean has_offset;
-  int offset; /* seconds east of UTC */
+  int offset;          /* seconds east of UTC */
   gboolean short_year; /* so that it could be at either end of the date */
 } Civil;
 
@@ -123,7 +125,8 @@ scan_date (const char **at, Civil *civil, Order *order)
   digits[0] = scan_digits (at, 8, &part[0]);
   if (digits[0] == 8)
     {
-      *civil = (Civil){ .year = part[0] / 10000, .month = part[0] / 100 % 100, .day = part[0] % 100 };
+      *civil
+          = (Civil){ .year = part[0] / 10000, .month = part[0] / 100 % 100, .day = part[0] % 100 };
       *order = ORDER_YMD;
       return TRUE;
     }
@@ -246,7 +249,7 @@ read_pattern (const char *at, char **pattern, Civil *civil)
       at = strptime (at, pattern[1], &tm);
     }
   *civil = (Civil){ tm.tm_year + 1900, tm.tm_mon + 1,      tm.tm_mday, tm.tm_hour, tm.tm_min,
-                    tm.tm_sec,         civil->millisecond, FALSE, 0, FALSE };
+                    tm.tm_sec,         civil->millisecond, FALSE,      0,          FALSE };
   if (tm.tm_gmtoff == G_MINLONG)
     return at && scan_offset (&at, civil) && *at == '\0';
   civil->has_offset = TRUE;
@@ -310,34 +313,16 @@ read_number (ScoiiTimeParser *parser, const char *at, gint64 *time)
   return TRUE;
 }
 
-/* Eight digits at once: joins neighbours into pairs, then fours, then the whole. Those before the
- * last @count are taken as zeros. Returns: -1 if any of the others is not a digit. */
-static inline gint64
-read_eight_digits (const char *text, gsize count)
-{
-  guint64 word;
-
-  memcpy (&word, text, 8);
-  word = (GUINT64_FROM_LE (word) ^ 0x3030303030303030) & (G_MAXUINT64 << (64 - 8 * count));
-  if ((word | (word + 0x0606060606060606)) & 0xf0f0f0f0f0f0f0f0)
-    return -1;
-  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-  return (guint32)(word * 10000 + (word >> 32));
-}
-
-/* Whole seconds or milliseconds since 1980, as most large files have. */
+/* Ten digits of seconds or thirteen of milliseconds, as most large files have. */
 static inline gboolean
 read_integer (const char *text, gsize length, gint64 *time)
 {
-  if (length != 10 && length != 13)
-    return FALSE;
+  guint64 high = scoii_digits_load (text);
+  guint64 low = scoii_digits_load (text + length - 8) & G_MAXUINT64 << (128 - 8 * length);
 
-  gint64 high = read_eight_digits (text, 8);
-  gint64 low = read_eight_digits (text + length - 8, length - 8);
-
-  *time = high * 100000 + (length == 10 ? low * 1000 : low);
-  return (high | low) >= 0 && *time >= YEAR_1980;
+  *time = (gint64)scoii_digits_join (high) * 100000
+          + (gint64)scoii_digits_join (low) * (length == 10 ? 1000 : 1);
+  return !(scoii_digits_find_others (high) | scoii_digits_find_others (low)) && *time >= YEAR_1980;
 }
 
 static gint32
@@ -461,8 +446,11 @@ gboolean
 scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time,
                          GError **error)
 {
-  return (!parser->pattern && parser->decimals < 0 && read_integer (text, length, time))
-         || parse_copy (parser, text, length, time, error);
+  if (!parser->pattern && parser->decimals < 0
+      && (length == 13 ? read_integer (text, 13, time)
+                       : length == 10 && read_integer (text, 10, time)))
+    return TRUE;
+  return parse_copy (parser, text, length, time, error);
 }
 
 /* strptime() has no fractions, so the pattern is cut where one may stand. */

@@ -11,7 +11,8 @@ check_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_da
 {
   guint64 *last_line = user_data;
 
-  g_assert_cmpuint (origin->sources->len, ==, origin->n_fixes + origin->refusals->len);
+  g_assert_true (origin->sources->len == 0
+                 || origin->sources->len == origin->n_fixes + origin->refusals->len);
   for (ScoiiFixCursor fix = { .columns = fixes }; scoii_fix_cursor_next (&fix);)
     {
       guint64 line = scoii_origin_get_line (origin, (guint)fix.n_read - 1);
@@ -37,8 +38,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
       = { .rules.lonlat = TRUE,
           .scale = size % 2 ? SCOII_SCALE_OF_DEGREES : (ScoiiScale){ 10, 1 },
           .zone = zone,
-          .keep_sources = TRUE,
-          .batch_size = 3 };
+          .keep_sources = size % 3 == 0,
+          .batch_size = 7 };
   int fd;
   g_autofree char *path = scratch_file_new (data, size, &fd);
   g_autoptr (ScoiiFixFile) file = scoii_fix_file_open (path, &options, NULL);

@@ -7,12 +7,20 @@
 
 static const ScoiiScale scales[] = { { 1000, 3 }, { 10, 1 }, { 1, 0 }, { 304.8, -1 }, { 1e7, 7 } };
 
+static gboolean
+read_units (const char *text, const ScoiiScale *scale, gint32 *units)
+{
+  g_autofree char *padded = g_strdup_printf ("%s%0*d", text, SCOII_FIELD_PADDING, 7);
+
+  return scoii_number_to_units ((ScoiiField){ padded, strlen (text) }, '.', scale, units);
+}
+
 static void
 assert_as_double (const char *text, const ScoiiScale *scale)
 {
   double expected = rint (g_ascii_strtod (text, NULL) * scale->factor);
   gint32 units = 0;
-  gboolean fits = scoii_number_to_units ((ScoiiField){ text, strlen (text) }, '.', scale, &units);
+  gboolean fits = read_units (text, scale, &units);
 
   if (fits != (fabs (expected) <= G_MAXINT32) || (fits && units != expected))
     fail_msg ("%s times %g gave %d, not %.0f", text, scale->factor, units, expected);
@@ -38,7 +46,7 @@ test_rounds_as_the_double_does (G_GNUC_UNUSED void **state)
       g_string_printf (text, "%s%d", g_rand_boolean (rand) ? "-" : "",
                        g_rand_int_range (rand, 0, 10));
       append_digits (text, rand, i % 10);
-      g_string_append_c (text, '.');
+      g_string_append (text, i % 7 ? "." : "");
       append_digits (text, rand, 8);
       g_string_append (text, tails[g_rand_int_range (rand, 0, G_N_ELEMENTS (tails))]);
       assert_as_double (text->str, &scales[g_rand_int_range (rand, 0, G_N_ELEMENTS (scales))]);
@@ -71,11 +79,12 @@ static void
 test_refuses_what_is_no_number (G_GNUC_UNUSED void **state)
 {
   static const char *const texts[]
-      = { "", "-", ".", "nan", "inf", "0x10", "1.2.3", "1,5", "1 000", "12m", "1e", "--1", "1-" };
+      = { "",      "-",   ".",  "nan", "inf", "0x10", "1.2.3", "1,5",
+          "1 000", "12m", "1e", "--1", "1-",  "-.",   "1é",    "12:3" };
   gint32 units;
 
   for (gsize i = 0; i < G_N_ELEMENTS (texts); i++)
-    if (scoii_number_to_units ((ScoiiField){ texts[i], strlen (texts[i]) }, '.', scales, &units))
+    if (read_units (texts[i], scales, &units))
       fail_msg ("\"%s\" was read as %d", texts[i], units);
 }
 
