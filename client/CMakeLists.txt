@@ -23,3 +23,5 @@ scoii_client_layer(commands scoii-writers scoii-simulation)
 add_executable(scoii main.c)
 target_link_libraries(scoii PRIVATE scoii-commands)
 scoii_warnings(scoii)
+
+add_subdirectory(pictures)

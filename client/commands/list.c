@@ -19,6 +19,8 @@
   X (objects)           \
   X (label)             \
   X (watch)             \
+  X (map)               \
+  X (report)            \
   X (export)            \
   X (status)            \
   X (compact)           \

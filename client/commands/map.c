@@ -1,0 +1,191 @@
+/* map.c: scoii map. */
+#include <dlfcn.h>
+
+#include "commands/picture.h"
+#include "pictures/caption.h"
+
+static char *output, *floor_name, *by, *object, *box, *grid, *max_travel, **skip;
+static gboolean heat, flows;
+static int top = 30, width, scale = 1;
+
+static const GOptionEntry options[] = {
+  { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write: .svg or .png", "FILE" },
+  { "floor", 0, 0, G_OPTION_ARG_STRING, &floor_name, "Draw only this floor", "FLOOR" },
+  { "by", 0, 0, G_OPTION_ARG_STRING, &by, "Colour the cells by a column of range",
+    SCOII_MEASURE_NAMES },
+  { "heat", 0, 0, G_OPTION_ARG_NONE, &heat, "Show where the fixes lie, in cells or not", NULL },
+  { "grid", 0, 0, G_OPTION_ARG_STRING, &grid,
+    "The side of the heat's squares, in metres or degrees", "SIZE" },
+  { "object", 0, 0, G_OPTION_ARG_STRING, &object, "Draw this object's path and stops", "ID" },
+  { "flows", 0, 0, G_OPTION_ARG_NONE, &flows, "Draw the main flows between cells", NULL },
+  { "top", 0, 0, G_OPTION_ARG_INT, &top, "How many flows to draw (30)", "N" },
+  { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip, "Flows pass over this category (the walkways)",
+    "CATEGORY" },
+  { "max-travel", 0, 0, G_OPTION_ARG_STRING, &max_travel,
+    "The longest time between a flow's two visits (1h)", "DURATION" },
+  { "box", 0, 0, G_OPTION_ARG_STRING, &box, "Show only this part of the site", "X0,Y0,X1,Y1" },
+  { "width", 0, 0, G_OPTION_ARG_INT, &width, "The picture's width; more width fits more names",
+    "PIXELS" },
+  { "scale", 0, 0, G_OPTION_ARG_INT, &scale, "Enlarge everything this many times, for print", "N" },
+  G_OPTION_ENTRY_NULL,
+};
+
+static gboolean
+check_options (GError **error)
+{
+  if (!output || !(scoii_picture_is (output, ".svg") || scoii_picture_is (output, ".png")))
+    return scoii_refuse (error, "name the picture with -o FILE.svg or -o FILE.png");
+  if (by && (heat || grid))
+    return scoii_refuse (error, "--by and --heat both colour the floor: choose one");
+  if ((skip || max_travel) && !flows)
+    return scoii_refuse (error, "--skip and --max-travel go with --flows");
+  if (top < 1 || top > 1000)
+    return scoii_refuse (error, "--top must be from 1 to 1000");
+  if (width != 0 && (width < 600 || width > 20000))
+    return scoii_refuse (error, "--width must be from 600 to 20000");
+  if (scale < 1 || scale > 8)
+    return scoii_refuse (error, "--scale must be from 1 to 8");
+  return TRUE;
+}
+
+static gboolean
+view_box (ScoiiScene *scene, GError **error)
+{
+  double at[4];
+
+  if (!scoii_option_numbers ("--box", box, "X0,Y0,X1,Y1", at, 4, error))
+    return FALSE;
+  for (int i = 0; i < 4; i++)
+    if (fabs (at[i]) > (!scene->lonlat ? 2e6 : i % 2 ? 90 : 180))
+      return scoii_refuse (error, "--box reaches beyond where a site can be");
+  scene->extent
+      = (ScoiiExtent){ at[0], at[1], at[2] + (scene->lonlat && at[0] > at[2]) * 360, at[3] };
+  if (scene->extent.x0 >= scene->extent.x1 || at[1] >= at[3])
+    return scoii_refuse (error, "--box must give the south-western corner, then the north-eastern");
+  return TRUE;
+}
+
+/* Widens the view to the path, and leaves out the floors that it has no fix on. */
+static void
+view_path (ScoiiScene *scene)
+{
+  g_autoptr (GHashTable) walked = g_hash_table_new (NULL, NULL);
+  ScoiiExtent plan = scene->extent;
+  double reach = MAX (plan.x1 - plan.x0, plan.y1 - plan.y0);
+  ScoiiExtent near = { plan.x0 - reach, plan.y0 - reach, plan.x1 + reach, plan.y1 + reach };
+  guint unseen = 0;
+
+  for (guint i = 0; i < scene->steps->len; i++)
+    {
+      const ScoiiStep *step = &g_array_index (scene->steps, ScoiiStep, i);
+      ScoiiExtent at = scoii_extent_with (SCOII_NO_EXTENT, step->at);
+
+      if (!step->floor || (reach > 0 && !scoii_extent_meets (at, box ? plan : near)))
+        {
+          unseen++;
+          continue;
+        }
+      g_hash_table_add (walked, (gpointer)step->floor);
+      scene->extent = scoii_extent_union (scene->extent, at);
+    }
+  for (guint i = scene->floors->len; i-- > 0 && g_hash_table_size (walked) > 0;)
+    if (!by && !heat && !flows && !g_hash_table_contains (walked, scene->floors->pdata[i]))
+      g_ptr_array_remove_index (scene->floors, i);
+  if (unseen > 0)
+    scoii_scene_note (scene, "Of the object's %u fixes, %u are on other floors or out of view.",
+                      scene->steps->len, unseen);
+}
+
+static gboolean
+fetch_layers (const ScoiiContext *context, ScoiiSource *source, ScoiiScene *scene, GError **error)
+{
+  Scoii__V1__RangeQueryRequest range = SCOII__V1__RANGE_QUERY_REQUEST__INIT;
+  Scoii__V1__FlowsQueryRequest moves = SCOII__V1__FLOWS_QUERY_REQUEST__INIT;
+  Google__Protobuf__Duration travel;
+  double side = 0;
+
+  moves.skip = skip;
+  moves.n_skip = skip ? g_strv_length (skip) : 0;
+  if (!scoii_option_duration ("--max-travel", max_travel, &travel, &moves.max_travel, error)
+      || (grid && !scoii_option_numbers ("--grid", grid, "SIZE", &side, 1, error)))
+    return FALSE;
+  if (grid && side <= 0)
+    return scoii_refuse (error, "--grid must be more than 0");
+  if (scene->lack)
+    return TRUE;
+  if ((by && !scoii_fetch_figures (source, scene, range, FALSE, error))
+      || (heat && !scoii_fetch_heat (source, scene, box != NULL, side, error))
+      || (flows && !scoii_fetch_flows (source, scene, moves, error))
+      || (object && !scoii_fetch_path (source, scene, object, error)))
+    return FALSE;
+  view_path (scene);
+  if (!by && !heat && !object && scene->flows->len == 0
+      && (context->window->begin || context->window->end))
+    return scoii_fetch_lack (source, scene, NULL, error);
+  return TRUE;
+}
+
+static GBytes *
+draw (const ScoiiSheet *sheet, GError **error)
+{
+  void *module = dlopen ("scoii-draw.so", RTLD_LAZY);
+  ScoiiDrawFunc *paint = module ? (ScoiiDrawFunc *)dlsym (module, "scoii_draw") : NULL;
+
+  if (paint)
+    return paint (sheet, error);
+  scoii_refuse (error, "cannot load the drawing module: %s", dlerror ());
+  return NULL;
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  ScoiiCaptions captions = { .measure = -1, .n_flows = flows ? top : 0 };
+  ScoiiSource source;
+
+  if (!check_options (error)
+      || (by && (captions.measure = scoii_choose ("--by", by, SCOII_MEASURE_NAMES, error)) < 0))
+    return FALSE;
+  g_autoptr (ScoiiScene) scene = scoii_picture_begin (context, &source, error);
+
+  if (!scene)
+    return FALSE;
+  if (scene->shapes->len == 0 && (by || flows))
+    return scoii_refuse (error, "%s needs cells, and the site has no plan",
+                         by ? "--by" : "--flows");
+  heat |= grid || (scene->shapes->len == 0 && !object);
+  source.floor = floor_name;
+  if (!scoii_choose_floors (&source, scene, heat || object, error)
+      || (box && !view_box (scene, error)) || !fetch_layers (context, &source, scene, error))
+    return FALSE;
+  if (scene->extent.x0 > scene->extent.x1)
+    return scoii_refuse (error, "there is no plan, and nothing else to draw. %s",
+                         scene->lack ?: "The object has no fixes on this floor.");
+
+  g_auto (ScoiiSheet) sheet
+      = { .svg = scoii_picture_is (output, ".svg"), .width = width, .scale = scale };
+
+  captions.zone = context->zone;
+  scoii_caption (&sheet, scene, &captions);
+  g_autoptr (GBytes) file = draw (&sheet, error);
+
+  return file && scoii_picture_save (scene, output, file, error);
+}
+
+const ScoiiCommand scoii_command_map = {
+  .name = "map",
+  .usage = "SITE",
+  .summary = "Draw the plan, with figures, heat, flows or a path",
+  .description
+  = "Writes a picture of each floor, with the names that fit, a legend and a scale bar. Walkways "
+    "are grey, and are kept off the colour scale unless --cell names them.\n\n"
+    "--heat shows the fixes outside the plan too, and those on floors that it lacks, so it tells "
+    "at a glance whether a feed and a plan line up. A site with no plan gets a heat map.",
+  .examples = "scoii map mall -o plan.svg\n"
+              "scoii map mall --floor F1 --by visitors --flows -o visitors.png\n"
+              "scoii map mall --heat --from 2025-03-01 --to 2025-03-02 -o heat.png\n"
+              "scoii map mall --object 3c:38:c6:26:11:fd -o path.svg",
+  .options = options,
+  .takes = SCOII_TAKES_PICTURE,
+  .run = run,
+};

@@ -1,0 +1,39 @@
+# scoii-pictures fetches and captions, and writes the report. scoii-draw is the module that paints.
+pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET pangocairo cairo-svg cairo-png)
+
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB page CONFIGURE_DEPENDS page/page.* page/*.js)
+add_library(scoii-pictures STATIC ${sources})
+target_link_libraries(scoii-pictures PUBLIC scoii-lib scoii-text ${CMAKE_DL_LIBS})
+scoii_warnings(scoii-pictures)
+
+# A compiler cache cannot see what the assembler includes, so the page's digest is a flag.
+set(digests "")
+foreach(file ${page})
+  file(SHA1 ${file} digest)
+  string(APPEND digests ${digest})
+endforeach()
+string(SHA1 digest ${digests})
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+set_source_files_properties(
+  report.c PROPERTIES COMPILE_DEFINITIONS SCOII_PAGE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/page"
+                      COMPILE_OPTIONS -frandom-seed=${digest})
+
+file(GLOB sources CONFIGURE_DEPENDS draw/*.c)
+add_library(scoii-draw MODULE ${sources})
+target_include_directories(scoii-draw PRIVATE ${PROJECT_SOURCE_DIR}/client)
+target_link_libraries(scoii-draw PRIVATE PkgConfig::PANGOCAIRO m)
+scoii_warnings(scoii-draw)
+set_target_properties(scoii-draw PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+# scoii finds the module beside itself in the build folder, and from its own folder once installed.
+include(GNUInstallDirs)
+file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/scoii)
+install(TARGETS scoii-draw DESTINATION ${CMAKE_INSTALL_LIBDIR}/scoii)
+set_property(TARGET scoii APPEND PROPERTY BUILD_RPATH $ORIGIN)
+set_property(TARGET scoii APPEND PROPERTY INSTALL_RPATH $ORIGIN/${modules})
+# A sanitizer calls dlopen on the program's behalf, which a RUNPATH would not cover.
+target_link_options(scoii PRIVATE LINKER:--disable-new-dtags)
+target_link_libraries(scoii-commands PUBLIC scoii-pictures)
+add_dependencies(scoii scoii-draw)

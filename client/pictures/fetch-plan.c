@@ -1,0 +1,279 @@
+/* fetch-plan.c: the window, the cells and the floors to show. */
+#include "pictures/fetch.h"
+
+#include <string.h>
+
+#include "text/append.h"
+#include "text/duration.h"
+#include "text/say.h"
+
+#define NO_FIXES "There are no fixes in this window."
+
+typedef struct
+{
+  const ScoiiSource *source;
+  ScoiiScene *scene;
+  GHashTable *unmet; /* the cells asked for that the plan has not shown yet */
+} Reading;
+
+/* Returns: (transfer full): the name of the group that the server counts @cell in, or "". */
+static char *
+name_group (const ScoiiSource *source, const Scoii__V1__Cell *cell)
+{
+  const char *by = source->options->group_by, *key = by + strlen ("tag:");
+  GString *name = g_string_new (NULL);
+
+  if (g_str_equal (by, "site"))
+    g_string_append (name, source->site->name);
+  else if (g_str_equal (by, "category"))
+    g_string_append (name, cell->category);
+  for (gsize i = 0; g_str_equal (by, "floor") && i < cell->n_floors; i++)
+    g_string_append_printf (name, "%s%s", i ? ";" : "", cell->floors[i]);
+  for (gsize i = 0; g_str_has_prefix (by, "tag:") && i < cell->n_tags; i++)
+    {
+      g_auto (GStrv) parts = g_strsplit (cell->tags[i], "=", 2);
+
+      if (g_strcmp0 (parts[0], key) == 0)
+        return g_string_free (g_string_append (name, parts[1] ?: key), FALSE);
+    }
+  return g_string_free (name, FALSE);
+}
+
+static ScoiiPlace *
+add_place (Reading *reading, const Scoii__V1__Cell *cell)
+{
+  const ScoiiSource *source = reading->source;
+  g_autofree char *group = reading->scene->grouped ? name_group (source, cell) : NULL;
+  g_autoptr (GString) floors = g_string_new (NULL);
+  const char *id = group ?: cell->id, *name = group ?: cell->name;
+
+  if (group && !*group)
+    return NULL;
+  for (gsize i = 0; !group && i < cell->n_floors; i++)
+    g_string_append_printf (floors, "%s%s", i ? ";" : "", cell->floors[i]);
+  ScoiiPlace *place
+      = scoii_scene_place (reading->scene, id, name, floors->str, group ?: cell->category);
+
+  for (gsize i = 0; i < source->n_cells; i++)
+    if (g_str_equal (source->cells[i], id) || g_str_equal (source->cells[i], name))
+      {
+        place->wanted = TRUE;
+        g_hash_table_remove (reading->unmet, source->cells[i]);
+      }
+  return place;
+}
+
+static gboolean
+take_cells (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Scoii__V1__ListCellsResponse *reply = message;
+  Reading *reading = data;
+
+  for (gsize i = 0; i < reply->n_cells; i++)
+    {
+      const Scoii__V1__Cell *cell = reply->cells[i];
+      ScoiiShape *shape = scoii_scene_add_shape (reading->scene, add_place (reading, cell),
+                                                 cell->name, cell->floors, cell->n_floors);
+
+      shape->free_area = cell->area_m2;
+      for (gsize p = 0; p < cell->n_polygons; p++)
+        for (gsize r = 0; r < cell->polygons[p]->n_rings; r++)
+          scoii_shape_add_ring (shape, cell->polygons[p]->rings[r]->xy,
+                                cell->polygons[p]->rings[r]->n_xy, r > 0, reading->scene->lonlat);
+    }
+  return TRUE;
+}
+
+static char *
+describe_period (const ScoiiSource *source, const ScoiiScene *scene)
+{
+  ScoiiClock clock = { .zone = source->zone };
+  GString *text = g_string_new (NULL);
+  gint64 past = (scene->begin % 1000 + 1000) % 1000, short_of = (1000 - scene->end % 1000) % 1000;
+
+  scoii_append_local_time (text, &clock, scene->begin - past);
+  g_string_append (text, " to ");
+  scoii_append_local_time (text, &clock, scene->end + short_of);
+  g_string_append (text, ", ");
+  scoii_append_printable (text, source->site->config->zone);
+  return g_string_free (text, FALSE);
+}
+
+static gboolean
+fetch_window (ScoiiSource *source, ScoiiScene *scene, const Scoii__V1__Window *window,
+              GError **error)
+{
+  Scoii__V1__GetSiteRequest request = SCOII__V1__GET_SITE_REQUEST__INIT;
+
+  request.site = source->site->name;
+  request.status = TRUE;
+  scoii_autoreply Scoii__V1__GetSiteResponse *reply
+      = scoii_client_call (source->client, "GetSite", &request, error);
+
+  if (!reply)
+    return FALSE;
+  const Scoii__V1__SiteStatus *status = reply->site->status;
+
+  if (!status->extent)
+    {
+      scene->lack = "The site has no fixes.";
+      return TRUE;
+    }
+  source->bounds = (ScoiiExtent){ status->bounds->x0, status->bounds->y0, status->bounds->x1,
+                                  status->bounds->y1 };
+  scene->begin = scoii_timestamp_ms (window->begin ?: status->extent->begin);
+  scene->end = scoii_timestamp_ms (window->end ?: status->extent->end);
+  if (scene->begin >= scene->end)
+    {
+      scene->lack = NO_FIXES;
+      return TRUE;
+    }
+  scene->period = describe_period (source, scene);
+  source->begin = scoii_timestamp_of (scene->begin);
+  source->end = scoii_timestamp_of (scene->end);
+  scoii__v1__window__init (&source->window);
+  source->window.begin = &source->begin;
+  source->window.end = &source->end;
+  return TRUE;
+}
+
+ScoiiScene *
+scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError **error)
+{
+  const Scoii__V1__QueryOptions *options = source->options;
+  g_autoptr (ScoiiScene) scene
+      = scoii_scene_new (source->site->name, source->site->config->coordinates
+                                                 == SCOII__V1__COORDINATES__COORDINATES_LONLAT);
+  g_autoptr (GHashTable) unmet = g_hash_table_new (g_str_hash, g_str_equal);
+  Reading reading = { source, scene, unmet };
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+  Google__Protobuf__Timestamp last = scoii_timestamp_of (scoii_timestamp_ms (window->end) - 1);
+
+  scene->grouped = options->group_by && *options->group_by;
+  scene->narrowed = source->n_cells > 0;
+  for (gsize i = 0; i < source->n_cells; i++)
+    g_hash_table_add (unmet, source->cells[i]);
+  if (!fetch_window (source, scene, window, error))
+    return NULL;
+  if (scene->period)
+    last = scoii_timestamp_of (scene->end - 1);
+  request.site = source->site->name;
+  request.geometry = TRUE;
+  request.at = scene->period || window->end ? &last : NULL;
+  if (!scoii_client_each_page (source->client, "ListCells", &request, take_cells, &reading, error))
+    return NULL;
+  for (gsize i = 0; i < source->n_cells; i++)
+    if (g_hash_table_contains (unmet, source->cells[i]))
+      {
+        scoii_refuse (error, "the plan%s has no %s \"%s\"",
+                      source->site->n_plans > 1 ? " at the end of the window" : "",
+                      scene->grouped ? "group" : "cell", source->cells[i]);
+        return NULL;
+      }
+  scoii_scene_arrange (scene);
+  scoii_scene_note_list (scene, "Only objects labelled", options->only, options->n_only);
+  scoii_scene_note_list (scene, "Without objects labelled", options->without, options->n_without);
+  if (scene->grouped)
+    scoii_scene_note (scene, "Cells are grouped by %s.", options->group_by);
+  return g_steal_pointer (&scene);
+}
+
+ScoiiFloor *
+scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene, const char *name)
+{
+  const Scoii__V1__SiteConfig *config = source->site->config;
+  ScoiiFloor *floor = scoii_scene_find_floor (scene, name);
+
+  for (gsize i = 0; !floor && i < config->n_floor_aliases; i++)
+    if (scoii_same_floor (config->floor_aliases[i]->key, name))
+      floor = scoii_scene_find_floor (scene, config->floor_aliases[i]->value);
+  if (!floor && scene->floors->len == 1 && scene->whole_plan && (!*name || scene->shapes->len == 0))
+    floor = scene->floors->pdata[0];
+  return floor;
+}
+
+static gboolean
+holds_wanted (const ScoiiFloor *floor)
+{
+  for (guint i = 0; i < floor->shapes->len; i++)
+    {
+      const ScoiiPlace *place = ((ScoiiShape *)floor->shapes->pdata[i])->place;
+
+      if (place && place->wanted)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+gboolean
+scoii_choose_floors (ScoiiSource *source, ScoiiScene *scene, gboolean any_floor, GError **error)
+{
+  ScoiiFloor *only = source->floor ? scoii_source_find_floor (source, scene, source->floor) : NULL;
+
+  if (source->floor && !only && !any_floor && scene->floors->len > 0)
+    {
+      g_autoptr (GString) names = g_string_new (NULL);
+
+      for (guint i = 0; i < scene->floors->len; i++)
+        g_string_append_printf (names, "%s\"%s\"", i ? ", " : "",
+                                ((ScoiiFloor *)scene->floors->pdata[i])->name);
+      return scoii_refuse (error, "the plan has no floor \"%s\": it has %s", source->floor,
+                           names->str);
+    }
+  if (source->floor && !only && scene->floors->len > 0)
+    scoii_scene_note (scene, "The plan has no floor \"%s\".", source->floor);
+  if (!only && (source->floor || scene->floors->len == 0))
+    only = scoii_scene_add_floor (scene, source->floor ?: "");
+
+  guint before = scene->floors->len;
+
+  for (guint i = before; i-- > 0;)
+    {
+      ScoiiFloor *floor = scene->floors->pdata[i];
+
+      if (only ? floor != only : scene->narrowed && !holds_wanted (floor))
+        {
+          g_ptr_array_remove_index (scene->floors, i);
+          continue;
+        }
+      scoii_shapes_find_room (floor->shapes, scene->lonlat);
+      for (guint j = 0; j < floor->shapes->len; j++)
+        scene->extent
+            = scoii_extent_union (scene->extent, ((ScoiiShape *)floor->shapes->pdata[j])->extent);
+    }
+  scene->whole_plan = scene->floors->len == before && (!source->floor || scene->shapes->len > 0);
+  return TRUE;
+}
+
+gboolean
+scoii_fetch_lack (ScoiiSource *source, ScoiiScene *scene, const char *otherwise, GError **error)
+{
+  Scoii__V1__WithinQueryRequest request = SCOII__V1__WITHIN_QUERY_REQUEST__INIT;
+
+  request.site = source->site->name;
+  request.window = &source->window;
+  request.options = source->options;
+  scoii_autoreply Scoii__V1__WithinQueryResponse *reply
+      = scoii_client_call (source->client, "WithinQuery", &request, error);
+
+  if (reply)
+    scene->lack = reply->fixes > 0 || reply->suppressed ? otherwise : NO_FIXES;
+  return reply != NULL;
+}
+
+void
+scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info)
+{
+  if (scene->rule)
+    return;
+  scene->min_dwell = scoii_duration_ms (info->settings->min_dwell);
+  scene->max_gap = scoii_duration_ms (info->settings->max_gap);
+
+  g_autofree char *min_dwell = scoii_duration_format (scene->min_dwell);
+  g_autofree char *max_gap = scoii_duration_format (scene->max_gap);
+  g_autofree char *jitter = scoii_duration_format (scoii_duration_ms (info->settings->jitter));
+
+  scene->rule = g_strdup_printf ("A visit is a stay of at least %s, which ends after %s elsewhere "
+                                 "or a silence of over %s.",
+                                 min_dwell, jitter, max_gap);
+}

@@ -1,0 +1,56 @@
+/* measure.h: the figures of a range query that a picture can show, and their colours. */
+#pragma once
+
+#include <glib.h>
+
+/* In the order of scoii_measures, which is that of the columns of `scoii range`. */
+#define SCOII_MEASURE_NAMES                                                                        \
+  "fixes|objects|visits|visitors|entries|dwell_s|median_visit_s|p95_visit_s|peak|occupancy|"       \
+  "density"
+#define SCOII_N_MEASURES 11
+#define SCOII_MEASURE_FIXES 0
+
+typedef enum
+{
+  SCOII_UNIT_COUNT,
+  SCOII_UNIT_SECONDS,
+  SCOII_UNIT_RATIO,
+} ScoiiUnit;
+
+typedef struct
+{
+  const char *name, *title, *meaning;
+  ScoiiUnit unit;
+} ScoiiMeasure;
+
+extern const ScoiiMeasure scoii_measures[SCOII_N_MEASURES];
+
+/* Returns: (transfer full): @value for people, such as "12,400", "1.5 h" or "0.0312". */
+char *scoii_measure_format (ScoiiUnit unit, double value);
+
+#define SCOII_MAX_CLASSES 6
+
+/* Classes of positive values. Each is darker than the last, so the order needs no colour vision. */
+typedef struct
+{
+  guint n;
+  double from[SCOII_MAX_CLASSES]; /* each class's least value */
+  double max;
+  guint32 colours[SCOII_MAX_CLASSES]; /* 0xRRGGBB */
+} ScoiiScale;
+
+typedef enum
+{
+  SCOII_PALETTE_COOL,
+  SCOII_PALETTE_WARM,
+} ScoiiPalette;
+
+/* Cuts at round numbers near fixed ranks, so that a few huge values do not flatten the rest.
+ * @values holds positive doubles, perhaps none, and is left sorted. */
+ScoiiScale scoii_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette);
+
+/* @scale must have a class. */
+guint32 scoii_scale_colour (const ScoiiScale *scale, double value);
+
+/* Returns: (transfer full): the span of class @index, such as "20 – 49". */
+char *scoii_scale_label (const ScoiiScale *scale, ScoiiUnit unit, guint index);

@@ -1,0 +1,90 @@
+// The table of cells, which can be sorted and searched.
+/* global report, state, byId, html, valueAt, figure, spanOf, linkTo */
+/* exported drawTable, watchTable */
+
+const FIRST_ROWS = 20;
+
+/** @type {{title: string, field: "name" | "floor" | "category"}[]} */
+const allWords = [
+  { title: "Name", field: "name" },
+  { title: "Floor", field: "floor" },
+  { title: "Category", field: "category" },
+];
+const words = allWords.filter(({ field }) => report.places.some((place) => place[field]));
+
+/** The columns are the words, and then the measures. */
+const table = { column: words.length + report.measure, descending: true, limit: FIRST_ROWS };
+const collator = new Intl.Collator(undefined, { numeric: true });
+const search = /** @type {HTMLInputElement} */ (byId("search"));
+
+/**
+ * Text without its letter case and accents.
+ * @param {string} text
+ */
+function plain(text) {
+  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+}
+
+/** @type {(a: Place, b: Place) => number} */
+function comparePlaces(a, b) {
+  const measure = table.column - words.length;
+  const field = words[table.column]?.field;
+  const order = field
+    ? collator.compare(a[field], b[field])
+    : (valueAt(a, measure) || 0) - (valueAt(b, measure) || 0);
+  // Walkways would head every ranking, so they follow the rest.
+  return Number(a.walkway) - Number(b.walkway) || (table.descending ? -order : order);
+}
+
+/** @param {Place} place */
+function tableRow(place) {
+  return html(
+    "tr",
+    { "data-cell": place.id, class: place === state.place ? "chosen" : "" },
+    html("th", { scope: "row", class: "words" }, linkTo(place, place.name)),
+    ...words.slice(1).map(({ field }) => html("td", { class: "words" }, place[field])),
+    ...report.measures.map((_, measure) => html("td", {}, figure(place, measure))),
+  );
+}
+
+function drawTable() {
+  const terms = plain(search.value).split(/\s+/).filter(Boolean);
+  const found = report.places.filter((place) => {
+    const text = terms.length ? plain(words.map(({ field }) => place[field]).join(" ")) : "";
+    const named = place.id === search.value.trim() || terms.every((term) => text.includes(term));
+    return place.wanted && named;
+  });
+  const shown = found.sort(comparePlaces).slice(0, table.limit);
+  const rows = document.createDocumentFragment();
+
+  for (const place of shown) rows.append(tableRow(place));
+  byId("rows").replaceChildren(rows);
+  [...byId("headings").children].forEach((heading, column) => {
+    const order = table.descending ? "descending" : "ascending";
+    heading.setAttribute("aria-sort", column === table.column ? order : "none");
+  });
+  byId("cells-when").textContent = spanOf(state.bucket);
+  byId("count").textContent = found.length
+    ? `${shown.length} of ${found.length}`
+    : "No cell matches.";
+  byId("more").hidden = shown.length === found.length;
+}
+
+function watchTable() {
+  const headings = [...words, ...report.measures].map((what, column) => {
+    const title = "meaning" in what ? `${what.name}: ${what.meaning}` : what.title;
+    const button = html("button", { type: "button", class: "link", title }, what.title);
+    button.addEventListener("click", () => {
+      table.descending = column === table.column ? !table.descending : column >= words.length;
+      table.column = column;
+      drawTable();
+    });
+    return html("th", { scope: "col", class: column < words.length ? "words" : "" }, button);
+  });
+  byId("headings").replaceChildren(...headings);
+  search.addEventListener("input", drawTable);
+  byId("more").addEventListener("click", () => {
+    table.limit *= 5;
+    drawTable();
+  });
+}

@@ -1,0 +1,151 @@
+/* scene.h: what a picture is of. It is plain data: fetch.h fills it from the server, and then
+ * caption.h and draw/ make a map of it, or report.h a page. Names are printable UTF-8. */
+#pragma once
+
+#include "pictures/measure.h"
+#include "pictures/shape.h"
+
+/* Colours that are on no scale, as 0xRRGGBB. */
+#define SCOII_COLOUR_EMPTY 0xfcfcfa
+#define SCOII_COLOUR_WALKWAY 0xe6e8ec
+
+/* A place's figures over one span of time. */
+typedef struct
+{
+  gint64 begin, end;
+  double values[SCOII_N_MEASURES];
+  gboolean suppressed;
+} ScoiiFigures;
+
+/* What figures are about: a cell, or a group of cells. */
+typedef struct ScoiiPlace
+{
+  guint index; /* in the scene's places */
+  char *id;    /* as the server spells it, so perhaps not printable */
+  char *name;  /* may be empty */
+  char *title; /* the name, or else the id */
+  char *floor, *category;
+  ScoiiShape *shape; /* the largest, or NULL if the plan shown has none */
+  gboolean walkway;  /* it is the way between places, and is kept off the colour scale */
+  gboolean wanted;   /* no cell was asked for, or this one was */
+
+  ScoiiFigures total;
+  GArray *buckets;       /* of ScoiiFigures, in order, or NULL */
+  GArray *visit_lengths; /* of guint32, or NULL */
+
+  /* How a map shows it. */
+  guint32 colour;
+  char *figure;     /* its value, or NULL */
+  char *mark;       /* the numbers of the stops made in it, or NULL */
+  guint prominence; /* above 0, its name may spill over its walls; the highest go first */
+} ScoiiPlace;
+
+/* A square of the heat map. Its south-western corner is at these multiples of the side. */
+typedef struct
+{
+  gint32 column, row;
+  guint64 fixes;
+  guint32 colour;
+} ScoiiSquare;
+
+typedef struct
+{
+  char *name;
+  gboolean unplanned; /* it stands for every floor that the plan lacks */
+  GPtrArray *shapes;  /* from the largest, which is the order to paint them in */
+  GArray *squares;    /* of ScoiiSquare */
+} ScoiiFloor;
+
+typedef struct
+{
+  ScoiiPlace *from, *to;
+  guint32 count;
+  double weight; /* on a map, from 0 for no arrow to 1 for the widest */
+} ScoiiFlow;
+
+typedef struct
+{
+  gint64 time;
+  ScoiiXY at;
+  const ScoiiFloor *floor; /* NULL if the scene lacks it */
+  gboolean joined;         /* to the step before, on the same floor and with no silence between */
+} ScoiiStep;
+
+typedef struct
+{
+  ScoiiPlace *place;
+  gint64 begin, end;
+} ScoiiStay;
+
+typedef struct
+{
+  char *site;
+  gboolean lonlat;
+  gboolean grouped;  /* the places are groups */
+  gboolean narrowed; /* only some places are wanted */
+  gint64 begin, end; /* the window; both 0 if the site has no fix to fill it from */
+  gint64 min_dwell, max_gap;
+  char *period;     /* the window and the zone, in words */
+  char *rule;       /* the stop rule in words, or NULL if nothing shown depends on it */
+  GPtrArray *notes; /* sentences that the reader should see */
+  const char *lack; /* why there is nothing to show but the plan, or NULL */
+
+  GPtrArray *floors;   /* from the lowest */
+  gboolean whole_plan; /* no floor is left out */
+  GPtrArray *shapes;   /* of every floor, shown or not */
+  GPtrArray *places;
+  GHashTable *places_by_key;
+  ScoiiExtent extent; /* what is in view. Past the date line, longitudes go on above 180. */
+
+  double square;     /* the side of the heat map's squares, or 0 */
+  GArray *flows;     /* of ScoiiFlow, from the largest */
+  char *object;      /* whose path this is, or NULL */
+  GArray *steps;     /* of ScoiiStep */
+  GArray *stays;     /* of ScoiiStay: the object's visits, outside the walkways */
+  ScoiiPlace *whole; /* the site as one place, or NULL. It is not among the places. */
+} ScoiiScene;
+
+ScoiiScene *scoii_scene_new (const char *site, gboolean lonlat);
+void scoii_scene_free (ScoiiScene *scene);
+
+/* Returns: (transfer none): the place with this id and name, which is added if it is new. */
+ScoiiPlace *scoii_scene_place (ScoiiScene *scene, const char *id, const char *name,
+                               const char *floor, const char *category);
+/* Adds the place that is the whole site. Returns: (transfer none): it. */
+ScoiiPlace *scoii_scene_add_whole (ScoiiScene *scene);
+/* Returns: (transfer none): a new shape with no rings, on the @n @floors. */
+ScoiiShape *scoii_scene_add_shape (ScoiiScene *scene, ScoiiPlace *place, const char *name,
+                                   char *const *floors, gsize n);
+/* Returns: (transfer none): a new floor with nothing on it, above the others. */
+ScoiiFloor *scoii_scene_add_floor (ScoiiScene *scene, const char *name);
+
+/* Once every shape is in: finds the walkways, and makes the floors. */
+void scoii_scene_arrange (ScoiiScene *scene);
+
+/* Returns: (transfer none): the floor called @name in any letter case, or NULL. */
+ScoiiFloor *scoii_scene_find_floor (const ScoiiScene *scene, const char *name);
+
+void scoii_scene_note (ScoiiScene *scene, const char *format, ...) G_GNUC_PRINTF (2, 3);
+/* Notes @start and then the @n @words, unless there is none. */
+void scoii_scene_note_list (ScoiiScene *scene, const char *start, char *const *words, gsize n);
+
+/* Floors match in any letter case. */
+gboolean scoii_same_floor (const char *one, const char *other);
+
+/* Returns: (transfer full): @text with what cannot be shown spelt out. */
+char *scoii_printable (const char *text);
+
+/* Returns: @x, moved round the globe if that brings it into the view across the date line. */
+static inline double
+scoii_scene_unwrap (const ScoiiScene *scene, double x)
+{
+  return scene->lonlat && x < (scene->extent.x0 + scene->extent.x1) / 2 - 180 ? x + 360 : x;
+}
+
+static inline gboolean
+scoii_floor_holds (const ScoiiFloor *floor, const ScoiiShape *shape)
+{
+  return shape && g_strv_contains ((const char *const *)shape->floors, floor->name);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiScene, scoii_scene_free)
