@@ -1,11 +1,5 @@
 #include "plan/geos.h"
 
-typedef struct
-{
-  ScoiiCoordinates coordinates;
-  double area;
-} Measure;
-
 static void
 note_failure (const char *message, void *user_data)
 {
@@ -103,24 +97,4 @@ scoii_geos_foreach_ring (ScoiiGeos *geos, const GEOSGeometry *geometry, ScoiiGeo
       for (int i = 0; i < GEOSGetNumInteriorRings_r (h, part); i++)
         visit_ring (geos, GEOSGetInteriorRingN_r (h, part, i), TRUE, visit, user_data);
     }
-}
-
-static void
-measure_ring (const double (*points)[2], guint32 n_points, gboolean hole, void *user_data)
-{
-  Measure *measure = user_data;
-  double sum = 0;
-
-  for (guint32 i = 0; i < n_points; i++)
-    sum += scoii_geo_area_under (measure->coordinates, points[0][1], points[i], points[i + 1]);
-  measure->area += hole ? -fabs (sum) : fabs (sum);
-}
-
-double
-scoii_geos_get_area (ScoiiGeos *geos, const GEOSGeometry *geometry, ScoiiCoordinates coordinates)
-{
-  Measure measure = { coordinates, 0 };
-
-  scoii_geos_foreach_ring (geos, geometry, measure_ring, &measure);
-  return measure.area;
 }

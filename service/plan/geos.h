@@ -30,8 +30,4 @@ typedef void (*ScoiiGeosRingFunc) (const double (*points)[2], guint32 n_points, 
 void scoii_geos_foreach_ring (ScoiiGeos *geos, const GEOSGeometry *geometry,
                               ScoiiGeosRingFunc visit, void *user_data);
 
-/* Returns: square metres. */
-double scoii_geos_get_area (ScoiiGeos *geos, const GEOSGeometry *geometry,
-                            ScoiiCoordinates coordinates);
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiGeos, scoii_geos_free)

@@ -11,19 +11,17 @@
 /* Beyond these, in all and for each wall, the plan is refused. */
 #define WORDS_IN_ALL ((gsize)32 << 20)
 #define WORDS_PER_WALL 16
-#define TESTS_PER_WORD 16
+#define STEPS_PER_WORD 16
 
 #define NODE_WORDS (NODE_SIDE * NODE_SIDE)
 #define RECENT_BITS 10
 
 typedef struct
 {
-  ScoiiGrid *grid;
+  ScoiiPatches *patches;
   GArray *words;
-  GArray *lists; /* the lists of the squares under way, from the root down */
   guint32 leaf_shift;
   gsize most_words;
-  gint64 tests_left;
   guint32 recent[1 << RECENT_BITS]; /* lists by their hash, since squares along a wall agree */
 } Build;
 
@@ -31,77 +29,21 @@ typedef struct
 typedef struct
 {
   guint32 offset, columns, shift;
-  guint64 u, v; /* of its corner */
+  gint64 x0, y0;
 } Table;
-
-typedef struct
-{
-  guint64 u, v;
-  guint32 shift;
-  ScoiiBox box;   /* cut to the grid's */
-  guint32 list;   /* its offset in Build.lists */
-  guint32 length; /* with the closing slot */
-  guint32 n_ends;
-} Square;
 
 static gboolean
 within_budget (const Build *build)
 {
-  return build->tests_left >= 0 && build->words->len <= build->most_words;
-}
-
-/* Makes @child's list from its parent's. A shape with no wall in @child either misses it, or covers
- * it and hides those that follow. */
-static void
-narrow (Build *build, const Square *parent, Square *child)
-{
-  ScoiiPoint corner = { child->box.x0, child->box.y0 };
-  guint32 odd = 0, own = 0; /* at the corner: all the crossings, and those of the walls kept */
-
-  child->list = parent->list + parent->length;
-  if (build->lists->len < child->list + parent->length)
-    g_array_set_size (build->lists, child->list + parent->length);
-  build->tests_left -= parent->length;
-
-  const guint32 *word = &g_array_index (build->lists, guint32, parent->list);
-  guint32 *list = &g_array_index (build->lists, guint32, child->list), *out = list, *first = list;
-  guint32 closing = word[parent->length - 1];
-
-  for (; *word & WALL_MARK; word++)
-    {
-      const ScoiiGridWall *w = &build->grid->walls[*word >> WALL_BITS];
-      ScoiiWide side = scoii_wall_side (w->wall, corner.x, corner.y);
-
-      odd ^= scoii_grid_count_wall (w->wall, corner, side, parent->box.x0) ^ !!(*word & WALL_ODD);
-      if (scoii_wall_meets (w->wall, child->box))
-        {
-          own ^= scoii_grid_count_wall (w->wall, corner, side, child->box.x0);
-          child->n_ends
-              += (guint32)(scoii_box_holds (child->box, w->wall.low.x, w->wall.low.y)
-                           + scoii_box_holds (child->box, w->wall.high.x, w->wall.high.y));
-          *out++ = *word & ~(WALL_LAST | WALL_ODD);
-        }
-      if (!(*word & WALL_LAST))
-        continue;
-      if (out > first)
-        out[-1] |= WALL_LAST | (odd != own ? WALL_ODD : 0);
-      else if (odd)
-        {
-          closing = w->value << SLOT_BITS;
-          break;
-        }
-      first = out;
-      odd = own = 0;
-    }
-  *out++ = closing;
-  child->length = (guint32)(out - list);
+  return build->words->len <= build->most_words
+         && build->patches->n_steps <= build->most_words * STEPS_PER_WORD;
 }
 
 /* Returns: the slot for the list of @square. */
 static guint32
-store_list (Build *build, const Square *square)
+store_list (Build *build, const ScoiiPatch *square)
 {
-  const guint32 *list = &g_array_index (build->lists, guint32, square->list);
+  const guint32 *list = scoii_patches_get_list (build->patches, square);
   guint32 hash = 0;
 
   for (guint32 i = 0; i < square->length; i++)
@@ -119,93 +61,72 @@ store_list (Build *build, const Square *square)
   return *offset << SLOT_BITS | SLOT_LIST;
 }
 
-/* Sets the slots that @square covers. */
+/* Sets the slots that @box covers. */
 static void
-paint (Build *build, const Table *table, const Square *square, guint32 slot)
+paint (Build *build, const Table *table, ScoiiBox box, guint32 slot)
 {
-  guint64 u1 = square->u + (guint64)((gint64)square->box.x1 - square->box.x0);
-  guint64 v1 = square->v + (guint64)((gint64)square->box.y1 - square->box.y0);
   guint32 *slots = &g_array_index (build->words, guint32, table->offset);
+  gint64 west = (box.x0 - table->x0) >> table->shift, east = (box.x1 - table->x0) >> table->shift;
+  gint64 south = (box.y0 - table->y0) >> table->shift, north = (box.y1 - table->y0) >> table->shift;
 
-  for (guint64 row = (square->v - table->v) >> table->shift; row <= (v1 - table->v) >> table->shift;
-       row++)
-    for (guint64 column = (square->u - table->u) >> table->shift;
-         column <= (u1 - table->u) >> table->shift; column++)
+  for (gint64 row = south; row <= north; row++)
+    for (gint64 column = west; column <= east; column++)
       slots[row * table->columns + column] = slot;
 }
 
-static void fill (Build *build, const Table *table, const Square *square);
-
+/* Fills the slots of @square, whose side is 2^@shift but whose box is cut to the grid's. */
 static void
-split (Build *build, const Table *table, const Square *parent) // NOLINT(misc-no-recursion)
+fill (Build *build, Table table, const ScoiiPatch *square, guint32 shift)
 {
-  gint64 half = (gint64)1 << (parent->shift - 1);
+  ScoiiBox box = square->box;
 
-  for (guint32 quarter = 0; quarter < 4 && within_budget (build); quarter++)
-    {
-      gint64 east = quarter & 1 ? half : 0, north = quarter & 2 ? half : 0;
-      gint64 x = parent->box.x0 + east, y = parent->box.y0 + north;
-
-      if (x > parent->box.x1 || y > parent->box.y1)
-        continue;
-
-      Square child = { .u = parent->u + (guint64)east,
-                       .v = parent->v + (guint64)north,
-                       .shift = parent->shift - 1,
-                       .box = { (gint32)x, (gint32)y, (gint32)MIN (x + half - 1, parent->box.x1),
-                                (gint32)MIN (y + half - 1, parent->box.y1) } };
-      narrow (build, parent, &child);
-      fill (build, table, &child);
-    }
-}
-
-static void
-fill (Build *build, const Table *table, const Square *square) // NOLINT(misc-no-recursion)
-{
   if (square->length == 1)
-    paint (build, table, square, g_array_index (build->lists, guint32, square->list));
-  else if (square->shift > table->shift)
-    split (build, table, square);
-  else if (square->shift < NODE_SHIFT
-           || (square->shift <= build->leaf_shift && square->n_ends <= CROWDED))
-    paint (build, table, square, store_list (build, square));
-  else
     {
-      guint32 offset = (build->words->len + NODE_WORDS - 1) / NODE_WORDS * NODE_WORDS;
-      Table node = { offset, NODE_SIDE, square->shift - NODE_SHIFT, square->u, square->v };
-
-      g_array_set_size (build->words, offset + NODE_WORDS);
-      paint (build, table, square, offset << SLOT_BITS | SLOT_NODE);
-      split (build, &node, square);
+      paint (build, &table, box, *scoii_patches_get_list (build->patches, square));
+      return;
     }
+  if (shift == table.shift)
+    {
+      if (shift < NODE_SHIFT || (shift <= build->leaf_shift && square->n_ends <= CROWDED))
+        {
+          paint (build, &table, box, store_list (build, square));
+          return;
+        }
+
+      guint32 offset = (build->words->len + NODE_WORDS - 1) / NODE_WORDS * NODE_WORDS;
+      g_array_set_size (build->words, offset + NODE_WORDS);
+      paint (build, &table, box, offset << SLOT_BITS | SLOT_NODE);
+      table = (Table){ offset, NODE_SIDE, shift - NODE_SHIFT, box.x0, box.y0 };
+    }
+
+  gint64 half = (gint64)1 << (shift - 1);
+  for (gint64 y = box.y0; y <= box.y1; y += half)
+    for (gint64 x = box.x0; x <= box.x1 && within_budget (build); x += half)
+      {
+        ScoiiBox part = { (gint32)x, (gint32)y, (gint32)MIN (x + half - 1, box.x1),
+                          (gint32)MIN (y + half - 1, box.y1) };
+        ScoiiPatch quarter = scoii_patches_narrow (build->patches, square, part);
+
+        fill (build, table, &quarter, shift - 1);
+      }
 }
 
-/* Numbers the walls, and lists them all in @root. Returns: their length along both axes. */
-static guint64
-list_walls (Build *build, const ScoiiGridShape *shapes, guint32 n_shapes, Square *root)
+/* Returns: the shift of the smallest squares of which @budget cover the walls. */
+static guint32
+choose_leaf_shift (const ScoiiPatches *patches, gsize budget)
 {
-  guint32 *list = (guint32 *)build->lists->data, n = 0;
   guint64 length = 0;
+  guint32 shift = 1;
 
-  for (const ScoiiGridShape *s = shapes; s != shapes + n_shapes; s++)
+  for (guint32 i = 0; i < patches->n_walls; i++)
     {
-      for (guint32 r = 0; r < s->shape.n_rings; r++)
-        for (guint32 i = 0; i < s->shape.rings[r].n_points; i++, n++)
-          {
-            ScoiiWall wall = scoii_ring_wall (&s->shape.rings[r], i);
-            ScoiiBox box = scoii_wall_box (wall);
+      ScoiiBox box = scoii_wall_box (patches->walls[i].wall);
 
-            build->grid->walls[n] = (ScoiiGridWall){ wall, s->value };
-            list[n] = n << WALL_BITS | WALL_MARK;
-            root->box = scoii_box_union (root->box, box);
-            length += (guint64)((gint64)box.x1 - box.x0 + box.y1 - box.y0);
-          }
-      list[n - 1] |= WALL_LAST;
+      length += (guint64)((gint64)box.x1 - box.x0 + box.y1 - box.y0);
     }
-  list[n] = SLOT_VALUE;
-  root->length = n + 1;
-  root->n_ends = 2 * n;
-  return length;
+  while (shift < 31 && length >> shift > budget)
+    shift++;
+  return shift;
 }
 
 static guint64
@@ -214,22 +135,18 @@ count_coarse_slots (const ScoiiGrid *grid)
   return ((guint64)(grid->width >> grid->shift) + 1) * ((guint64)(grid->height >> grid->shift) + 1);
 }
 
-/* Chooses the sides of the smallest squares, of the coarse grid and of @root. */
+/* Lays the coarse grid over @box, a whole number of nodes above the smallest squares. */
 static void
-choose_sides (Build *build, Square *root, guint64 wall_length, gsize budget)
+lay_out (ScoiiGrid *grid, ScoiiBox box, guint32 leaf_shift, gsize budget)
 {
-  ScoiiGrid *grid = build->grid;
-
-  grid->x0 = (guint32)root->box.x0;
-  grid->y0 = (guint32)root->box.y0;
-  grid->width = (guint32)root->box.x1 - grid->x0;
-  grid->height = (guint32)root->box.y1 - grid->y0;
-  for (build->leaf_shift = 1; build->leaf_shift < 31 && wall_length >> build->leaf_shift > budget;)
-    build->leaf_shift++;
-  for (grid->shift = build->leaf_shift; grid->shift < 30 && count_coarse_slots (grid) > budget;)
+  grid->x0 = (guint32)box.x0;
+  grid->y0 = (guint32)box.y0;
+  grid->width = (guint32)box.x1 - grid->x0;
+  grid->height = (guint32)box.y1 - grid->y0;
+  grid->shift = leaf_shift;
+  while (grid->shift < 30 && count_coarse_slots (grid) > budget)
     grid->shift += NODE_SHIFT;
   grid->columns = (grid->width >> grid->shift) + 1;
-  root->shift = MAX (grid->shift, g_bit_storage (MAX (grid->width, grid->height)));
 }
 
 ScoiiGrid *
@@ -237,23 +154,16 @@ scoii_grid_new (const ScoiiGridShape *shapes, guint32 n_shapes, gsize all_vertic
 {
   g_autoptr (ScoiiGrid) grid = g_new0 (ScoiiGrid, 1);
   g_autoptr (GArray) words = g_array_new (FALSE, TRUE, sizeof (guint32));
-  g_autoptr (GArray) lists = g_array_new (FALSE, FALSE, sizeof (guint32));
-  Build build = { .grid = grid, .words = words, .lists = lists };
-  Square root = { .box = SCOII_EMPTY_BOX };
-  gsize n_walls = 0;
+  g_auto (ScoiiPatches) patches;
+  ScoiiPatch root = scoii_patches_init (&patches, shapes, n_shapes);
+  gsize budget = patches.n_walls * CLAMP (SQUARES_IN_ALL / all_vertices, 2, SQUARES_PER_WALL);
+  Build build = { &patches, words, choose_leaf_shift (&patches, budget),
+                  .most_words = patches.n_walls * (WORDS_IN_ALL / all_vertices + WORDS_PER_WALL) };
 
-  for (guint32 i = 0; i < n_shapes; i++)
-    n_walls += scoii_shape_count_vertices (shapes[i].shape);
-  grid->walls = g_new (ScoiiGridWall, n_walls);
-  g_array_set_size (lists, (guint)n_walls + 1);
-  guint64 wall_length = list_walls (&build, shapes, n_shapes, &root);
-  choose_sides (&build, &root, wall_length,
-                n_walls * CLAMP (SQUARES_IN_ALL / all_vertices, 2, SQUARES_PER_WALL));
-  build.most_words = n_walls * (WORDS_IN_ALL / all_vertices + WORDS_PER_WALL);
-  build.tests_left = (gint64)build.most_words * TESTS_PER_WORD;
-
+  lay_out (grid, root.box, build.leaf_shift, budget);
   g_array_set_size (words, 1 + (guint)count_coarse_slots (grid));
-  fill (&build, &(Table){ .offset = 1, .columns = grid->columns, .shift = grid->shift }, &root);
+  fill (&build, (Table){ 1, grid->columns, grid->shift, root.box.x0, root.box.y0 }, &root,
+        MAX (grid->shift, g_bit_storage (MAX (grid->width, grid->height))));
   if (!within_budget (&build))
     {
       scoii_fail (error, SCOII_ERROR_INVALID, "the cells overlap too much to index");
@@ -262,6 +172,7 @@ scoii_grid_new (const ScoiiGridShape *shapes, guint32 n_shapes, gsize all_vertic
 
   grid->words = g_aligned_alloc (words->len, sizeof (guint32), NODE_WORDS * sizeof (guint32));
   memcpy (grid->words, words->data, words->len * sizeof (guint32));
-  grid->size = words->len * sizeof (guint32) + n_walls * sizeof (ScoiiGridWall);
+  grid->walls = g_steal_pointer (&patches.walls);
+  grid->size = words->len * sizeof (guint32) + patches.n_walls * sizeof (ScoiiPatchWall);
   return g_steal_pointer (&grid);
 }

@@ -50,10 +50,10 @@ test_walls (const Descent *d)
 
   for (; *word & WALL_MARK; word++)
     {
-      const ScoiiGridWall *w = &grid->walls[*word >> WALL_BITS];
+      const ScoiiPatchWall *w = &grid->walls[*word >> WALL_BITS];
       ScoiiWide side = scoii_wall_side (w->wall, point.x, point.y);
 
-      odd ^= scoii_grid_count_wall (w->wall, point, side, west) ^ !!(*word & WALL_ODD);
+      odd ^= scoii_patch_count_wall (w->wall, point, side, west) ^ !!(*word & WALL_ODD);
       if (scoii_wall_holds (w->wall, point, side) || (odd & !!(*word & WALL_LAST)))
         return w->value;
     }

@@ -17,7 +17,7 @@ typedef struct
 {
   const char *name;
   char *key;       /* the name, case-folded */
-  GArray *members; /* of guint32: the indexes of its cells, in the order in which they win */
+  GArray *members; /* of ScoiiGridShape: its cells, in the order in which they win */
   ScoiiGrid *grid; /* a value is a cell's index plus one */
 } ScoiiFloor;
 

@@ -48,7 +48,7 @@ ensure_floor (ScoiiPlan *plan, const char *name)
     {
       floor = g_new0 (ScoiiFloor, 1);
       floor->key = g_steal_pointer (&key);
-      floor->members = g_array_new (FALSE, FALSE, sizeof (guint32));
+      floor->members = g_array_new (FALSE, FALSE, sizeof (ScoiiGridShape));
       g_hash_table_insert (plan->floors, floor->key, floor);
     }
   if (!floor->name || strcmp (name, floor->name) < 0)
@@ -70,6 +70,7 @@ fill_floors (ScoiiPlan *plan)
   for (const Rank *rank = ranks; rank != ranks + plan->n_cells; rank++)
     {
       const ScoiiCell *cell = &plan->cells[rank->index];
+      ScoiiGridShape member = { cell->shape, rank->index + 1 };
 
       for (const char *const *name = cell->floors; *name; name++)
         {
@@ -77,9 +78,10 @@ fill_floors (ScoiiPlan *plan)
           GArray *members = floor->members;
 
           plan->listed_floors[name - plan->lists] = floor;
-          if (members->len && g_array_index (members, guint32, members->len - 1) == rank->index)
+          if (members->len
+              && g_array_index (members, ScoiiGridShape, members->len - 1).value == member.value)
             continue;
-          g_array_append_val (members, rank->index);
+          g_array_append_val (members, member);
           n_vertices += scoii_shape_count_vertices (cell->shape);
         }
     }
@@ -87,17 +89,10 @@ fill_floors (ScoiiPlan *plan)
 }
 
 static gboolean
-index_floor (const ScoiiPlan *plan, ScoiiFloor *floor, gsize all_vertices, GError **error)
+index_floor (ScoiiFloor *floor, gsize all_vertices, GError **error)
 {
-  g_autofree ScoiiGridShape *shapes = g_new (ScoiiGridShape, floor->members->len);
-
-  for (guint32 i = 0; i < floor->members->len; i++)
-    {
-      guint32 index = g_array_index (floor->members, guint32, i);
-
-      shapes[i] = (ScoiiGridShape){ plan->cells[index].shape, index + 1 };
-    }
-  floor->grid = scoii_grid_new (shapes, floor->members->len, all_vertices, error);
+  floor->grid = scoii_grid_new ((const ScoiiGridShape *)floor->members->data, floor->members->len,
+                                all_vertices, error);
   if (!floor->grid)
     g_prefix_error (error, "floor \"%s\": ", floor->name);
   return floor->grid != NULL;
@@ -118,7 +113,7 @@ scoii_plan_index (ScoiiPlan *plan, GError **error)
   g_hash_table_iter_init (&iter, plan->floors);
   while (g_hash_table_iter_next (&iter, NULL, &floor))
     {
-      if (!index_floor (plan, floor, all_vertices, error))
+      if (!index_floor (floor, all_vertices, error))
         return FALSE;
       plan->floor_names[n_floors++] = ((ScoiiFloor *)floor)->name;
     }

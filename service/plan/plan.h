@@ -59,8 +59,8 @@ ScoiiCoordinates scoii_plan_get_coordinates (const ScoiiPlan *plan);
 /* Returns: (transfer none): the cells, sorted by id. */
 const ScoiiCell *scoii_plan_get_cells (const ScoiiPlan *plan, guint32 *n_cells);
 
-/* Returns: the square metres of the cell at @index (from 0) that no smaller cell takes, summed over
- * its floors. */
+/* Returns: the square metres, to nine decimals, of the cell at @index (from 0) that no smaller cell
+ * takes, summed over its floors. */
 double scoii_plan_get_area (const ScoiiPlan *plan, guint32 index);
 
 /* Returns: (transfer none): the floors, sorted, and ending with NULL. Spellings that differ only in

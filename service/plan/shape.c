@@ -54,27 +54,6 @@ scoii_shape_is_near (ScoiiShape shape, ScoiiCoordinates coordinates, ScoiiPoint 
   return scoii_shape_covers (shape, point);
 }
 
-double
-scoii_shape_get_area (ScoiiShape shape, ScoiiCoordinates coordinates)
-{
-  double area = 0;
-
-  for (const ScoiiRing *ring = shape.rings; ring != shape.rings + shape.n_rings; ring++)
-    {
-      double sum = 0;
-
-      for (guint32 i = 0; i < ring->n_points; i++)
-        {
-          ScoiiPoint a = ring->points[i], b = scoii_ring_next (ring, i);
-
-          sum += scoii_geo_area_under (coordinates, ring->points[0].y, (double[]){ a.x, a.y },
-                                       (double[]){ b.x, b.y });
-        }
-      area += ring->hole ? -fabs (sum) : fabs (sum);
-    }
-  return area;
-}
-
 ScoiiWide
 scoii_shape_get_size (ScoiiShape shape)
 {

@@ -27,6 +27,3 @@ gboolean scoii_shape_covers (ScoiiShape shape, ScoiiPoint point);
 /* Whether @point is in @shape or at most @metres from a wall. */
 gboolean scoii_shape_is_near (ScoiiShape shape, ScoiiCoordinates coordinates, ScoiiPoint point,
                               double metres);
-
-/* Returns: square metres. */
-double scoii_shape_get_area (ScoiiShape shape, ScoiiCoordinates coordinates);

@@ -131,23 +131,28 @@ static void
 check_own_part (const Trial *t, const ScoiiAtlas *atlas, guint32 index)
 {
   GEOSContextHandle_t h = t->geos->handle;
-  GEOSGeometry *own = GEOSGeom_clone_r (h, t->polygons[index]);
+  GEOSGeometry *rivals[N_CELLS];
+  guint32 n_rivals = 0;
   const char *floor;
   ScoiiPoint place;
   double size, length;
 
   for (guint32 i = 0; i < t->n_cells; i++)
     if (wins (t, i, index))
-      {
-        GEOSGeometry *rest = GEOSDifference_r (h, own, t->polygons[i]);
+      rivals[n_rivals++] = GEOSGeom_clone_r (h, t->polygons[i]);
 
-        GEOSGeom_destroy_r (h, own);
-        own = rest;
-      }
+  /* GEOS errs where rounded crossings nearly coincide, unless it snaps them to a fine grid. */
+  double grid = t->scale->step * (t->scale->steps * 1e-12);
+  GEOSGeometry *all = GEOSGeom_createCollection_r (h, GEOS_GEOMETRYCOLLECTION, rivals, n_rivals);
+  GEOSGeometry *taken = GEOSUnaryUnionPrec_r (h, all, grid);
+  GEOSGeometry *own = GEOSDifferencePrec_r (h, t->polygons[index], taken, grid);
+  GEOSGeom_destroy_r (h, all);
+  GEOSGeom_destroy_r (h, taken);
   GEOSArea_r (h, own, &size);
   GEOSLength_r (h, own, &length);
   GEOSGeom_destroy_r (h, own);
-  assert_close (scoii_atlas_get_area (atlas, index + 1, 0) * 1e6, size, t->sizes[index] * 1e-6);
+  assert_close (scoii_atlas_get_area (atlas, index + 1, 0) * 1e6, size,
+                1e-3 + t->sizes[index] * 1e-8);
 
   if (scoii_atlas_find_place (atlas, t->cells[index].id, 0, &floor, &place))
     assert_int_equal (locate_with_geos (t, place), index + 1);

@@ -87,11 +87,26 @@ test_areas (G_GNUC_UNUSED void **state)
   const char *const *floors = scoii_plan_get_floors (plan);
 
   assert_close (scoii_plan_get_area (plan, 0), 88 + 100, 1e-9);
-  assert_close (scoii_plan_get_area (plan, 1), 12, 1e-9);
+  assert_true (scoii_plan_get_area (plan, 1) == 12);
   assert_true (scoii_plan_get_area (plan, 2) == 0);
   assert_string_equal (floors[0], "1");
   assert_string_equal (floors[1], "G");
   assert_null (floors[2]);
+}
+
+static void
+test_a_scribble_is_refused (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (ScoiiPlanBuilder) builder = scoii_plan_builder_new (SCOII_METRES);
+  g_autoptr (GError) error = NULL;
+  ScoiiPoint points[2000];
+  ScoiiRing ring = { points, G_N_ELEMENTS (points), FALSE };
+
+  for (gint32 i = 0; i < (gint32)ring.n_points; i++)
+    points[i] = (ScoiiPoint){ i * i % 9973, i * i % 7919 };
+  assert_false (
+      scoii_plan_builder_add (builder, &(ScoiiCell){ "a", .shape = { &ring, 1 } }, &error));
+  assert_string_equal (error->message, "cell \"a\": its walls are too tangled to repair");
 }
 
 static void
@@ -192,6 +207,7 @@ main (void)
     cmocka_unit_test (test_refusals),
     cmocka_unit_test (test_vertices_count_on_each_floor),
     cmocka_unit_test (test_areas),
+    cmocka_unit_test (test_a_scribble_is_refused),
     cmocka_unit_test (test_the_globe),
     cmocka_unit_test (test_an_airport_is_small),
     cmocka_unit_test (test_stored_form),
