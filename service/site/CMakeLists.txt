@@ -1,0 +1,3 @@
+pkg_check_modules(SITE REQUIRED IMPORTED_TARGET libxxhash)
+
+scoii_layer(site scoii-index PkgConfig::SITE)

@@ -1,0 +1,228 @@
+#include "site/registry.h"
+
+#include "site/catalog.h"
+#include "site/host.h"
+
+typedef gboolean (*Edit) (ScoiiRegistry *registry, gpointer user_data, GError **error);
+
+static ScoiiKey
+registry_key (void)
+{
+  return scoii_key_start (0, SCOII_CLASS_REGISTRY);
+}
+
+static ScoiiListing *
+listing_at (const ScoiiRegistry *registry, guint index)
+{
+  return &g_array_index (registry->listings, ScoiiListing, index);
+}
+
+static gboolean
+parse (ScoiiRegistry *registry, ScoiiReader *reader)
+{
+  guint32 previous = 0;
+
+  registry->generation = scoii_get_unsigned (reader);
+  registry->last_number = scoii_get_count (reader, G_MAXUINT32);
+  while (scoii_reader_left (reader) > 0)
+    {
+      ScoiiListing listing;
+
+      listing.number = scoii_get_count (reader, registry->last_number);
+      listing.status = scoii_get_count (reader, SCOII_LISTING_DEAD);
+      listing.name = scoii_get_text (reader);
+      listing.mark = scoii_get_unsigned (reader);
+      listing.since = scoii_get_signed (reader);
+      scoii_reader_require (reader, listing.number > previous);
+      previous = listing.number;
+      g_array_append_val (registry->listings, listing);
+    }
+  return !reader->failed;
+}
+
+static GBytes *
+seal (const ScoiiRegistry *registry, const ScoiiKey *key)
+{
+  GByteArray *out = g_byte_array_new ();
+
+  scoii_put_unsigned (out, registry->generation);
+  scoii_put_unsigned (out, registry->last_number);
+  for (guint i = 0; i < registry->listings->len; i++)
+    {
+      const ScoiiListing *listing = listing_at (registry, i);
+
+      scoii_put_unsigned (out, listing->number);
+      scoii_put_unsigned (out, listing->status);
+      scoii_put_text (out, listing->name);
+      scoii_put_unsigned (out, listing->mark);
+      scoii_put_signed (out, listing->since);
+    }
+  return scoii_row_seal (key, out);
+}
+
+gboolean
+scoii_registry_read (ScoiiStore *store, ScoiiRegistry *registry, const ScoiiCancel *cancel,
+                     GError **error)
+{
+  ScoiiRow row = { registry_key (), NULL };
+  ScoiiReader reader;
+
+  *registry = (ScoiiRegistry){ .listings = g_array_new (FALSE, FALSE, sizeof (ScoiiListing)) };
+  if (!store->ops->get (store, &row, 1, cancel, error))
+    return FALSE;
+  registry->value = row.value;
+  if (!row.value)
+    return TRUE;
+  if (!scoii_row_open (&row, &reader, error))
+    {
+      g_prefix_error (error, "the store's list of sites: ");
+      return FALSE;
+    }
+  return parse (registry, &reader)
+         || scoii_fail (error, SCOII_ERROR_DAMAGED, "the store's list of sites makes no sense");
+}
+
+void
+scoii_registry_clear (ScoiiRegistry *registry)
+{
+  g_clear_pointer (&registry->value, g_bytes_unref);
+  g_clear_pointer (&registry->listings, g_array_unref);
+}
+
+/* A swap that seems refused may have been applied, so @edit must change nothing the second time. */
+static gboolean
+update (ScoiiStore *store, Edit edit, gpointer user_data, const ScoiiCancel *cancel, GError **error)
+{
+  ScoiiKey key = registry_key ();
+
+  for (gboolean swapped = FALSE; !swapped;)
+    {
+      g_auto (ScoiiRegistry) registry = { 0 };
+
+      if (!scoii_registry_read (store, &registry, cancel, error)
+          || !edit (&registry, user_data, error))
+        return FALSE;
+
+      g_autoptr (GBytes) same = seal (&registry, &key);
+      if (registry.value && g_bytes_equal (same, registry.value))
+        break;
+
+      registry.generation++;
+      g_autoptr (GBytes) value = seal (&registry, &key);
+      if (g_bytes_get_size (value) > SCOII_ROW_ROOM)
+        return scoii_fail (error, SCOII_ERROR_EXHAUSTED,
+                           "too many sites were made and deleted within the hour");
+      if (!store->ops->swap (store, &(ScoiiRow){ key, value }, registry.value, &swapped, cancel,
+                             error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static gboolean
+reserve (ScoiiRegistry *registry, gpointer user_data, GError **error)
+{
+  ScoiiListing *new = user_data;
+  guint n_sites = 0;
+
+  for (guint i = 0; i < registry->listings->len; i++)
+    {
+      const ScoiiListing *listing = listing_at (registry, i);
+
+      if (listing->status == SCOII_LISTING_PENDING && listing->mark == new->mark)
+        {
+          new->number = listing->number;
+          return TRUE;
+        }
+      n_sites += listing->status != SCOII_LISTING_DEAD;
+    }
+  if (n_sites >= SCOII_MAX_SITES || registry->last_number == G_MAXUINT32)
+    return scoii_fail (error, SCOII_ERROR_EXHAUSTED, "the store has the limit of %d sites",
+                       SCOII_MAX_SITES);
+  new->number = ++registry->last_number;
+  g_array_append_vals (registry->listings, new, 1);
+  return TRUE;
+}
+
+gboolean
+scoii_registry_reserve (ScoiiStore *store, gint64 now, guint32 *number, const ScoiiCancel *cancel,
+                        GError **error)
+{
+  ScoiiListing listing = { 0, SCOII_LISTING_PENDING, "", scoii_token_new (), now };
+  gboolean ok = update (store, reserve, &listing, cancel, error);
+
+  *number = listing.number;
+  return ok;
+}
+
+const ScoiiListing *
+scoii_registry_find (const ScoiiRegistry *registry, const char *name)
+{
+  for (guint i = 0; i < registry->listings->len; i++)
+    if (listing_at (registry, i)->status == SCOII_LISTING_NAMED
+        && g_str_equal (listing_at (registry, i)->name, name))
+      return listing_at (registry, i);
+  return NULL;
+}
+
+gboolean
+scoii_registry_require_free (const ScoiiRegistry *registry, const char *name, GError **error)
+{
+  return !scoii_registry_find (registry, name)
+         || scoii_fail (error, SCOII_ERROR_EXISTS, "there is already a site %s", name);
+}
+
+static gboolean
+set (ScoiiRegistry *registry, gpointer user_data, GError **error)
+{
+  const ScoiiListing *new = user_data;
+  ScoiiListing *old = NULL;
+
+  for (guint i = 0; i < registry->listings->len; i++)
+    if (listing_at (registry, i)->number == new->number)
+      old = listing_at (registry, i);
+  if (!old || old->status == SCOII_LISTING_DEAD)
+    return new->status == SCOII_LISTING_DEAD
+           || scoii_fail (error, SCOII_ERROR_NOT_FOUND, "the site %s has been deleted", new->name);
+  if (old->status < new->status &&new->status == SCOII_LISTING_NAMED
+      && !scoii_registry_require_free (registry, new->name, error))
+    return FALSE;
+  *old = *new;
+  return TRUE;
+}
+
+gboolean
+scoii_registry_set (ScoiiStore *store, const ScoiiListing *listing, const ScoiiCancel *cancel,
+                    GError **error)
+{
+  return update (store, set, (gpointer)listing, cancel, error);
+}
+
+typedef struct
+{
+  gint64 now, pending, dead;
+} Expiry;
+
+static gboolean
+expire (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **error)
+{
+  const Expiry *expiry = user_data;
+
+  for (guint i = registry->listings->len; i-- > 0;)
+    {
+      ScoiiListing *listing = listing_at (registry, i);
+
+      if (listing->status == SCOII_LISTING_DEAD && listing->since < expiry->dead)
+        g_array_remove_index (registry->listings, i);
+      else if (listing->status == SCOII_LISTING_PENDING && listing->since < expiry->pending)
+        *listing = (ScoiiListing){ listing->number, SCOII_LISTING_DEAD, "", 0, expiry->now };
+    }
+  return TRUE;
+}
+
+gboolean
+scoii_registry_expire (ScoiiStore *store, gint64 now, gint64 pending, gint64 dead,
+                       const ScoiiCancel *cancel, GError **error)
+{
+  return update (store, expire, &(Expiry){ now, pending, dead }, cancel, error);
+}
