@@ -1,0 +1,77 @@
+/* The payload of any row of a segment, or a batch. The first byte says which. */
+#include "fuzz.h"
+
+#include "index/batch.h"
+#include "index/manifest.h"
+#include "index/roster.h"
+#include "index/spans.h"
+
+static const ScoiiBounds bounds = { 3, 2, 5 };
+
+static void
+ignore_stop (G_GNUC_UNUSED const ScoiiStop *stop, G_GNUC_UNUSED gpointer data)
+{
+}
+
+static gpointer
+read_tracks (GBytes *bytes, ScoiiReader *reader)
+{
+  ScoiiTracks *block = scoii_tracks_parse (bytes, reader, bounds);
+
+  for (guint32 i = 0; block && i < block->n_tracks; i++)
+    {
+      ScoiiFix fixes[SCOII_TRACK_FIXES];
+
+      scoii_tracks_decode (block, &block->tracks[i], SCOII_WITH_ALL, fixes);
+      for (const ScoiiFix *fix = fixes; fix < fixes + block->tracks[i].n_fixes; fix++)
+        g_assert (fix->object < bounds.objects && fix->floor < bounds.floors
+                  && fix->cell < bounds.cells);
+    }
+  return block;
+}
+
+static gpointer
+read_roster (ScoiiReader *reader)
+{
+  ScoiiRoster *roster
+      = scoii_roster_parse (reader, bounds.objects, bounds.floors, bounds.cells - 1);
+  g_auto (ScoiiTimeline) timeline;
+
+  scoii_timeline_init (&timeline, SCOII_DEFAULT_SETTINGS, ignore_stop, NULL);
+  for (guint32 i = 0; roster && i < roster->n_entries; i++)
+    {
+      const ScoiiEntry *entry = &roster->entries[i];
+
+      g_assert (scoii_roster_find (roster, entry->name, entry->hash));
+      scoii_timeline_load (&timeline, entry->carry_out.bytes, entry->carry_out.size,
+                           bounds.cells - 1);
+      scoii_timeline_finish (&timeline, SCOII_ENDED_OPEN);
+    }
+  return roster;
+}
+
+int
+LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
+{
+  guint8 *copy = g_malloc0 (size + 9);
+  g_autoptr (GBytes) bytes = g_bytes_new_take (memcpy (copy, data, size), size + 9);
+  ScoiiReader reader = scoii_reader_of (copy, size);
+  const ScoiiKind kind = (ScoiiKind)(scoii_get_unsigned (&reader) % (SCOII_N_KINDS + 1));
+  g_auto (ScoiiBatch) batch = { 0 };
+  ScoiiBlock *block = NULL;
+
+  if (kind == SCOII_KIND_OBJECT || kind == SCOII_KIND_SPACE)
+    block = read_tracks (bytes, &reader);
+  else if (kind == SCOII_KIND_ROSTER)
+    block = read_roster (&reader);
+  else if (kind == SCOII_KIND_MANIFEST)
+    block = (gpointer)scoii_manifest_parse (&reader,
+                                            &(ScoiiSegmentInfo){ .n_objects = bounds.objects });
+  else if (kind == SCOII_N_KINDS)
+    scoii_batch_decode (&reader, &batch);
+  else
+    block = (gpointer)scoii_spans_parse (&reader, kind, bounds);
+  if (block)
+    block->free (block);
+  return 0;
+}
