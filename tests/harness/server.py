@@ -12,7 +12,7 @@ from typing import Any, Self
 import grpc
 
 from .api import Stub, pb
-from .programs import BUILD, PATIENCE_S, Daemon, scoii, wait_until
+from .programs import BUILD, PATIENCE_S, Daemon, run, wait_until
 
 CHANNEL_OPTIONS = [("grpc.enable_http_proxy", 0), ("grpc.use_local_subchannel_pool", 1)]
 
@@ -31,15 +31,17 @@ class Server(Daemon):
         *arguments: object,
         env: Mapping[str, Any] | None = None,
         wrapper: Sequence[object] = (),
+        programs: Path = BUILD,
     ) -> None:
         super().__init__([], log_path, env)
         self.store, self.arguments, self.wrapper = list(store), list(arguments), list(wrapper)
+        self.programs = programs
         self.address = "127.0.0.1:0"
         self.channel: Any = None
         self.stub: Any = None
 
     def start(self) -> None:
-        program = [*self.wrapper, BUILD / "scoiid", "--listen", self.address]
+        program = [*self.wrapper, self.programs / "scoiid", "--listen", self.address]
         self.command = [*program, *self.store, *self.arguments]
         super().start()
 
@@ -87,7 +89,7 @@ class Server(Daemon):
     def scoii(self, *arguments: object, **options: Any) -> subprocess.CompletedProcess:
         """Runs the client against this server. `options` are those of `run`."""
         options["env"] = {"SCOII_SERVER": self.address, **options.get("env", {})}
-        return scoii(*arguments, **options)
+        return run(self.programs / "scoii", *arguments, **options)
 
     def table(self, *arguments: object, **options: Any) -> list[dict[str, str]]:
         """The rows that a command prints as CSV."""

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from harness import BUILD, Daemon, run, wait_until
+from harness import BUILD, Server, run
 
 
 @pytest.fixture(scope="module")
@@ -25,36 +25,23 @@ def unpacked(deb):
 
 def check_main_job(prefix, folder, *options):
     """Loads a plan and simulated visitors, and asks the two main questions."""
-    command = [
-        prefix / "bin/scoiid",
-        *options,
-        "--data",
-        folder / "data",
-        "--listen",
-        "127.0.0.1:0",
-    ]
-    server = Daemon(command, folder / "log")
-    server.start()
-    try:
-        address = wait_until(
-            lambda: server.assert_running() or re.search(r"on (\S+:\d+)\D", server.log)
-        )[1]
+    plan = prefix / "share/scoii/demo-mall.geojson"
+    with Server(
+        folder / "log", ["--data", folder / "data"], *options, programs=prefix / "bin"
+    ) as server:
 
         def scoii(*arguments, **more):
-            environment = {"SCOII_SERVER": address}
-            return run(prefix / "bin/scoii", *arguments, cwd=folder, env=environment, **more).stdout
+            return server.scoii(*arguments, cwd=folder, **more).stdout
 
-        plan = prefix / "share/scoii/demo-mall.geojson"
         scoii("plan", "mall", plan, "--coordinates", "metres")
         fixes = scoii("simulate", plan, "--visitors", "5")
         scoii("ingest", "mall", "-", input=fixes)
         scoii("compact", "mall")
-        visitors = scoii("range", "mall", "--group-by=site", "--columns=visitors", "--format=csv")
-        assert visitors.split() == ["visitors", "5"]
+        assert server.table("range", "mall", "--group-by", "site")[0]["visitors"] == "5"
         someone = fixes.splitlines()[1].partition(",")[0]
         assert "moved" in scoii("trajectory", "mall", someone)
-    finally:
-        server.kill()
+        scoii("map", "mall", "--floor", "F1", "-o", "map.png")
+        assert (folder / "map.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_the_package_runs_the_main_job(unpacked, tmp_path):
