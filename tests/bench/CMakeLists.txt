@@ -6,3 +6,8 @@ function(scoii_bench name)
 endfunction()
 
 scoii_bench(driver scoii-lib)
+
+add_library(bench-inputs STATIC inputs.c)
+target_link_libraries(bench-inputs PUBLIC scoii-plan PRIVATE scoii-readers)
+scoii_warnings(bench-inputs)
+scoii_bench(locate bench-inputs)
