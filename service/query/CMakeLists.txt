@@ -1,1 +1,1 @@
-scoii_layer(query scoii-site scoii-index)
+scoii_layer(query scoii-site)
