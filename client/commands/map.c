@@ -6,7 +6,7 @@
 
 static char *output, *floor_name, *by, *object, *box, *grid, *max_travel, **skip;
 static gboolean heat, flows;
-static int top = 30, width, scale = 1;
+static int top = 20, width, scale = 1;
 
 static const GOptionEntry options[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write: .svg or .png", "FILE" },
@@ -18,7 +18,7 @@ static const GOptionEntry options[] = {
     "The side of the heat's squares, in metres or degrees", "SIZE" },
   { "object", 0, 0, G_OPTION_ARG_STRING, &object, "Draw this object's path and stops", "ID" },
   { "flows", 0, 0, G_OPTION_ARG_NONE, &flows, "Draw the main flows between cells", NULL },
-  { "top", 0, 0, G_OPTION_ARG_INT, &top, "How many flows to draw (30)", "N" },
+  { "top", 0, 0, G_OPTION_ARG_INT, &top, "How many flows to draw (20)", "N" },
   { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip, "Flows pass over this category (the walkways)",
     "CATEGORY" },
   { "max-travel", 0, 0, G_OPTION_ARG_STRING, &max_travel,
@@ -65,37 +65,6 @@ view_box (ScoiiScene *scene, GError **error)
   return TRUE;
 }
 
-/* Widens the view to the path, and leaves out the floors that it has no fix on. */
-static void
-view_path (ScoiiScene *scene)
-{
-  g_autoptr (GHashTable) walked = g_hash_table_new (NULL, NULL);
-  ScoiiExtent plan = scene->extent;
-  double reach = MAX (plan.x1 - plan.x0, plan.y1 - plan.y0);
-  ScoiiExtent near = { plan.x0 - reach, plan.y0 - reach, plan.x1 + reach, plan.y1 + reach };
-  guint unseen = 0;
-
-  for (guint i = 0; i < scene->steps->len; i++)
-    {
-      const ScoiiStep *step = &g_array_index (scene->steps, ScoiiStep, i);
-      ScoiiExtent at = scoii_extent_with (SCOII_NO_EXTENT, step->at);
-
-      if (!step->floor || (reach > 0 && !scoii_extent_meets (at, box ? plan : near)))
-        {
-          unseen++;
-          continue;
-        }
-      g_hash_table_add (walked, (gpointer)step->floor);
-      scene->extent = scoii_extent_union (scene->extent, at);
-    }
-  for (guint i = scene->floors->len; i-- > 0 && g_hash_table_size (walked) > 0;)
-    if (!by && !heat && !flows && !g_hash_table_contains (walked, scene->floors->pdata[i]))
-      g_ptr_array_remove_index (scene->floors, i);
-  if (unseen > 0)
-    scoii_scene_note (scene, "Of the object's %u fixes, %u are on other floors or out of view.",
-                      scene->steps->len, unseen);
-}
-
 static gboolean
 fetch_layers (const ScoiiContext *context, ScoiiSource *source, ScoiiScene *scene, GError **error)
 {
@@ -118,7 +87,8 @@ fetch_layers (const ScoiiContext *context, ScoiiSource *source, ScoiiScene *scen
       || (flows && !scoii_fetch_flows (source, scene, moves, error))
       || (object && !scoii_fetch_path (source, scene, object, error)))
     return FALSE;
-  view_path (scene);
+  if (object && scene->steps->len > 0)
+    scoii_frame_path (scene, box != NULL, !by && !heat && !flows);
   if (!by && !heat && !object && scene->flows->len == 0
       && (context->window->begin || context->window->end))
     return scoii_fetch_lack (source, scene, NULL, error);
@@ -161,6 +131,15 @@ run (ScoiiContext *context, GError **error)
   if (scene->extent.x0 > scene->extent.x1)
     return scoii_refuse (error, "there is no plan, and nothing else to draw. %s",
                          scene->lack ?: "The object has no fixes on this floor.");
+
+  /* Heat is compared from floor to floor, so there they share a view. */
+  for (guint i = 0; i < scene->floors->len; i++)
+    {
+      ScoiiFloor *floor = scene->floors->pdata[i];
+
+      if (heat || box || floor->extent.x0 > floor->extent.x1)
+        floor->extent = scene->extent;
+    }
 
   g_auto (ScoiiSheet) sheet
       = { .svg = scoii_picture_is (output, ".svg"), .width = width, .scale = scale };

@@ -1,5 +1,5 @@
 # scoii-pictures fetches and captions, and writes the report. scoii-draw is the module that paints.
-pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET pangocairo cairo-svg cairo-png)
+pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET pangocairo cairo-svg libpng)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 file(GLOB page CONFIGURE_DEPENDS page/page.* page/*.js)

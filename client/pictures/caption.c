@@ -38,7 +38,7 @@ add_key (Writer *writer, ScoiiKeyKind kind, const char *text, const char *value)
 static void
 add_subject (Writer *writer, const char *subject)
 {
-  g_string_append_printf (writer->subject, "%s%s", writer->subject->len ? " · " : "", subject);
+  g_string_append_printf (writer->subject, "%s%s", writer->subject->len ? " / " : "", subject);
 }
 
 static void
@@ -308,7 +308,7 @@ list_stay (Writer *writer, const ScoiiStay *stay, guint number)
   g_autofree char *time = g_date_time_format (local, span > 43200000 ? "%m-%d %H:%M" : "%H:%M");
   g_autofree char *length
       = scoii_measure_format (SCOII_UNIT_SECONDS, (double)(stay->end - stay->begin) / 1000);
-  g_autofree char *value = g_strconcat (time, " · ", length, NULL);
+  g_autofree char *value = g_strconcat (time, ", ", length, NULL);
   g_autofree char *name = name_place (
       stay->place, scene->floors->len > 1 || !g_hash_table_contains (writer->in_view, stay->place));
 

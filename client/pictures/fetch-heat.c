@@ -4,7 +4,7 @@
 #include "text/say.h"
 
 /* The most squares across the view when the side is not given, and when it is. */
-#define USUAL_SQUARES 1000
+#define USUAL_SQUARES 1000 /* and fewer where several floors share the sheet */
 #define MAX_SQUARES 5000
 /* The part of the fixes at each edge that may be left out of view, if they lie far off. */
 #define STRAY 0.005
@@ -74,7 +74,9 @@ choose_side (const ScoiiScene *scene, ScoiiExtent view)
 {
   double least = scene->lonlat ? 5e-6 : scene->shapes->len ? 0.5 : 0.05;
 
-  return MAX (least, scoii_round_length (MAX (least, 2.5 * longer_side (view) / USUAL_SQUARES)));
+  double across = USUAL_SQUARES / sqrt (scene->floors->len);
+
+  return MAX (least, scoii_round_length (MAX (least, 2.5 * longer_side (view) / across)));
 }
 
 static int

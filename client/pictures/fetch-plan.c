@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "text/append.h"
-#include "text/duration.h"
 #include "text/say.h"
 
 #define NO_FIXES "There are no fixes in this window."
@@ -238,8 +237,9 @@ scoii_choose_floors (ScoiiSource *source, ScoiiScene *scene, gboolean any_floor,
         }
       scoii_shapes_find_room (floor->shapes, scene->lonlat);
       for (guint j = 0; j < floor->shapes->len; j++)
-        scene->extent
-            = scoii_extent_union (scene->extent, ((ScoiiShape *)floor->shapes->pdata[j])->extent);
+        floor->extent
+            = scoii_extent_union (floor->extent, ((ScoiiShape *)floor->shapes->pdata[j])->extent);
+      scene->extent = scoii_extent_union (scene->extent, floor->extent);
     }
   scene->whole_plan = scene->floors->len == before && (!source->floor || scene->shapes->len > 0);
   return TRUE;
@@ -261,6 +261,17 @@ scoii_fetch_lack (ScoiiSource *source, ScoiiScene *scene, const char *otherwise,
   return reply != NULL;
 }
 
+/* Returns: (transfer full): the length in words. On a map, "1m" would be read as a metre. */
+static char *
+describe_length (gint64 milliseconds)
+{
+  gboolean minutes = milliseconds > 0 && milliseconds % 60000 == 0;
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+
+  g_ascii_formatd (digits, sizeof digits, "%.12g", (double)milliseconds / (minutes ? 60000 : 1000));
+  return g_strconcat (digits, minutes ? " min" : " s", NULL);
+}
+
 void
 scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info)
 {
@@ -269,9 +280,9 @@ scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info)
   scene->min_dwell = scoii_duration_ms (info->settings->min_dwell);
   scene->max_gap = scoii_duration_ms (info->settings->max_gap);
 
-  g_autofree char *min_dwell = scoii_duration_format (scene->min_dwell);
-  g_autofree char *max_gap = scoii_duration_format (scene->max_gap);
-  g_autofree char *jitter = scoii_duration_format (scoii_duration_ms (info->settings->jitter));
+  g_autofree char *min_dwell = describe_length (scene->min_dwell);
+  g_autofree char *max_gap = describe_length (scene->max_gap);
+  g_autofree char *jitter = describe_length (scoii_duration_ms (info->settings->jitter));
 
   scene->rule = g_strdup_printf ("A visit is a stay of at least %s, which ends after %s elsewhere "
                                  "or a silence of over %s.",

@@ -155,7 +155,7 @@ static void
 take_steps (Reading *reading, const Scoii__V1__FixColumns *fixes)
 {
   ScoiiScene *scene = reading->scene;
-  g_autofree const ScoiiFloor **floors = g_new0 (const ScoiiFloor *, fixes->n_floors + 1);
+  g_autofree ScoiiFloor **floors = g_new0 (ScoiiFloor *, fixes->n_floors + 1);
   double units = scene->lonlat ? 1e7 : 1e3;
   gint64 time = 0;
 
@@ -220,4 +220,63 @@ scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object, GE
   if (scene->steps->len == 0 && !scene->lack)
     scene->lack = "The object has no fixes in this window.";
   return TRUE;
+}
+
+/* A fix or two on another floor is an error of positioning, unless there is little else. */
+static void
+keep_walked_floors (ScoiiScene *scene)
+{
+  g_autoptr (GHashTable) walked = g_hash_table_new (NULL, NULL);
+  ScoiiStep *steps = (ScoiiStep *)scene->steps->data;
+
+  for (guint i = 0, run = 0; i < scene->steps->len; i++)
+    {
+      run = i > 0 && steps[i].floor == steps[i - 1].floor ? run + 1 : 1;
+      if (steps[i].floor && (run >= 4 || scene->steps->len < 100))
+        g_hash_table_add (walked, steps[i].floor);
+    }
+  for (guint f = 0; f < scene->floors->len; f++)
+    for (guint i = 0; i < scene->stays->len; i++)
+      if (scoii_floor_holds (scene->floors->pdata[f],
+                             g_array_index (scene->stays, ScoiiStay, i).place->shape))
+        g_hash_table_add (walked, scene->floors->pdata[f]);
+  if (g_hash_table_size (walked) == 0)
+    return;
+  for (guint i = 0; i < scene->steps->len; i++)
+    if (!g_hash_table_contains (walked, steps[i].floor))
+      steps[i].floor = NULL;
+  for (guint i = scene->floors->len; i-- > 0;)
+    if (!g_hash_table_contains (walked, scene->floors->pdata[i]))
+      g_ptr_array_remove_index (scene->floors, i);
+}
+
+void
+scoii_frame_path (ScoiiScene *scene, gboolean fixed, gboolean alone)
+{
+  ScoiiExtent plan = scene->extent;
+  double slack = fixed ? 0 : MAX (plan.x1 - plan.x0, plan.y1 - plan.y0) / 2;
+  ScoiiExtent near = { plan.x0 - slack, plan.y0 - slack, plan.x1 + slack, plan.y1 + slack };
+  guint unseen = 0;
+
+  if (alone)
+    keep_walked_floors (scene);
+  for (guint i = 0; i < scene->steps->len; i++)
+    {
+      const ScoiiStep *step = &g_array_index (scene->steps, ScoiiStep, i);
+      ScoiiXY at = { fixed ? scoii_scene_unwrap (scene, step->at.x) : step->at.x, step->at.y };
+
+      if (!step->floor
+          || (slack >= 0 && !scoii_extent_meets (near, (ScoiiExtent){ at.x, at.y, at.x, at.y })))
+        {
+          unseen++;
+          continue;
+        }
+      /* A lone fix may be on the wrong floor, and so far from this one's walls. */
+      if (step->joined || step->floor->shapes->len == 0)
+        step->floor->extent = scoii_extent_with (step->floor->extent, at);
+      scene->extent = scoii_extent_with (scene->extent, at);
+    }
+  if (unseen > 0)
+    scoii_scene_note (scene, "Of the object's %u fixes, those on other floors or far off: %u.",
+                      scene->steps->len, unseen);
 }

@@ -47,6 +47,10 @@ gboolean scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene,
 gboolean scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object,
                            GError **error);
 
+/* Widens the view to the path unless it is @fixed. If @alone, also leaves out the floors that the
+ * object did not walk on. */
+void scoii_frame_path (ScoiiScene *scene, gboolean fixed, gboolean alone);
+
 /* Counts the fixes by square: within the scene's view if @fixed, and otherwise widening the view
  * to take in nearly all of them. @side is that of a square, or 0 to suit the view. */
 gboolean scoii_fetch_heat (ScoiiSource *source, ScoiiScene *scene, gboolean fixed, double side,

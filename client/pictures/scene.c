@@ -5,8 +5,9 @@
 #include "text/append.h"
 
 /* What plans call the ways between rooms, IMDF's and OpenStreetMap's words among them. */
-static const char *const walkway_categories[]
-    = { "walkway", "corridor", "hallway", "concourse", "circulation", "aisle", "level", NULL };
+static const char *const walkway_categories[] = { "walkway",   "corridor",    "hallway",
+                                                  "concourse", "circulation", "aisle",
+                                                  "area",      "level",       NULL };
 
 char *
 scoii_printable (const char *text)
@@ -160,6 +161,7 @@ scoii_scene_add_floor (ScoiiScene *scene, const char *name)
   ScoiiFloor *floor = g_new0 (ScoiiFloor, 1);
 
   floor->name = scoii_printable (name);
+  floor->extent = SCOII_NO_EXTENT;
   floor->shapes = g_ptr_array_new ();
   floor->squares = g_array_new (FALSE, FALSE, sizeof (ScoiiSquare));
   g_ptr_array_add (scene->floors, floor);

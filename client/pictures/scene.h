@@ -53,6 +53,7 @@ typedef struct
   char *name;
   gboolean unplanned; /* it stands for every floor that the plan lacks */
   GPtrArray *shapes;  /* from the largest, which is the order to paint them in */
+  ScoiiExtent extent; /* what is in view of it, within the extent of the scene */
   GArray *squares;    /* of ScoiiSquare */
 } ScoiiFloor;
 
@@ -67,8 +68,8 @@ typedef struct
 {
   gint64 time;
   ScoiiXY at;
-  const ScoiiFloor *floor; /* NULL if the scene lacks it */
-  gboolean joined;         /* to the step before, on the same floor and with no silence between */
+  ScoiiFloor *floor; /* NULL if the scene lacks it */
+  gboolean joined;   /* to the step before, on the same floor and with no silence between */
 } ScoiiStep;
 
 typedef struct

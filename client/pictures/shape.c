@@ -176,7 +176,7 @@ scoii_shapes_find_room (GPtrArray *shapes, gboolean lonlat)
       ScoiiXY size = { (box.x1 - box.x0) * metres.x, (box.y1 - box.y0) * metres.y };
       gboolean plain = shape->free_area > 0.8 * size.x * size.y;
       ScoiiXY at = find_anchor (walls, size, plain ? 1 : covered ? 12 : 6);
-      double breadth = 1.3 * clearance (walls, at), grain = find_grain (walls);
+      double breadth = 1.1 * clearance (walls, at), grain = find_grain (walls);
       /* Upright text reads upwards. */
       double across = grain > 0.05 ? grain - G_PI_2 : grain + G_PI_2;
       ScoiiRoom one = find_room (walls, at, grain, breadth);

@@ -1,7 +1,7 @@
 #include "pictures/draw/canvas.h"
 
 #include <cairo-svg.h>
-#include <string.h>
+#include <png.h>
 
 #define FAMILIES "Noto Sans, Noto Sans CJK SC, Helvetica, Arial, sans-serif"
 
@@ -78,6 +78,35 @@ scoii_canvas_begin (ScoiiCanvas *canvas, int width, int height, int scale)
   cairo_paint (canvas->cr);
 }
 
+/* cairo's own writer takes several times as long, for a file that is hardly smaller. */
+static cairo_status_t
+write_png (cairo_surface_t *surface, GString *file)
+{
+  png_image image = { .version = PNG_IMAGE_VERSION,
+                      .width = (guint32)cairo_image_surface_get_width (surface),
+                      .height = (guint32)cairo_image_surface_get_height (surface),
+                      .format = PNG_FORMAT_RGB,
+                      .flags = PNG_IMAGE_FLAG_FAST };
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX (image);
+
+  cairo_surface_flush (surface);
+  guint8 *bytes = cairo_image_surface_get_data (surface);
+
+  for (gsize i = 0; i < (gsize)image.width * image.height; i++)
+    {
+      guint32 pixel = ((guint32 *)bytes)[i];
+
+      bytes[3 * i] = (guint8)(pixel >> 16);
+      bytes[3 * i + 1] = (guint8)(pixel >> 8);
+      bytes[3 * i + 2] = (guint8)pixel;
+    }
+  g_string_set_size (file, size);
+  if (!png_image_write_to_memory (&image, file->str, &size, FALSE, bytes, 0, NULL))
+    return CAIRO_STATUS_PNG_ERROR;
+  g_string_truncate (file, size);
+  return CAIRO_STATUS_SUCCESS;
+}
+
 GBytes *
 scoii_canvas_finish (ScoiiCanvas *canvas, GError **error)
 {
@@ -92,7 +121,7 @@ scoii_canvas_finish (ScoiiCanvas *canvas, GError **error)
       g_string_replace (canvas->file, "</svg>", canvas->markup->str, 1);
     }
   else if (status == CAIRO_STATUS_SUCCESS)
-    status = cairo_surface_write_to_png_stream (surface, append_bytes, canvas->file);
+    status = write_png (surface, canvas->file);
   if (status == CAIRO_STATUS_SUCCESS)
     return g_bytes_new (canvas->file->str, canvas->file->len);
   g_set_error (error, G_FILE_ERROR, G_FILE_ERROR_FAILED, "cannot draw the picture: %s",
@@ -171,7 +200,7 @@ paint_line (ScoiiCanvas *canvas, PangoLayoutLine *line, ScoiiXY start, ScoiiPen 
     {
       cairo_move_to (cr, start.x * EM, start.y * EM);
       pango_cairo_layout_line_path (cr, line);
-      scoii_canvas_colour (canvas, SCOII_PAPER, 0.9);
+      scoii_canvas_colour (canvas, pen.halo, 0.9);
       cairo_set_line_width (cr, 0.26 * EM);
       cairo_stroke (cr);
     }
@@ -196,8 +225,10 @@ scoii_canvas_show (ScoiiCanvas *canvas, ScoiiXY at, ScoiiPen pen)
       append_number (out, ") rotate(", pen.angle * 180 / G_PI);
       append_number (out, ")\" font-size=\"", pen.size);
       if (pen.halo)
-        append_number (out, "\" stroke=\"#fff\" paint-order=\"stroke\" stroke-width=\"",
-                       0.26 * pen.size);
+        {
+          append_number (out, "\" stroke-width=\"", 0.26 * pen.size);
+          g_string_append_printf (out, "\" paint-order=\"stroke\" stroke=\"#%06x", pen.halo);
+        }
       g_string_append_printf (out, "\" fill=\"#%06x\"%s>", pen.colour,
                               canvas->bold ? " font-weight=\"bold\"" : "");
     }

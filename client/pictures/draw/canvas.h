@@ -29,7 +29,7 @@ typedef struct
   guint32 colour;
   double align; /* 0 puts the left of the text at the position, 0.5 its middle and 1 its right */
   double angle; /* radians clockwise */
-  gboolean halo;
+  guint32 halo; /* the colour that sets it off from what is beneath, or 0 for none */
 } ScoiiPen;
 
 /* Text can be measured at once, and drawn after scoii_canvas_begin. */

@@ -20,19 +20,37 @@ typedef struct
   int caption; /* the height of a floor's name above its panel */
   int panel_width, panel_height;
   int width, body; /* the sheet's width, and the height of the panels and the legend */
-  ScoiiXY metres;
-  double zoom;
+
 } Layout;
 
-/* Returns: the side of a square that gives the fullest floor room for its names. */
+/* Returns: the metres across and up @view. A lone point gets some ground around it. */
+static ScoiiXY
+measure_view (const ScoiiScene *scene, ScoiiExtent view)
+{
+  ScoiiXY metres = scoii_extent_metres (view, scene->lonlat);
+
+  return (ScoiiXY){ MAX ((view.x1 - view.x0) * metres.x, 1),
+                    MAX ((view.y1 - view.y0) * metres.y, 1) };
+}
+
+/* Returns: the side of a square in which the median cell of each floor has room for a name. */
 static double
 natural_side (const ScoiiScene *scene)
 {
-  guint most = 0;
+  double side = scene->shapes->len ? 640 : 1000;
 
   for (guint i = 0; i < scene->floors->len; i++)
-    most = MAX (most, ((ScoiiFloor *)scene->floors->pdata[i])->shapes->len);
-  return MIN (most ? CLAMP (110 * sqrt (most), 640, 1350) : 1000, 2300 / sqrt (scene->floors->len));
+    {
+      const ScoiiFloor *floor = scene->floors->pdata[i];
+      const GPtrArray *shapes = floor->shapes;
+      ScoiiXY size = measure_view (scene, floor->extent);
+
+      if (shapes->len > 0)
+        side = MAX (
+            side,
+            60 * sqrt (size.x * size.y / ((ScoiiShape *)shapes->pdata[shapes->len / 2])->area));
+    }
+  return MIN (side, MIN (1400, 2100 / sqrt (scene->floors->len)));
 }
 
 static Layout
@@ -40,10 +58,9 @@ lay_out (const ScoiiSheet *sheet)
 {
   const ScoiiScene *scene = sheet->scene;
   int n = (int)scene->floors->len, beside = 2 * MARGIN + LEGEND, legend = 0;
-  Layout layout = { .metres = scoii_extent_metres (scene->extent, scene->lonlat) };
-  double wide = (scene->extent.x1 - scene->extent.x0) * layout.metres.x;
-  double high = (scene->extent.y1 - scene->extent.y0) * layout.metres.y;
-  double aspect = CLAMP (wide / high, 0.5, 3);
+  ScoiiXY size = measure_view (scene, scene->extent);
+  double aspect = CLAMP (size.x / size.y, 0.5, 3);
+  Layout layout;
 
   layout.columns = CLAMP ((int)round (sqrt (1.3 * n / aspect)), 1, n);
   layout.rows = (n + layout.columns - 1) / layout.columns;
@@ -53,8 +70,6 @@ lay_out (const ScoiiSheet *sheet)
                                     : (int)(natural_side (scene) * sqrt (aspect));
   layout.panel_width = MAX (layout.panel_width, 160);
   layout.panel_height = (int)((layout.panel_width - 2 * PADDING) / aspect) + 2 * PADDING;
-  layout.zoom
-      = MIN ((layout.panel_width - 2 * PADDING) / wide, (layout.panel_height - 2 * PADDING) / high);
   layout.width = MAX (sheet->width, beside + layout.columns * (layout.panel_width + GAP));
   for (guint i = 0; i < sheet->keys->len; i++)
     legend += g_array_index (sheet->keys, ScoiiKey, i).kind == SCOII_KEY_HEADING ? HEADING : ROW;
@@ -141,7 +156,7 @@ draw_legend (ScoiiCanvas *canvas, const ScoiiSheet *sheet, ScoiiXY at)
         }
       double y = at.y + 11, left = draw_symbol (canvas, sheet->scene, key, (ScoiiXY){ at.x, y });
       double right = write_line (canvas, key->value, FALSE, (ScoiiXY){ at.x + LEGEND, y },
-                                 LEGEND * 0.6, (ScoiiPen){ 12, SCOII_FAINT_INK, 1, 0, FALSE });
+                                 LEGEND * 0.6, (ScoiiPen){ 12, SCOII_FAINT_INK, 1, 0, 0 });
 
       write_line (canvas, key->text, FALSE, (ScoiiXY){ at.x + left, y }, LEGEND - left - right - 8,
                   (ScoiiPen){ .size = 13, .colour = SCOII_INK });
@@ -158,12 +173,15 @@ draw_panels (ScoiiCanvas *canvas, const ScoiiScene *scene, const Layout *layout)
       int x = MARGIN + i % layout->columns * (layout->panel_width + GAP);
       int y = HEADER + layout->caption
               + i / layout->columns * (layout->caption + layout->panel_height + GAP);
+      ScoiiXY size = measure_view (scene, floor->extent);
       ScoiiPanel panel = { .canvas = canvas,
                            .scene = scene,
                            .floor = floor,
                            .frame = { x, y, x + layout->panel_width, y + layout->panel_height },
-                           .zoom = layout->zoom,
-                           .metres = layout->metres };
+                           .view = floor->extent,
+                           .zoom = MIN ((layout->panel_width - 2 * PADDING) / size.x,
+                                        (layout->panel_height - 2 * PADDING) / size.y),
+                           .metres = scoii_extent_metres (floor->extent, scene->lonlat) };
       g_autofree char *name = g_strconcat (floor->unplanned ? "" : "Floor ",
                                            *floor->name ? floor->name : "with no name", NULL);
 

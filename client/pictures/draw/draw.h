@@ -1,6 +1,6 @@
 /* draw.h: paints a scene as SVG or PNG. This folder is a module that `scoii map` loads, because
  * linking cairo and pango would slow the start of every other command. It reads the scene, and
- * calls nothing outside itself but GLib and those two. */
+ * calls nothing outside itself but libraries. */
 #pragma once
 
 #include "pictures/scene.h"

@@ -2,8 +2,10 @@
 #include "pictures/draw/panel.h"
 
 #define LEAST_SIZE 8.5
-#define MOST_SIZE 14.0
+#define MOST_SIZE 13.5
 #define SPILL_SIZE 11.5
+/* Text has empty corners, so it may be this much taller than its room. */
+#define HEADROOM 1.55
 /* How many cells with one name are labelled. More would be "storage" all over the plan. */
 #define MOST_REPEATS 4
 
@@ -94,7 +96,7 @@ find_fit (ScoiiPanel *panel, const ScoiiShape *shape)
   double whole = 0, best_score = 0;
   Fit best = { 0 };
 
-  if (shape->level.breadth * panel->zoom * 1.3 < LEAST_SIZE)
+  if (shape->level.breadth * panel->zoom * HEADROOM < LEAST_SIZE)
     return best;
   for (int lines = 1; lines <= 3 && best.size < MOST_SIZE; lines++)
     {
@@ -106,10 +108,10 @@ find_fit (ScoiiPanel *panel, const ScoiiShape *shape)
       whole = MAX (whole, text.x);
       for (guint i = 0; i < G_N_ELEMENTS (rooms); i++)
         {
-          double size = MIN ((rooms[i]->length * panel->zoom - 3) / text.x,
-                             rooms[i]->breadth * panel->zoom * 1.3 / text.y);
+          double size = MIN ((rooms[i]->length * panel->zoom * 0.94 - 2) / text.x,
+                             rooms[i]->breadth * panel->zoom * HEADROOM / text.y);
           /* Level text on few lines reads best, and is worth being a little smaller. */
-          double score = MIN (size, MOST_SIZE) * (i ? 0.7 : 1) * (1 - 0.06 * lines);
+          double score = MIN (size, MOST_SIZE) * (i ? 0.66 : 1) * (1 - 0.06 * lines);
 
           if (size >= LEAST_SIZE && score > best_score)
             {
@@ -144,8 +146,8 @@ draw_inside (ScoiiPanel *panel, const ScoiiShape *shape)
     return FALSE;
   if (place && is_dark (place->colour))
     pen.colour = SCOII_PAPER;
-  else
-    pen.halo = scene->square > 0 || scene->flows->len > 0 || scene->steps->len > 0;
+  if (scene->square > 0 || scene->flows->len > 0 || scene->steps->len > 0)
+    pen.halo = place ? place->colour : SCOII_PAPER;
   if (!place || place->walkway || !place->wanted)
     pen.colour = SCOII_FAINT_INK;
   scoii_canvas_show (panel->canvas, at, pen);
@@ -171,7 +173,8 @@ draw_spilling (ScoiiPanel *panel, const ScoiiShape *shape)
 
       if (scoii_panel_take (panel, at, size, 0))
         {
-          scoii_canvas_show (panel->canvas, at, (ScoiiPen){ SPILL_SIZE, SCOII_INK, 0.5, 0, TRUE });
+          scoii_canvas_show (panel->canvas, at,
+                             (ScoiiPen){ SPILL_SIZE, SCOII_INK, 0.5, 0, SCOII_PAPER });
           return TRUE;
         }
     }

@@ -78,7 +78,7 @@ scoii_draw_track (ScoiiCanvas *canvas, const ScoiiScene *scene)
 {
   cairo_save (canvas->cr);
   cairo_set_line_cap (canvas->cr, CAIRO_LINE_CAP_ROUND);
-  cairo_set_line_width (canvas->cr, 1.6);
+  cairo_set_line_width (canvas->cr, 2);
   scoii_canvas_colour (canvas, accent (scene), 0.7);
   cairo_stroke (canvas->cr);
   cairo_restore (canvas->cr);
@@ -133,5 +133,5 @@ scoii_draw_mark (ScoiiCanvas *canvas, const ScoiiScene *scene, ScoiiXY at, const
   cairo_stroke_preserve (canvas->cr);
   scoii_canvas_colour (canvas, SCOII_INK, 1);
   cairo_fill (canvas->cr);
-  scoii_canvas_show (canvas, at, (ScoiiPen){ MARK_SIZE, SCOII_PAPER, 0.5, 0, FALSE });
+  scoii_canvas_show (canvas, at, (ScoiiPen){ MARK_SIZE, SCOII_PAPER, 0.5, 0, 0 });
 }

@@ -60,23 +60,26 @@ draw_heat (ScoiiPanel *panel)
   double side = panel->scene->square;
   cairo_surface_t *image = cairo_image_surface_create (
       CAIRO_FORMAT_ARGB32, (int)(frame.x1 - frame.x0), (int)(frame.y1 - frame.y0));
-  ScoiiCanvas layer = { .cr = cairo_create (image) };
+  guint32 *pixels = (guint32 *)cairo_image_surface_get_data (image);
+  int width = cairo_image_surface_get_width (image),
+      height = cairo_image_surface_get_height (image);
+  double wide = side * panel->metres.x * panel->zoom / 2;
+  double high = side * panel->metres.y * panel->zoom / 2;
 
   for (guint i = 0; i < panel->floor->squares->len; i++)
     {
       const ScoiiSquare *square = &g_array_index (panel->floor->squares, ScoiiSquare, i);
       ScoiiXY middle = scoii_panel_project (
           panel, (ScoiiXY){ (square->column + 0.5) * side, (square->row + 0.5) * side });
-      double wide = side * panel->metres.x * panel->zoom / 2;
-      double high = side * panel->metres.y * panel->zoom / 2;
-      double left = round (middle.x - wide - frame.x0), top = round (middle.y - high - frame.y0);
+      gint64 left = llrint (middle.x - wide - frame.x0), top = llrint (middle.y - high - frame.y0);
+      gint64 right = MAX (left + 1, llrint (middle.x + wide - frame.x0));
+      gint64 bottom = MAX (top + 1, llrint (middle.y + high - frame.y0));
 
-      scoii_canvas_colour (&layer, square->colour, 1);
-      cairo_rectangle (layer.cr, left, top, MAX (1, round (middle.x + wide - frame.x0) - left),
-                       MAX (1, round (middle.y + high - frame.y0) - top));
-      cairo_fill (layer.cr);
+      for (gint64 y = MAX (top, 0); y < MIN (bottom, height); y++)
+        for (gint64 x = MAX (left, 0); x < MIN (right, width); x++)
+          pixels[y * width + x] = 0xff000000 | square->colour;
     }
-  cairo_destroy (layer.cr);
+  cairo_surface_mark_dirty (image);
   cairo_set_source_surface (panel->canvas->cr, image, frame.x0, frame.y0);
   cairo_pattern_set_filter (cairo_get_source (panel->canvas->cr), CAIRO_FILTER_NEAREST);
   cairo_paint (panel->canvas->cr);
@@ -101,7 +104,7 @@ static void
 draw_grid (ScoiiPanel *panel, gboolean level)
 {
   ScoiiCanvas *canvas = panel->canvas;
-  ScoiiExtent view = panel->scene->extent, frame = panel->frame;
+  ScoiiExtent view = panel->view, frame = panel->frame;
   double rough = 260 / panel->zoom / (level ? panel->metres.y : panel->metres.x);
   double step = panel->scene->lonlat && rough > 30 ? 30 : scoii_round_length (rough);
   double from = level ? view.y0 : view.x0, to = level ? view.y1 : view.x1;
@@ -121,7 +124,8 @@ draw_grid (ScoiiPanel *panel, gboolean level)
       cairo_set_line_width (canvas->cr, 0.8);
       cairo_stroke (canvas->cr);
       if (scoii_panel_take (panel, middle, (ScoiiXY){ width, SMALL * SCOII_LEADING }, 0))
-        scoii_canvas_show (canvas, middle, (ScoiiPen){ SMALL, SCOII_FAINT_INK, 0.5, 0, TRUE });
+        scoii_canvas_show (canvas, middle,
+                           (ScoiiPen){ SMALL, SCOII_FAINT_INK, 0.5, 0, SCOII_PAPER });
     }
 }
 
@@ -157,7 +161,7 @@ draw_scale_bar (ScoiiPanel *panel)
   cairo_set_line_width (canvas->cr, 1.5);
   cairo_stroke (canvas->cr);
   scoii_canvas_show (canvas, (ScoiiXY){ at.x + length + 8, at.y },
-                     (ScoiiPen){ 12, SCOII_INK, 0, 0, TRUE });
+                     (ScoiiPen){ 12, SCOII_INK, 0, 0, SCOII_PAPER });
 }
 
 void

@@ -12,6 +12,7 @@ typedef struct
   const ScoiiScene *scene;
   const ScoiiFloor *floor;
   ScoiiExtent frame; /* on the canvas */
+  ScoiiExtent view;  /* on the site */
   double zoom;       /* canvas units for a metre */
   ScoiiXY metres;    /* in a unit of x and of y */
   GArray *taken;     /* where text may no longer go; labels.c knows its type */
@@ -21,7 +22,7 @@ typedef struct
 static inline ScoiiXY
 scoii_panel_project (const ScoiiPanel *panel, ScoiiXY at)
 {
-  ScoiiExtent view = panel->scene->extent, frame = panel->frame;
+  ScoiiExtent view = panel->view, frame = panel->frame;
   double east = scoii_scene_unwrap (panel->scene, at.x) - (view.x0 + view.x1) / 2;
   double north = at.y - (view.y0 + view.y1) / 2;
 

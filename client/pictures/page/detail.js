@@ -6,6 +6,10 @@
 const TILES = ["visitors", "visits", "median_visit_s", "dwell_s", "peak", "occupancy"];
 const CHART = { top: 14, bottom: 104, text: 119 };
 
+function chartWidth() {
+  return Math.max(200, byId("occupancy").clientWidth);
+}
+
 /** @param {string} name */
 function measureCalled(name) {
   return report.measures.findIndex((measure) => measure.name === name);
@@ -47,7 +51,7 @@ function drawOccupancy() {
   const most = values.reduce((a, b) => Math.max(a, b || 0), 0) || 1;
   const step = roundDown(most / 1.5);
   const left = 12 + 6.5 * format("ratio", step).length;
-  const width = (chart.clientWidth - left) / values.length;
+  const width = (chartWidth() - left) / values.length;
   const y = (/** @type {number} */ value) =>
     CHART.bottom - ((CHART.bottom - CHART.top) * value) / most;
   const parts = document.createDocumentFragment();
@@ -55,14 +59,14 @@ function drawOccupancy() {
   for (let i = 0; i * step <= most; i++) {
     const level = y(i * step);
     parts.append(
-      svg("line", { x1: left, x2: chart.clientWidth, y1: level, y2: level }),
+      svg("line", { x1: left, x2: chartWidth(), y1: level, y2: level }),
       svg("text", { x: left - 5, y: level + 4, "text-anchor": "end" }, format("ratio", i * step)),
     );
   }
   let free = 0;
   for (const { bucket, text } of timeTicks()) {
     const x = left + bucket * width;
-    if (x < free || x + text.length * 6.5 > chart.clientWidth) continue;
+    if (x < free || x + text.length * 6.5 > chartWidth()) continue;
     free = x + text.length * 6.5 + 6;
     parts.append(
       svg("line", { x1: x, x2: x, y1: CHART.top, y2: CHART.text }),
@@ -97,11 +101,11 @@ function drawLengths() {
   const bounds = report.lengthBounds;
   const counts = [...bounds, 0].map((_, i) => state.place.lengths[i] ?? 0);
   const most = Math.max(1, ...counts);
-  const width = chart.clientWidth / counts.length;
+  const width = chartWidth() / counts.length;
   const middle = { "text-anchor": "middle" };
 
   chart.replaceChildren(
-    svg("line", { x2: chart.clientWidth, y1: CHART.bottom, y2: CHART.bottom }),
+    svg("line", { x2: chartWidth(), y1: CHART.bottom, y2: CHART.bottom }),
     ...counts.flatMap((count, i) => {
       const height = ((CHART.bottom - CHART.top) * count) / most;
       const y = CHART.bottom - height;
@@ -125,19 +129,31 @@ function drawLengths() {
  * @param {string} id
  * @param {Flow[]} flows
  */
-function drawFlows(id, flows) {
+function drawRanking(id, flows) {
   const items = flows.map(([index, count]) => {
     const place = report.places[index];
     const number = html("data", { value: count }, format("count", count));
     if (!place) return html("li", { class: "faint" }, "Elsewhere", number);
     const elsewhere = place.floor && place.floor !== state.place.floor;
-    const text = elsewhere ? `${place.name} (${place.floor})` : place.name;
+    const remark = place === state.place ? " (again)" : elsewhere ? ` (${place.floor})` : "";
+    const text = place.name + remark;
     const name = place.wanted
       ? linkTo(place, text)
       : html("span", { class: "words", title: text }, text);
     return html("li", { style: `--share: ${(100 * count) / flows[0][1]}%` }, name, number);
   });
   byId(id).replaceChildren(...(items.length ? items : [html("li", { class: "faint" }, "None")]));
+}
+
+/** @returns {Flow[]} */
+function mostVisited() {
+  const measure = measureCalled("visitors");
+  /** @type {Flow[]} */
+  const all = report.places.map((place, i) => [i, place.walkway ? 0 : valueAt(place, measure)]);
+  return all
+    .filter(([, count]) => count > 0)
+    .sort((a, b) => b[1] - a[1])
+    .slice(0, 8);
 }
 
 function drawDetail() {
@@ -148,6 +164,7 @@ function drawDetail() {
   byId("about").textContent = about.filter(Boolean).join(" · ");
   byId("back").hidden = !report.whole || place === report.whole;
   byId("flows").hidden = place === report.whole;
+  byId("busiest").hidden = place !== report.whole;
   byId("tiles").replaceChildren(
     ...TILES.map(measureCalled).map((measure) => {
       const { title, meaning } = report.measures[measure];
@@ -157,6 +174,7 @@ function drawDetail() {
   );
   drawOccupancy();
   drawLengths();
-  drawFlows("came", place.came);
-  drawFlows("went", place.went);
+  if (place === report.whole) drawRanking("most-visited", mostVisited());
+  drawRanking("came", place.came);
+  drawRanking("went", place.went);
 }

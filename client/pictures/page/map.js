@@ -3,8 +3,10 @@
 /* exported drawFloor, paintMap, revealPlace, watchMap */
 
 const LEAST_TEXT = 9;
-const MOST_TEXT = 14;
+const MOST_TEXT = 13;
 const LEADING = 1.2;
+/** Text has empty corners, so it may be this much taller than its room. */
+const HEADROOM = 1.55;
 const MOST_ZOOM = 64;
 
 /** The point of the plan in the middle of the map, and how far in it is zoomed. */
@@ -20,7 +22,7 @@ function traceShape(shape) {
 /** Pixels for a metre, and the place on the map of the plan's origin. */
 function projection() {
   const { clientWidth: width, clientHeight: height } = byId("frame");
-  const k = view.zoom * Math.min((width - 24) / floorBox.width, (height - 24) / floorBox.height);
+  const k = 0.96 * view.zoom * (Math.min(width / floorBox.width, height / floorBox.height) || 1);
   return { k, left: width / 2 - view.x * k, top: height / 2 - view.y * k, width, height };
 }
 
@@ -77,10 +79,10 @@ function wrap(name) {
  * @param {number} k pixels for a metre
  */
 function fitName(shape, k) {
-  if (shape.rooms[0][2] * k * 1.3 < LEAST_TEXT) return undefined;
+  if (shape.rooms[0][2] * k * HEADROOM < LEAST_TEXT) return undefined;
   const fits = wrap(shape.name).flatMap(({ lines, width }) =>
     shape.rooms.map(([angle, length, breadth], turned) => {
-      const tallest = (breadth * k * 1.3) / (lines.length * LEADING);
+      const tallest = (breadth * k * HEADROOM) / (lines.length * LEADING);
       const size = Math.min(MOST_TEXT, (length * k - 4) / width, tallest);
       return { lines, width, size, angle, score: size * (turned ? 0.7 : 1) - lines.length };
     }),
@@ -88,11 +90,27 @@ function fitName(shape, k) {
   return fits.filter((fit) => fit.size >= LEAST_TEXT).sort((a, b) => b.score - a.score)[0];
 }
 
+/** @typedef {{x: number, y: number, angle: number, length: number, breadth: number}} Patch */
+
+/**
+ * Two rectangles are apart if they are so along one of their own sides.
+ * @type {(a: Patch, b: Patch) => boolean}
+ */
+function patchesMeet(a, b) {
+  return [a.angle, b.angle, a.angle + Math.PI / 2, b.angle + Math.PI / 2].every((way) => {
+    const [one, other] = [a, b].map(
+      ({ angle, length, breadth }) =>
+        length * Math.abs(Math.cos(angle - way)) + breadth * Math.abs(Math.sin(angle - way)),
+    );
+    return 2 * Math.abs((b.x - a.x) * Math.cos(way) + (b.y - a.y) * Math.sin(way)) < one + other;
+  });
+}
+
 function drawLabels() {
   const { k, left, top, width, height } = projection();
   const shapes = report.floors[state.floor].shapes;
   const chosen = shapes.find((shape) => report.places[shape.place] === state.place);
-  /** @type {{x: number, y: number, wide: number, high: number}[]} */
+  /** @type {Patch[]} */
   const taken = [];
   /** @type {Map<string, number>} */
   const repeats = new Map();
@@ -106,16 +124,15 @@ function drawLabels() {
       shape === chosen ? { ...wrap(state.place.name)[0], size: 13, angle: 0 } : fitName(shape, k);
     if (!fit) continue;
 
-    const along = fit.width * fit.size * (shape === chosen ? 1.2 : 1);
-    const across = (fit.lines.length * LEADING + 0.3) * fit.size;
-    const [cos, sin] = [Math.abs(Math.cos(fit.angle)), Math.abs(Math.sin(fit.angle))];
-    const [wide, high] = [along * cos + across * sin, along * sin + across * cos];
-    const clear = taken.every(
-      (box) =>
-        Math.abs(box.x - x) * 2 > box.wide + wide || Math.abs(box.y - y) * 2 > box.high + high,
-    );
-    if (!clear) continue;
-    taken.push({ x, y, wide, high });
+    const patch = {
+      x,
+      y,
+      angle: fit.angle,
+      length: fit.width * fit.size * (shape === chosen ? 1.2 : 1),
+      breadth: (fit.lines.length * LEADING + 0.2) * fit.size,
+    };
+    if (taken.some((other) => patchesMeet(patch, other))) continue;
+    taken.push(patch);
     repeats.set(shape.name, count + 1);
 
     const tone = isDark(colourOf(report.places[shape.place])) ? "light" : "";

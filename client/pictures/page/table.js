@@ -12,8 +12,9 @@ const allWords = [
 ];
 const words = allWords.filter(({ field }) => report.places.some((place) => place[field]));
 
-/** The columns are the words, and then the measures. */
-const table = { column: words.length + report.measure, descending: true, limit: FIRST_ROWS };
+/** The measures, from the one that the report opens with. They follow the words. */
+const columns = report.measures.map((_, i) => (report.measure + i) % report.measures.length);
+const table = { column: words.length, descending: true, limit: FIRST_ROWS };
 const collator = new Intl.Collator(undefined, { numeric: true });
 const search = /** @type {HTMLInputElement} */ (byId("search"));
 
@@ -27,7 +28,7 @@ function plain(text) {
 
 /** @type {(a: Place, b: Place) => number} */
 function comparePlaces(a, b) {
-  const measure = table.column - words.length;
+  const measure = columns[table.column - words.length];
   const field = words[table.column]?.field;
   const order = field
     ? collator.compare(a[field], b[field])
@@ -43,7 +44,7 @@ function tableRow(place) {
     { "data-cell": place.id, class: place === state.place ? "chosen" : "" },
     html("th", { scope: "row", class: "words" }, linkTo(place, place.name)),
     ...words.slice(1).map(({ field }) => html("td", { class: "words" }, place[field])),
-    ...report.measures.map((_, measure) => html("td", {}, figure(place, measure))),
+    ...columns.map((measure) => html("td", {}, figure(place, measure))),
   );
 }
 
@@ -71,7 +72,7 @@ function drawTable() {
 }
 
 function watchTable() {
-  const headings = [...words, ...report.measures].map((what, column) => {
+  const headings = [...words, ...columns.map((i) => report.measures[i])].map((what, column) => {
     const title = "meaning" in what ? `${what.name}: ${what.meaning}` : what.title;
     const button = html("button", { type: "button", class: "link", title }, what.title);
     button.addEventListener("click", () => {
