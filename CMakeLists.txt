@@ -14,6 +14,7 @@ add_subdirectory(proto)
 add_subdirectory(thrift)
 add_subdirectory(service)
 add_subdirectory(client)
+add_subdirectory(deploy/package)
 
 if(SCOII_TESTS)
   enable_testing()

@@ -11,7 +11,5 @@ function(scoii_layer name)
 endfunction()
 
 foreach(layer IN LISTS layers)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${layer}/CMakeLists.txt)
-    add_subdirectory(${layer})
-  endif()
+  add_subdirectory(${layer})
 endforeach()

@@ -39,16 +39,22 @@ is_among (const char *path, char *const *inputs)
 ScoiiRejects *
 scoii_rejects_new (const char *path, char *const *inputs, GError **error)
 {
-  g_autoptr (ScoiiRejects) rejects = g_new0 (ScoiiRejects, 1);
 
-  rejects->path = g_strdup (path);
   if (path && is_among (path, inputs))
-    scoii_refuse (error, "--rejects would overwrite %s, which is being read", path);
-  else if (path && !(rejects->file = fopen (path, "we")))
-    scoii_refuse (error, "%s: %s", path, g_strerror (errno));
-  else
-    return g_steal_pointer (&rejects);
-  return NULL;
+    {
+      scoii_refuse (error, "--rejects would overwrite %s, which is being read", path);
+      return NULL;
+    }
+
+  ScoiiRejects rejects = { .file = path ? fopen (path, "we") : NULL };
+
+  if (path && !rejects.file)
+    {
+      scoii_refuse (error, "%s: %s", path, g_strerror (errno));
+      return NULL;
+    }
+  rejects.path = g_strdup (path);
+  return g_memdup2 (&rejects, sizeof rejects);
 }
 
 static void

@@ -21,8 +21,8 @@ enum
 
 /* Each value's names are three in a row. */
 static const char *const names[]
-    = { "lon", "longitude", "plan_x", "lat",    "latitude", "plan_y", "x", "x_m",
-        "feed_x", "y",      "y_m",    "feed_y", "floor",    "level",  "storey", NULL };
+    = { "lon",    "longitude", "plan_x", "lat",    "latitude", "plan_y", "x",      "x_m",
+        "feed_x", "y",         "y_m",    "feed_y", "floor",    "level",  "storey", NULL };
 
 typedef struct
 {
@@ -232,9 +232,12 @@ copy_to_floor (const ScoiiDrawnCell *cell, gsize floor)
   view.floors += floor;
   view.n_floors = 1;
 
-  g_autofree guint8 *packed = g_malloc (scoii__v1__cell__get_packed_size (&view));
+  guint8 *packed = g_malloc (scoii__v1__cell__get_packed_size (&view));
+  ScoiiDrawnCell *copy
+      = scoii__v1__cell__unpack (NULL, scoii__v1__cell__pack (&view, packed), packed);
 
-  return scoii__v1__cell__unpack (NULL, scoii__v1__cell__pack (&view, packed), packed);
+  g_free (packed);
+  return copy;
 }
 
 /* Adds @cell to @moved; or a copy for each floor, if its floors do not move together. */
@@ -242,15 +245,15 @@ static gboolean
 move_cell (const Mover *mover, ScoiiDrawnCell **cell, GPtrArray *moved, GError **error)
 {
   gsize n_floors = (*cell)->n_floors;
-  g_autofree Transform **maps = g_new (Transform *, n_floors);
+  g_autoptr (GPtrArray) maps = g_ptr_array_new ();
   gboolean together = TRUE;
 
   for (gsize i = 0; i < n_floors; i++)
     {
-      maps[i] = find_transform (mover, (*cell)->floors[i], error);
-      if (!maps[i])
+      g_ptr_array_add (maps, find_transform (mover, (*cell)->floors[i], error));
+      if (!maps->pdata[i])
         return FALSE;
-      together &= maps[i] == maps[0];
+      together &= maps->pdata[i] == maps->pdata[0];
     }
   if (!together)
     scoii_remark (mover->plan->warnings,
@@ -260,7 +263,7 @@ move_cell (const Mover *mover, ScoiiDrawnCell **cell, GPtrArray *moved, GError *
     {
       ScoiiDrawnCell *copy = together ? g_steal_pointer (cell) : copy_to_floor (*cell, i);
 
-      scoii_drawn_cell_each_vertex (copy, apply, maps[i]);
+      scoii_drawn_cell_each_vertex (copy, apply, maps->pdata[i]);
       g_ptr_array_add (moved, copy);
     }
   return TRUE;

@@ -164,11 +164,13 @@ settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
 
   if (mark == ',' && delimiter == ',')
     doubtful = TRUE; /* one mistyped row must not decide for the whole file */
-  if (!mark || !doubtful || (mark == '.' && (delimiter == ',' || !delimiter)))
-    file->mark = mark;
-  else if ((file->mark = look_for_mark (file)))
+
+  gboolean settled = !mark || !doubtful || (mark == '.' && (delimiter == ',' || !delimiter));
+
+  file->mark = (char)(settled ? mark : look_for_mark (file));
+  if (settled || file->mark)
     return;
-  else if (mark == '.' || delimiter == ';')
+  if (mark == '.' || delimiter == ';')
     file->mark = mark;
   else
     scoii_bad_input (&file->failure,

@@ -84,7 +84,8 @@ scoii_geojson_parse (GBytes *bytes, const char *name, GError **error)
         continue;
 
       json_error_t failure;
-      g_autoptr (json_t) value = json_loadb (text + at, size - at, JSON_DISABLE_EOF_CHECK, &failure);
+      g_autoptr (json_t) value
+          = json_loadb (text + at, size - at, JSON_DISABLE_EOF_CHECK, &failure);
 
       if (!value)
         {

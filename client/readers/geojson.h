@@ -3,8 +3,6 @@
 
 #include <jansson.h>
 
-
-
 #include "readers/cell.h"
 #include "readers/input.h"
 

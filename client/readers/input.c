@@ -177,23 +177,27 @@ open_file (ScoiiInput *input, const char *path, GError **error)
   return TRUE;
 }
 
+static gboolean
+open_charset (ScoiiInput *input, const char *encoding, GError **error)
+{
+  GConverter **converter = &input->stages[STAGE_CHARSET].converter;
+
+  *converter = encoding ? (GConverter *)g_charset_converter_new ("UTF-8", encoding, NULL) : NULL;
+  return !encoding || *converter
+         || scoii_bad_input (error, "--encoding: \"%s\" is not known; iconv -l lists the names",
+                             encoding);
+}
+
 ScoiiInput *
 scoii_input_open (const char *path, const char *encoding, GError **error)
 {
-  g_autoptr (ScoiiInput) input = g_new0 (ScoiiInput, 1);
-  Stage *charset = &input->stages[STAGE_CHARSET];
+  ScoiiInput *input = g_new0 (ScoiiInput, 1);
 
   input->fd = -1;
   input->name = g_strdup (g_str_equal (path, "-") ? "standard input" : path);
-  if (encoding)
-    charset->converter = (GConverter *)g_charset_converter_new ("UTF-8", encoding, NULL);
-  if (encoding && !charset->converter)
-    {
-      scoii_bad_input (error, "--encoding: \"%s\" is not known; iconv -l lists the names",
-                       encoding);
-      return NULL;
-    }
-  return open_file (input, path, error) ? g_steal_pointer (&input) : NULL;
+  if (!open_charset (input, encoding, error) || !open_file (input, path, error))
+    g_clear_pointer (&input, scoii_input_free);
+  return input;
 }
 
 void

@@ -5,7 +5,8 @@
 #include <gio/gio.h>
 
 #define SCOII_BOM "\xef\xbb\xbf"
-#define SCOII_NOT_UTF8 "the text is not UTF-8; name its encoding, as in --encoding windows-1252, gb18030 or utf-16"
+#define SCOII_NOT_UTF8                                                                             \
+  "the text is not UTF-8; name its encoding, as in --encoding windows-1252, gb18030 or utf-16"
 
 typedef struct ScoiiInput ScoiiInput;
 

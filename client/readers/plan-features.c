@@ -26,7 +26,8 @@ static const char *const osm_cells[] = { "room", "area", "corridor", NULL };
 /* The first of these gives the category, and all of them become tags. */
 static const char *const osm_kinds[]
     = { "shop", "amenity", "office", "healthcare", "leisure", "tourism", "room", NULL };
-static const char *const osm_details[] = { "cuisine", "brand", "access", "wheelchair", "ref", NULL };
+static const char *const osm_details[]
+    = { "cuisine", "brand", "access", "wheelchair", "ref", NULL };
 
 typedef struct
 {
@@ -137,9 +138,9 @@ find_keys (File *file, GError **error)
         continue;
       add_keys (file, property, mapped);
       if (!file->keys[property][0])
-        return scoii_bad_input (
-            error, "%s: there is no property for --map %s=%s\nThe properties are: %s", source->path,
-            scoii_property_names[property], mapped, listed);
+        return scoii_bad_input (error,
+                                "%s: there is no property for --map %s=%s\nThe properties are: %s",
+                                source->path, scoii_property_names[property], mapped, listed);
     }
 
   gboolean floorless = !file->keys[SCOII_PROPERTY_FLOOR][0] && !source->floor;

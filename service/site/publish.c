@@ -91,7 +91,8 @@ scoii_journal_publish (ScoiiJournal *journal)
                      .n_tails = replica->tails->len };
   ScoiiSnapshot *snapshot
       = scoii_snapshot_new (journal->host, journal->name, replica->known.state, &view,
-                            view.n_tails ? g_array_index (replica->opened, gint64, 0) : 0);
+                            view.n_tails ? g_array_index (replica->opened, gint64, 0) : 0,
+                            scoii_host_now (journal->host));
 
   g_mutex_lock (&journal->lock);
   if (!journal->deleted)
@@ -119,10 +120,13 @@ scoii_journal_peek (ScoiiJournal *journal, GError **error)
 
   g_mutex_lock (&journal->lock);
   snapshot = journal->snapshot;
-  if (snapshot && snapshot->view.horizon != scoii_horizon (journal->host, snapshot->state))
+  /* Without retention there is no need to read the clock. */
+  gint64 now
+      = snapshot && snapshot->view.horizon > SCOII_TIME_MIN ? scoii_host_now (journal->host) : 0;
+  if (snapshot && snapshot->view.horizon != scoii_horizon (snapshot->state, now))
     {
       snapshot = scoii_snapshot_new (journal->host, journal->name, snapshot->state, &snapshot->view,
-                                     snapshot->opened);
+                                     snapshot->opened, now);
       aged = exchange (journal, snapshot);
     }
   if (snapshot)

@@ -16,12 +16,12 @@ struct ScoiiSnapshot
   ScoiiTailPart tails[];
 };
 
-/* Takes the site, the slot and the tails from @view, and the rest from @state and the clock. */
+/* Takes the site, the slot and the tails from @view, and the rest from @state as of @now. */
 ScoiiSnapshot *scoii_snapshot_new (const ScoiiHost *host, char *name, const ScoiiState *state,
-                                   const ScoiiView *view, gint64 opened);
+                                   const ScoiiView *view, gint64 opened, gint64 now);
 
-/* Returns: the time before which retention drops fixes now. It moves once a second. */
-gint64 scoii_horizon (const ScoiiHost *host, const ScoiiState *state);
+/* Returns: the time before which retention drops fixes at @now. It moves once a second. */
+gint64 scoii_horizon (const ScoiiState *state, gint64 now);
 
 /* Sets *@pseudonyms to the key if the site needs one, and else to NULL. */
 gboolean scoii_snapshot_get_key (const ScoiiSnapshot *snapshot, const ScoiiPseudonyms **pseudonyms,

@@ -1,17 +1,16 @@
 #include "site/snapshot-private.h"
 
 gint64
-scoii_horizon (const ScoiiHost *host, const ScoiiState *state)
+scoii_horizon (const ScoiiState *state, gint64 now)
 {
   gint64 retention = state->setup->config.retention;
 
-  return retention ? scoii_host_now (host) / SCOII_SECOND * SCOII_SECOND - retention
-                   : SCOII_TIME_MIN;
+  return retention ? now / SCOII_SECOND * SCOII_SECOND - retention : SCOII_TIME_MIN;
 }
 
 ScoiiSnapshot *
 scoii_snapshot_new (const ScoiiHost *host, char *name, const ScoiiState *state,
-                    const ScoiiView *view, gint64 opened)
+                    const ScoiiView *view, gint64 opened, gint64 now)
 {
   ScoiiSnapshot *snapshot = g_malloc0 (sizeof *snapshot + view->n_tails * sizeof *view->tails);
 
@@ -35,7 +34,7 @@ scoii_snapshot_new (const ScoiiHost *host, char *name, const ScoiiState *state,
     .atlas = state->atlas,
     .revision = state->revision,
     .settings = state->setup->config.settings,
-    .horizon = scoii_horizon (host, state),
+    .horizon = scoii_horizon (state, now),
     .masks = state->masks,
     .segments = (const ScoiiSegmentInfo *)state->segments->data,
     .n_segments = state->segments->len,

@@ -20,15 +20,23 @@ scoii_work_begin (ScoiiWork *work, ScoiiSite *site, ScoiiClaimKind kind, const S
   scoii_put_unsigned (command, work->token);
   if (!scoii_journal_submit (&site->journal,
                              kind == SCOII_CLAIM_FOLD ? SCOII_ENTRY_CUT : SCOII_ENTRY_CLAIM,
-                             command, NULL, cancel, error)
-      || !(work->snapshot = scoii_journal_peek (&site->journal, error)))
+                             command, NULL, cancel, error))
     return FALSE;
 
-  const GArray *claims = work->snapshot->state->claims;
-  for (guint i = 0; i < claims->len; i++)
-    if (g_array_index (claims, ScoiiClaim, i).token == work->token)
-      work->id = g_array_index (claims, ScoiiClaim, i).id;
-  return work->id || scoii_fail (error, SCOII_ERROR_MISSING, "other work has overtaken this");
+  g_autoptr (ScoiiSnapshot) last = scoii_journal_peek (&site->journal, error);
+  for (guint i = 0; last && i < last->state->claims->len; i++)
+    {
+      const ScoiiClaim *claim = &g_array_index (last->state->claims, ScoiiClaim, i);
+
+      if (claim->token != work->token)
+        continue;
+      /* Retention may have grown since the claim without this server knowing yet. */
+      work->id = claim->id;
+      work->snapshot = scoii_snapshot_new (last->host, last->name, last->state, &last->view,
+                                           last->opened, claim->time);
+      return TRUE;
+    }
+  return last && scoii_fail (error, SCOII_ERROR_MISSING, "other work has overtaken this");
 }
 
 /* Hold the site's lock. */

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import ROOT
 from reference import read_cells
 
-from . import questions, strain, table
+from . import indexes, questions, strain, table
 from .accuracy import accuracy
 from .report import OURS, PEERS
 from .session import Session, batch_file
@@ -26,9 +26,9 @@ def prepare(session: Session) -> None:
         questions.draw(workload, series, session.seed)
 
 
-MAIN = [prepare, table.queries, table.batches, table.live, table.hbase, table.locate, table.ghz]
+MAIN = [prepare, table.queries, table.batches, table.live, table.hbase, indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
-OTHER += [strain.commands, accuracy]
+OTHER += [strain.commands, indexes.ibstcode, accuracy]
 SECTIONS = {section.__name__: [section] for section in MAIN + OTHER} | {
     "main": MAIN,
     "other": OTHER,

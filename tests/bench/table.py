@@ -13,7 +13,7 @@ from google.protobuf.json_format import MessageToDict
 from harness import BUILD, Server, run
 from reference import SECOND
 
-from . import driver, questions
+from . import questions
 from .peers import Input, Peer, in_a_new_process
 from .peers.peer import peak_memory
 from .report import BASELINE, OURS, PEERS, Job
@@ -28,7 +28,6 @@ QUERY_MEMORY = Job("Peak memory, answering", "MiB")
 STREAM = Job("Stream columnar batches of 10,000", "fixes/s", ("ClickHouse",), 5)
 LIVE = Job("Live feed: 100,000 objects, 64 streams, batches of 100", "fixes/s", ("ClickHouse",), 5)
 HBASE_LOAD = Job("Load into HBase, against two rows a fix", "fixes/s", (BASELINE,), 15)
-LOCATE = Job("Locate a fix, against a GEOS tree of prepared polygons", "ns", (BASELINE,), 25)
 GHZ = Job("ghz on a small RangeQuery, against the health check", "calls/s", (BASELINE,), 0.7)
 
 LIVE_OBJECTS, LIVE_STREAMS, LIVE_BATCH = 100_000, 64, 100
@@ -149,15 +148,6 @@ def hbase(session: Session) -> None:
         _our_queries(session, server, on_hbase=True)
         baseline = run(BUILD / "bench-two-rows", session.hbase.address, session.standard.csv)
         session.report.add(HBASE_LOAD, BASELINE, float(baseline.stdout))
-
-
-def locate(session: Session) -> None:
-    files = session.standard.plan, session.standard.csv
-    printed = run(BUILD / "bench-locate", *files, timeout=driver.LONGEST_S).stdout
-    rows = [line.split("\t") for line in printed.splitlines()]
-    nanoseconds = {row[0]: float(row[1]) for row in rows}
-    session.report.add(LOCATE, OURS, nanoseconds["scoii"])
-    session.report.add(LOCATE, BASELINE, nanoseconds["GEOS"])
 
 
 def ghz(session: Session) -> None:

@@ -1,0 +1,264 @@
+"""scoii ingest: each form of file gives the fixes of the clean one, or a message with the cause."""
+
+import csv
+import gzip
+import json
+import os
+import pty
+import subprocess
+
+import pytest
+import shapely
+
+from harness import BUILD, Site, wait_until
+from harness.programs import environment
+from reference import Cell
+
+T = 1709544600  # 2024-03-04T09:30:00Z, and 10:30 in Paris
+CLEAN = f"object,time,floor,x,y\nann,{T}000,F1,1.5,2.25\nzoé,{T + 864000}250,-1,12,0.125\n"
+FIXES = [
+    ["ann", "2024-03-04T10:30:00.000+01:00", "F1", "1.500", "2.250"],
+    ["zoé", "2024-03-14T10:30:00.250+01:00", "-1", "12.000", "0.125"],
+]
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+CELLS = [
+    Cell(id="a", name="Atrium", floors=("F1", "-1"), shape=shapely.box(0, 0, 20, 10)),
+    Cell(id="k", name="Kiosk", floors=("F1",), shape=shapely.box(5, 2, 15, 8)),
+]
+
+
+def timed(first, second, header="time"):
+    return f"object,{header},floor,x,y\nann,{first},F1,1.5,2.25\nzoé,{second},-1,12,0.125\n"
+
+
+def placed(first, second, header="x,y"):
+    return f"object,time,floor,{header}\nann,{T},F1,{first}\nzoé,{T + 864000}.25,-1,{second}\n"
+
+
+def headed(header):
+    return header + CLEAN[CLEAN.index("\n") :]
+
+
+def lines(*objects):
+    return "".join(json.dumps(item) + "\n" for item in objects)
+
+
+@pytest.fixture
+def site(server, name):
+    made = Site(server, name, zone="Europe/Paris")
+    made.plan(CELLS)
+    return made
+
+
+@pytest.fixture
+def ingest(site, tmp_path):
+    def run(content, *options, check=True):
+        (tmp_path / "in").write_bytes(content.encode() if isinstance(content, str) else content)
+        return site.server.scoii("ingest", site.name, "in", *options, cwd=tmp_path, check=check)
+
+    return run
+
+
+def stored(site, *columns):
+    rows = site.server.table("export", site.name)
+    return [[row[c] for c in columns or ("object", "time", "floor", "x", "y")] for row in rows]
+
+
+FORMS = {
+    "clean": [CLEAN],
+    "semicolons and decimal commas": [EUROPEAN],
+    "tabs": [CLEAN.replace(",", "\t")],
+    "quoted decimal commas": [placed('"1,5","2,25"', '12,"0,125"')],
+    "a later row settles the comma": [placed('"1,500","2,250"', '12,"0,125"')],
+    "told of the comma": [placed('"1500,000",2250', "12000,125"), "--units=mm", "--decimal-comma"],
+    "mark and CRLF": ["\ufeff" + CLEAN.replace("\n", "\r\n")],
+    "CR and no last line end": [CLEAN.replace("\n", "\r").rstrip()],
+    "all quoted": ['"' + CLEAN.rstrip().replace(",", '","').replace("\n", '"\n"') + '"\n'],
+    "blank rows and spaces": [CLEAN.replace(",", " , ").replace("\n", "\n\n,,,,\n  \n")],
+    "title": ['sep=,\n"Positions, March",,,,\nExported by: x\n\n' + CLEAN],
+    "files joined": [("\ufeff" + CLEAN) * 2],
+    "order, case and extras": [
+        f'Y,note,,FLOOR,X,Time,Object\n2.25,"a,\n""b""",0,F1,1.5,{T},ann\n'
+        f".125,,1,-1,1.2e1,{T + 864000}250,zoé,\n"
+    ],
+    "gzip in two members": [gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode())],
+    "usual names": [headed("MAC Address,timestamp,Level,pos_x,Y (m)")],
+    "mapped names": [headed("Wer,Wann,floor,y,x"), "--map=object=wer,time=Wann", "--map=x=y,y=x"],
+    "centimetres": [placed("150,225", "1200,12.5"), "--units=cm"],
+    "feet": [placed("4.92126,7.38189", "39.37008,0.4101"), "--units=ft"],
+    "date and time apart": [timed("2024-03-04,1030", "2024-03-14,10:30:00.25", "date,time")],
+    "a date beside a whole time": [timed(f"Mon,{T}", f"Thu,{T + 864000}250", "day,time")],
+    "offsets": [timed("2024-03-04T09:30:00Z", "2024-03-14 04:30:00.25-05:00")],
+    "the site's zone": [timed("2024-03-04 10:30", "2024-03-14T10:30:00.250")],
+    "microseconds and exponents": [timed(f"{T}000000", "1.71040860025e9")],
+    "a later row settles the date": [timed("04/03/2024 10:30", "14/03/2024 10:30:00.25")],
+    "told of the date": [timed("3/4/24 10:30", "3/14/24 10:30:00.25"), "--time-format=mdy"],
+    "windows-1252": [CLEAN.encode("cp1252"), "--encoding=windows-1252"],
+    "utf-16": [CLEAN.encode("utf-16"), "--encoding=utf-16"],
+    "JSON Lines": [
+        lines(
+            {"mac": "ann", "ts": T, "at": {"x": 1.5, "y": 2.25}, "floor": "F1", "rssi": [-70]},
+            {"floor": -1, "at": {"y": "0.125", "x": 12}, "ts": T + 864000.25, "mac": "zoé"},
+        )
+    ],
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_form_gives_the_clean_fixes(site, ingest, form):
+    assert "warning" not in ingest(*FORMS[form]).stderr
+    assert stored(site) == FIXES
+
+
+UNREADABLE = {
+    "two could fit": [headed("mac,time,id,x,y"), "--map object=mac or --map object=id"],
+    "none fits": [headed("object,wann,floor,x,y"), "--map time=COLUMN\nThe columns are: object, wann"],
+    "no object": [headed("wer,time,floor,x,y"), "--map object=COLUMN"],
+    "no floor": [headed("object,time,etage,x,y"), "--map floor=COLUMN"],
+    "one name twice": [headed("object,time,x,x,y"), "two columns are called x"],
+    "no header": [CLEAN.partition("\n")[2], "A header row must name them"],
+    "degrees": [headed("object,time,floor,lon,lat"), "--coordinates lonlat"],
+    "day or month": [timed("04/03/2024 10:30", "05/03/2024 10:30"), "--time-format dmy, mdy"],
+    "decimals or thousands": [placed('"1,500",2', '"12,000",3'), "--decimal-comma"],
+    "utf-16": [CLEAN.encode("utf-16"), "--encoding"],
+    "gzip cut short": [gzip.compress(CLEAN.encode())[:20], "cut short"],
+    "a JSON array": [json.dumps([{"x": 1}], indent=1), "one object on each line"],
+    "a workbook": [b"PK\3\4\x14\0\xff", "save it as CSV"],
+    "an endless row": [headed("object,time,floor,x,y")[:22] + "a" * (1 << 21), "longer than 1 MiB"],
+}
+
+
+@pytest.mark.parametrize("form", UNREADABLE)
+def test_unreadable_file_names_the_cause(site, ingest, form):
+    content, cause = UNREADABLE[form]
+    done = ingest(content, check=False)
+    assert (done.returncode, stored(site)) == (1, [])
+    assert cause in done.stderr
+
+
+BAD_ROWS = {
+    b"b,yesterday,F1,1,2": 'the time "yesterday" is not a time',
+    b"b,9999999999,F1,1,2": "the time is more than a day ahead",
+    b"b,1709544600,F1,,2": "x is missing",
+    b"b,1709544600,F1,1,NaN": 'y "NaN" is not a number',
+    b"b,1709544600,F1,1,5,2,5": "the row has 7 fields where the header has 5",
+    b"b,1709544600,1,2": "the row has 4 fields",
+    b'b,1709544600,F1,"1,5",2': 'x "1,5" has a comma',
+    b"b,1709544600,F1,2100000,2": "the position is more than 2,000 km",
+    b"b,1709544600,F1,3e9,2": 'x "3e9" is more than 2,000 km',
+    b"b" * 256 + b",1709544600,F1,1,2": "the object or the floor is longer than 255",
+    b"\xe9,1709544600,F1,1,2": "the text is not UTF-8; name its encoding, as in --encoding",
+    b"b,\x1b[2J,F1,1,2": 'the time "\\x1b[2J" is not',
+    b'"b,1709544600,F1,1,2': "a quote is never closed",
+}
+
+
+def test_rejected_rows_are_named_and_saved(site, ingest, tmp_path):
+    header, first, last = CLEAN.encode().splitlines(keepends=True)
+    bad = b"".join(row + b"\n" for row in BAD_ROWS)
+    done = ingest(header + first + b"\n" + bad + last, "--rejects=bad", check=False)
+    assert (done.returncode, stored(site)) == (1, FIXES)
+    said = done.stderr.splitlines()
+    for number, (line, reason) in enumerate(zip(said[:-1], BAD_ROWS.values(), strict=True), 4):
+        assert line.startswith(f"in:{number}: {reason}")
+    assert (tmp_path / "bad").read_bytes() == header + bad
+    assert "would overwrite" in ingest(CLEAN, "--rejects=./in", check=False).stderr
+
+
+def test_rows_across_buffers_and_batches(site, ingest, rng):
+    names = ["plain", '"two\r\nlines"', "名" * 20]
+    rows = [f"{rng.choice(names)},{T + i},F1,{i % 20},{rng.random()}\r\n" for i in range(60_000)]
+    rows[55_000] = "late,9999999999,F1,1,1\r\n"
+    line = 2 + "".join(rows[:55_000]).count("\n")
+    done = ingest("object,time,floor,x,y\r\n" + "".join(rows), "--format=csv", check=False)
+    assert done.stderr.startswith(f"in:{line}: the time is more")
+    assert done.stdout.splitlines()[1] == f"{site.name},59999,1,0,0"
+
+
+def test_json_rows_may_differ(site, ingest):
+    rows = lines(
+        {"id": "a", "time": T, "floor": "F1", "x": 1, "y": 1},
+        {"id": "b", "time": T, "cell": "k"},
+        {"mac": "c", "time": T, "floor": "F1", "x": 1, "y": 1},
+        {"id": "d", "time": T, "floor": "F1", "x": None, "y": 1},
+    )
+    said = ingest(rows + '{"id": "e", "time"\n', check=False).stderr
+    assert stored(site, "object", "cell") == [["a", "a"], ["b", "k"]]
+    for expected in 'in:3: it has no key "id"', "in:4: x is missing", "in:5: the line is not":
+        assert expected in said
+
+
+def test_a_cell_in_place_of_a_position(site, ingest):
+    done = ingest(f"badge,time,room\na,{T},a\nb,{T},Kiosk\nc,{T},attic\n", check=False)
+    assert "in:4: the plan has no cell" in done.stderr
+    assert stored(site, "object", "cell") == [["a", "a"], ["b", "k"]]
+
+
+def test_one_object_on_one_floor(site, ingest):
+    ingest(f"time,x,y,speed\n{T},1.5,2.25,3\n", "--object=ann", "--floor=F1")
+    assert stored(site) == FIXES[:1]
+
+
+DOUBTS = {
+    "centimetres": [placed("1500,225", "1200,900"), "OUTSIDE THE PLAN: 2 of 2", "--units cm"],
+    "swapped": [placed("1,15", "2,19"), "OUTSIDE THE PLAN", "x and y swapped"],
+    "floor codes": [CLEAN.replace("F1", "20040"), '"20040". The plan has "-1", "F1"', "--alias"],
+    "spreadsheet days": [timed("45355.4375", T), "1 time came to before 1980"],
+    "rounded times": [timed("1.70954E+12", T), "a spreadsheet has rounded"],
+    "clocks go back": [timed("2024-10-27 02:30", T), "the clocks repeat"],
+}
+
+
+@pytest.mark.parametrize("form", DOUBTS)
+def test_doubtful_file_is_stored_with_a_warning(site, ingest, form):
+    content, *expected = DOUBTS[form]
+    said = ingest(content).stderr
+    assert all(part in said for part in expected), said
+    assert len(stored(site)) == 2
+
+
+def test_an_alias_repairs_history(site, ingest):
+    ingest(CLEAN.replace("F1", "20040"))
+    assert stored(site, "floor", "cell")[0] == ["20040", ""]
+    site.server.scoii("site", site.name, "--alias", "20040=F1")
+    assert stored(site, "floor", "cell")[0] == ["20040", "a"]
+
+
+def test_dry_run_stores_nothing(site, ingest):
+    done = ingest(EUROPEAN.replace("object", "Tag"), "--dry-run", "--format=csv")
+    assert "parted by ;" in done.stderr and "object=Tag" in done.stderr
+    assert [row[:5] for row in csv.reader(done.stdout.splitlines()[1:])] == FIXES
+    assert stored(site) == []
+
+
+def test_a_new_site_from_degrees(server, name):
+    text = "acq_date,acq_time,latitude,longitude\n2024-03-04,0930,30.231535,-97.73347\n"
+    assert "--create" in server.scoii("ingest", name, "-", input=text, check=False).stderr
+    done = server.scoii("ingest", name, "-", "--create", input=text)
+    assert "no column is known as the object" in done.stderr
+    [row] = server.table("export", name)
+    assert list(row.values())[:5] == ["", "2024-03-04T09:30:00.000Z", "", "-97.7334700", "30.2315350"]
+
+
+def test_a_pipe_is_live_and_a_terminal_shows_progress(site):
+    screen, terminal = pty.openpty()
+    os.set_blocking(screen, False)
+    command = [BUILD / "scoii", "ingest", site.name, "-", "--server", site.server.address]
+    with (
+        open(screen, "rb", buffering=0) as shown,
+        open(terminal, "wb") as stderr,
+        subprocess.Popen(command, stdin=subprocess.PIPE, stderr=stderr, env=environment()) as feed,
+    ):
+        assert feed.stdin
+        sent = 0
+
+        def send_and_look():
+            nonlocal sent
+            sent += 1
+            row = {"object": "a", "time": T + sent, "floor": "F1", "x": 1, "y": 1}
+            os.write(feed.stdin.fileno(), lines(row).encode())
+            wait_until(lambda: len(stored(site)) == sent)
+            return b"a second" in (shown.read(4096) or b"")
+
+        wait_until(send_and_look)
+    assert feed.returncode == 0

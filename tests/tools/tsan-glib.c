@@ -1,0 +1,84 @@
+/* GLib is not built with ThreadSanitizer and locks with futexes, so the sanitizer cannot see its
+ * synchronisation. The linker sends our calls through these, which declare it. */
+#include <glib.h>
+#include <sanitizer/tsan_interface.h>
+
+#define WRAP(Type, name, ...)                                                                      \
+  Type __real_##name (__VA_ARGS__);                                                                \
+  Type __wrap_##name (__VA_ARGS__)
+
+WRAP (void, g_mutex_lock, GMutex *mutex)
+{
+  __real_g_mutex_lock (mutex);
+  __tsan_acquire (mutex);
+}
+
+WRAP (void, g_mutex_unlock, GMutex *mutex)
+{
+  __tsan_release (mutex);
+  __real_g_mutex_unlock (mutex);
+}
+
+WRAP (void, g_cond_wait, GCond *cond, GMutex *mutex)
+{
+  __tsan_release (mutex);
+  __real_g_cond_wait (cond, mutex);
+  __tsan_acquire (mutex);
+}
+
+WRAP (gboolean, g_cond_wait_until, GCond *cond, GMutex *mutex, gint64 end)
+{
+  __tsan_release (mutex);
+  gboolean signalled = __real_g_cond_wait_until (cond, mutex, end);
+  __tsan_acquire (mutex);
+  return signalled;
+}
+
+WRAP (void, g_async_queue_push, GAsyncQueue *queue, gpointer data)
+{
+  __tsan_release (queue);
+  __real_g_async_queue_push (queue, data);
+}
+
+WRAP (gpointer, g_async_queue_pop, GAsyncQueue *queue)
+{
+  gpointer data = __real_g_async_queue_pop (queue);
+
+  __tsan_acquire (queue);
+  return data;
+}
+
+/* Whoever drops the last reference comes after all who held one. The lock is of a kind that the
+ * sanitizer cannot see, and keeps each declaration next to its count. */
+static GMutex dropping;
+static _Thread_local guint depth;
+
+static void
+begin_drop (gpointer object)
+{
+  if (depth++ == 0)
+    __real_g_mutex_lock (&dropping);
+  __tsan_acquire (object);
+  __tsan_release (object);
+}
+
+static void
+end_drop (void)
+{
+  if (--depth == 0)
+    __real_g_mutex_unlock (&dropping);
+}
+
+WRAP (void, g_atomic_rc_box_release_full, gpointer box, GDestroyNotify clear)
+{
+  begin_drop (box);
+  __real_g_atomic_rc_box_release_full (box, clear);
+  end_drop ();
+}
+
+WRAP (void, g_hash_table_unref, GHashTable *table)
+{
+  begin_drop (table);
+  __real_g_hash_table_unref (table);
+  end_drop ();
+}
