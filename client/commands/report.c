@@ -100,8 +100,7 @@ const ScoiiCommand scoii_command_report = {
     "It holds no object id unless --object is given. With --cell it holds only those cells' "
     "figures, so it can be sent to a tenant.",
   .examples = "scoii report mall -o mall.html\n"
-              "scoii report mall --cell Bookshop --from 2025-03-03 --to 2025-03-10 --without "
-              "role=staff -o bookshop.html",
+              "scoii report mall --cell Bookshop --without role=staff -o bookshop.html",
   .options = options,
   .takes = SCOII_TAKES_PICTURE,
   .run = run,

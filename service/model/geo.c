@@ -74,7 +74,8 @@ scoii_geo_distance_to_box (ScoiiCoordinates coordinates, ScoiiPoint point, Scoii
                                                 : fmin (great_circle (step, point.y, box.y0),
                                                         great_circle (step, point.y, box.y1));
 
-  return least * (1 - 1e-7); /* more than rounding can add, even at the antipodes */
+  /* Less by more than rounding can add, at the antipodes or at no distance at all. */
+  return fmax (least * (1 - 1e-7) - 1e-6, 0);
 }
 
 double

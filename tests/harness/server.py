@@ -82,7 +82,7 @@ class Server(Daemon):
     def pages(self, method: str, /, **fields: Any) -> Iterator[Any]:
         reply = self.call(method, **fields)
         yield reply
-        while reply.next_page_token:
+        while getattr(reply, "next_page_token", ""):
             reply = self.call(method, **fields, page_token=reply.next_page_token)
             yield reply
 

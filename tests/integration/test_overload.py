@@ -117,7 +117,7 @@ def test_batch_limit(capped):
     reply = send(capped, "IngestBatch", field(1, b"big") + fix * 500_000)
     assert pb.IngestBatchResponse.FromString(reply).receipt.accepted == 500_000
     with refused("INVALID_ARGUMENT", "500000"):
-        send(capped, "IngestBatch", field(1, b"big") + field(3, b"") * 500_001)
+        send(capped, "IngestBatch", field(1, b"big") + fix * 500_001)
 
 
 def test_too_many_buckets(capped):
