@@ -10,6 +10,10 @@ include(cmake/Compiler.cmake)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)
 
+if(SCOII_SANITIZE STREQUAL thread)
+  include(tests/tools/tsan-sync.cmake)
+endif()
+
 add_subdirectory(proto)
 add_subdirectory(thrift)
 add_subdirectory(service)

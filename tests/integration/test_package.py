@@ -87,7 +87,7 @@ def test_manual_pages(unpacked):
     ("typed", "offered"),
     [
         ("tra", "trajectory"),
-        ("help co", "compact contacts"),
+        ("help co", "contacts compact"),
         ("range mall --pass", "--passers-by --passing-distance"),
         ("range mall --every ", "day week month"),
         ("range mall --format=j", "json jsonl"),

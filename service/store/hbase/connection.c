@@ -13,15 +13,50 @@ struct ScoiiConnection
   HbGatewayIf *client;
 };
 
+#define N_STRUCTS 12
+
+static struct
+{
+  GType type;
+  GObjectFinalizeFunc finalize;
+} structs[N_STRUCTS];
+
+/* Thrift's finalizers do not call GObject's own, which would leak memory with every object. */
+static void
+finalize_struct (GObject *object)
+{
+  for (guint i = 0; i < N_STRUCTS; i++)
+    if (structs[i].type == G_OBJECT_TYPE (object))
+      structs[i].finalize (object);
+  G_OBJECT_CLASS (g_type_class_peek_static (G_TYPE_OBJECT))->finalize (object);
+}
+
+/* Thrift's types register themselves without a lock, so the first connection does it. */
+static gpointer
+prepare_structs (G_GNUC_UNUSED gpointer data)
+{
+  const GType types[N_STRUCTS]
+      = { HB_TYPE_CELL,   HB_TYPE_RESULT, HB_TYPE_GET,       HB_TYPE_PUT,
+          HB_TYPE_DELETE, HB_TYPE_SCAN,   HB_TYPE_FAILURE,   HB_TYPE_TABLE_NAME,
+          HB_TYPE_FAMILY, HB_TYPE_TABLE,  HB_TYPE_NAMESPACE, THRIFT_TYPE_APPLICATION_EXCEPTION };
+
+  for (guint i = 0; i < N_STRUCTS; i++)
+    {
+      GObjectClass *class = g_type_class_ref (types[i]);
+
+      structs[i].type = types[i];
+      structs[i].finalize = class->finalize;
+      class->finalize = finalize_struct;
+    }
+  return NULL;
+}
+
 ScoiiConnection *
 scoii_connection_new (ScoiiLink *link, gboolean framed, gboolean compact)
 {
-  /* Thrift's types register themselves without a lock, so the first connection does it. */
-  const GType types[]
-      = { HB_TYPE_CELL,   HB_TYPE_RESULT, HB_TYPE_GET,     HB_TYPE_PUT,
-          HB_TYPE_DELETE, HB_TYPE_SCAN,   HB_TYPE_FAILURE, THRIFT_TYPE_APPLICATION_EXCEPTION };
-  for (guint i = 0; i < G_N_ELEMENTS (types); i++)
-    g_type_ensure (types[i]);
+  static GOnce prepared = G_ONCE_INIT;
+
+  g_once (&prepared, prepare_structs, NULL);
 
   ScoiiConnection *connection = g_new (ScoiiConnection, 1);
   connection->transport = scoii_transport_new (link, framed);

@@ -1,6 +1,7 @@
-/* GLib is not built with ThreadSanitizer and locks with futexes, so the sanitizer cannot see its
- * synchronisation. The linker sends our calls through these, which declare it. */
+/* GLib and gRPC are not built with ThreadSanitizer and lock with futexes, so the sanitizer cannot
+ * see their synchronisation. The linker sends our calls through these, which declare it. */
 #include <glib.h>
+#include <grpc/grpc.h>
 #include <sanitizer/tsan_interface.h>
 
 #define WRAP(Type, name, ...)                                                                      \
@@ -46,6 +47,38 @@ WRAP (gpointer, g_async_queue_pop, GAsyncQueue *queue)
 
   __tsan_acquire (queue);
   return data;
+}
+
+WRAP (grpc_call_error, grpc_call_start_batch, grpc_call *call, const grpc_op *ops, size_t n_ops,
+      void *tag, void *reserved)
+{
+  __tsan_release (tag);
+  return __real_grpc_call_start_batch (call, ops, n_ops, tag, reserved);
+}
+
+WRAP (grpc_call_error, grpc_server_request_call, grpc_server *server, grpc_call **call,
+      grpc_call_details *details, grpc_metadata_array *metadata, grpc_completion_queue *bound,
+      grpc_completion_queue *notified, void *tag)
+{
+  __tsan_release (tag);
+  return __real_grpc_server_request_call (server, call, details, metadata, bound, notified, tag);
+}
+
+WRAP (void, grpc_server_shutdown_and_notify, grpc_server *server, grpc_completion_queue *queue,
+      void *tag)
+{
+  __tsan_release (tag);
+  __real_grpc_server_shutdown_and_notify (server, queue, tag);
+}
+
+WRAP (grpc_event, grpc_completion_queue_next, grpc_completion_queue *queue, gpr_timespec deadline,
+      void *reserved)
+{
+  grpc_event event = __real_grpc_completion_queue_next (queue, deadline, reserved);
+
+  if (event.type == GRPC_OP_COMPLETE)
+    __tsan_acquire (event.tag);
+  return event;
 }
 
 /* Whoever drops the last reference comes after all who held one. The lock is of a kind that the
