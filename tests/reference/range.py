@@ -62,7 +62,8 @@ def range_rows(
     for bucket in buckets(view.zone, window, every):
         parts = open_parts(view.zone, bucket, hours)
         rows = np.flatnonzero(_during(view, parts))
-        by_cell = rows[np.argsort(view.cells[rows], kind="stable")]
+        asked = rows[np.isin(view.cells[rows], view.find(cells))] if cells else rows
+        by_cell = asked[np.argsort(view.cells[asked], kind="stable")]
         edges = np.searchsorted(view.cells[by_cell], range(len(view.places) + 1))
 
         for cell in view.find(cells) if cells else range(len(view.places)):

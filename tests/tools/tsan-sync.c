@@ -49,6 +49,26 @@ WRAP (gpointer, g_async_queue_pop, GAsyncQueue *queue)
   return data;
 }
 
+static void
+run_task (gpointer data, gpointer func)
+{
+  __tsan_acquire (data);
+  ((GFunc)func) (data, NULL);
+}
+
+WRAP (GThreadPool *, g_thread_pool_new, GFunc func, gpointer user_data, gint n_threads,
+      gboolean exclusive, GError **error)
+{
+  g_assert (!user_data);
+  return __real_g_thread_pool_new (run_task, (gpointer)func, n_threads, exclusive, error);
+}
+
+WRAP (gboolean, g_thread_pool_push, GThreadPool *pool, gpointer data, GError **error)
+{
+  __tsan_release (data);
+  return __real_g_thread_pool_push (pool, data, error);
+}
+
 WRAP (grpc_call_error, grpc_call_start_batch, grpc_call *call, const grpc_op *ops, size_t n_ops,
       void *tag, void *reserved)
 {
