@@ -11,7 +11,9 @@ static int top = 20, width, scale = 1;
 static const GOptionEntry options[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write: .svg or .png", "FILE" },
   { "floor", 0, 0, G_OPTION_ARG_STRING, &floor_name, "Draw only this floor", "FLOOR" },
-  { "by", 0, 0, G_OPTION_ARG_STRING, &by, "Colour the cells by this column of range: visitors, dwell_s, density, peak and so on", "COLUMN" },
+  { "by", 0, 0, G_OPTION_ARG_STRING, &by,
+    "Colour the cells by this column of range: visitors, dwell_s, density, peak and so on",
+    "COLUMN" },
   { "heat", 0, 0, G_OPTION_ARG_NONE, &heat, "Show where the fixes lie, in cells or not", NULL },
   { "grid", 0, 0, G_OPTION_ARG_STRING, &grid,
     "The side of the heat's squares, in metres or degrees", "SIZE" },

@@ -64,7 +64,7 @@ def main() -> None:
                 [kind, options._asdict(), given, twin.ask(kind, options=options, **given)]
                 for kind, options, given in QUESTIONS
             ]
-            server.scoii("backup", SITE, "-o", folder / "backup")
+            server.scoii("backup", SITE, folder / "backup")
         (folder / "answers.json").write_text(json.dumps(answers))
         with tarfile.open(sys.argv[1], "x:xz") as archive:
             for member in "data", "backup", "answers.json":

@@ -2,6 +2,8 @@
 
 import socket
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -16,14 +18,17 @@ def _accepts(port: int) -> bool:
         return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
-def _serves(port: int) -> bool:
-    """Whether an unframed gateway answers listNamespaceDescriptors, which needs a ready master."""
-    method = b"listNamespaceDescriptors"
-    header = struct.pack(">i", len(method)) + method + bytes(4)
-    success = b"\x80\x01\x00\x02" + header + b"\x0f\x00\x00"
+def _text(text: str) -> bytes:
+    return struct.pack(">i", len(text)) + text.encode()
+
+
+def _answers(port: int, method: str, arguments: bytes, result: bytes) -> bool:
+    """Whether an unframed gateway's reply begins with `result`. Both are in Thrift's bytes."""
+    header = _text(method) + bytes(4)
+    success = b"\x80\x01\x00\x02" + header + result
     try:
         with socket.create_connection(("127.0.0.1", port), timeout=60) as connection:
-            connection.sendall(b"\x80\x01\x00\x01" + header + b"\x00")
+            connection.sendall(b"\x80\x01\x00\x01" + header + arguments + b"\x00")
             return connection.recv(len(success), socket.MSG_WAITALL) == success
     except OSError:
         return False
@@ -40,12 +45,10 @@ class HBase:
         self.address = f"127.0.0.1:{self.port}"
         self.master = Daemon([LAUNCHER, "hbase", folder, self.port], folder / "hbase.log")
         self.gateway = self._gateway(self.port)
-        self._others: list[Daemon] = []
 
-    def _gateway(self, port: int, *flags: str, http: bool = False) -> Daemon:
-        env = {"GATEWAY_PORT": port, "GATEWAY_HTTP": str(http).lower()}
+    def _gateway(self, port: int, *flags: str, **env: str) -> Daemon:
         command = [LAUNCHER, "gateway", self.folder, self.port, *flags]
-        return Daemon(command, self.folder / f"gateway-{port}.log", env)
+        return Daemon(command, self.folder / f"gateway-{port}.log", {"GATEWAY_PORT": port, **env})
 
     @staticmethod
     def _launch(daemon: Daemon, port: int) -> None:
@@ -60,17 +63,30 @@ class HBase:
     def start(self) -> None:
         self._launch(self.master, self.port + 1)
         self._launch(self.gateway, self.port)
-        wait_until(lambda: _serves(self.port), START_S)
+        # This call needs a master that is ready.
+        wait_until(lambda: _answers(self.port, "listNamespaceDescriptors", b"", b"\x0f"), START_S)
 
-    def add_gateway(self, *flags: str, http: bool = False) -> tuple[Daemon, str]:
-        """Starts another gateway with HBase's own flags. Returns it and its address."""
+    @contextmanager
+    def other_gateway(self, *flags: str, **env: str) -> Iterator[tuple[Daemon, str]]:
+        """Runs one with the launcher's flags and variables. Gives it and its address."""
         port = free_port()
-        self._others.append(self._gateway(port, *flags, http=http))
-        self._launch(self._others[-1], port)
-        return self._others[-1], f"127.0.0.1:{port}"
+        gateway = self._gateway(port, *flags, **env)
+        try:
+            self._launch(gateway, port)
+            yield gateway, f"127.0.0.1:{port}"
+        finally:
+            gateway.kill()
+
+    def create_table(self, name: str, family: str, ttl_s: int = 2**31 - 1) -> None:
+        """As an administrator would, behind the server's back."""
+        table_name = b"\x0c\x00\x01" + b"\x0b\x00\x02" + _text(name) + b"\x00"
+        families = b"\x0f\x00\x02\x0c\x00\x00\x00\x01" + b"\x0b\x00\x01" + _text(family)
+        families += b"\x08\x00\x0d" + struct.pack(">i", ttl_s) + b"\x00"
+        table = b"\x0c\x00\x01" + table_name + families + b"\x00"
+        assert _answers(self.port, "createTable", table, b"\x00")
 
     def kill(self) -> None:
-        for daemon in (*self._others, self.gateway, self.master):
+        for daemon in (self.gateway, self.master):
             daemon.kill()
 
     def __enter__(self) -> Self:

@@ -54,7 +54,15 @@ def test_round_trip(server, site, tmp_path, form):
 
 def test_formulas_stay_text(site):
     rows = list(csv.reader(io.StringIO(export(site, "--object", "=1+1"), newline="")))
-    assert rows[1] == ["'=1+1", "2024-03-04T15:00:00.000+05:30", "-1", "5.000", "2.500", "'=a", "'@home"]
+    assert rows[1] == [
+        "'=1+1",
+        "2024-03-04T15:00:00.000+05:30",
+        "-1",
+        "5.000",
+        "2.500",
+        "'=a",
+        "'@home",
+    ]
 
 
 def test_filters(site):
@@ -94,7 +102,9 @@ def test_moving_features(site):
 
 @pytest.mark.parametrize("form", ["csv", "geojson"])
 def test_a_full_disk_is_an_error(site, form):
-    done = site.server.scoii("export", site.name, f"--format={form}", "--output=/dev/full", check=False)
+    done = site.server.scoii(
+        "export", site.name, f"--format={form}", "--output=/dev/full", check=False
+    )
     assert done.returncode == 1 and "No space left" in done.stderr
 
 

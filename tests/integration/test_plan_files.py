@@ -202,7 +202,9 @@ def test_openstreetmap(plan, cells):
 
 def imdf(second_building="b2"):
     def level(own_id, ordinal, building):
-        return feature(None, own_id, short_name={"fr": "1"}, ordinal=ordinal, building_ids=[building])
+        return feature(
+            None, own_id, short_name={"fr": "1"}, ordinal=ordinal, building_ids=[building]
+        )
 
     return {
         "v/manifest.json": '{"language": "fr-FR"}',

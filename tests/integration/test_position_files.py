@@ -81,7 +81,9 @@ FORMS = {
         f'Y,note,,FLOOR,X,Time,Object\n2.25,"a,\n""b""",0,F1,1.5,{T},ann\n'
         f".125,,1,-1,1.2e1,{T + 864000}250,zoé,\n"
     ],
-    "gzip in two members": [gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode())],
+    "gzip in two members": [
+        gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode())
+    ],
     "usual names": [headed("MAC Address,timestamp,Level,pos_x,Y (m)")],
     "mapped names": [headed("Wer,Wann,floor,y,x"), "--map=object=wer,time=Wann", "--map=x=y,y=x"],
     "centimetres": [placed("150,225", "1200,12.5"), "--units=cm"],
@@ -112,7 +114,10 @@ def test_form_gives_the_clean_fixes(site, ingest, form):
 
 UNREADABLE = {
     "two could fit": [headed("mac,time,id,x,y"), "--map object=mac or --map object=id"],
-    "none fits": [headed("object,wann,floor,x,y"), "--map time=COLUMN\nThe columns are: object, wann"],
+    "none fits": [
+        headed("object,wann,floor,x,y"),
+        "--map time=COLUMN\nThe columns are: object, wann",
+    ],
     "no object": [headed("wer,time,floor,x,y"), "--map object=COLUMN"],
     "no floor": [headed("object,time,etage,x,y"), "--map floor=COLUMN"],
     "one name twice": [headed("object,time,x,x,y"), "two columns are called x"],
@@ -237,7 +242,13 @@ def test_a_new_site_from_degrees(server, name):
     done = server.scoii("ingest", name, "-", "--create", input=text)
     assert "no column is known as the object" in done.stderr
     [row] = server.table("export", name)
-    assert list(row.values())[:5] == ["", "2024-03-04T09:30:00.000Z", "", "-97.7334700", "30.2315350"]
+    assert list(row.values())[:5] == [
+        "",
+        "2024-03-04T09:30:00.000Z",
+        "",
+        "-97.7334700",
+        "30.2315350",
+    ]
 
 
 def test_a_pipe_is_live_and_a_terminal_shows_progress(site):
@@ -245,8 +256,8 @@ def test_a_pipe_is_live_and_a_terminal_shows_progress(site):
     os.set_blocking(screen, False)
     command = [BUILD / "scoii", "ingest", site.name, "-", "--server", site.server.address]
     with (
-        open(screen, "rb", buffering=0) as shown,
-        open(terminal, "wb") as stderr,
+        os.fdopen(screen, "rb", buffering=0) as shown,
+        os.fdopen(terminal, "wb") as stderr,
         subprocess.Popen(command, stdin=subprocess.PIPE, stderr=stderr, env=environment()) as feed,
     ):
         assert feed.stdin

@@ -5,16 +5,8 @@ import pytest
 
 from harness import BUILD, pb, refused, run, wait_until
 from harness.api import Stub
+from harness.certificates import certify
 from harness.server import CHANNEL_OPTIONS
-
-
-def certify(folder, name):
-    """Makes a self-signed certificate for loopback. Returns its file and its key's."""
-    cert, key = folder / f"{name}.pem", folder / f"{name}.key"
-    kind = "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes"
-    names = "-subj", f"/CN={name}", "-addext", "subjectAltName=IP:127.0.0.1"
-    run("openssl", "req", *kind, *names, "-out", cert, "-keyout", key)
-    return cert, key
 
 
 def list_sites(server, trusted, identity=()):
