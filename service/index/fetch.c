@@ -37,7 +37,16 @@ get_rows (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *n
       NULL,
     };
   scan->stats.blocks_fetched += n;
-  return !scan->error && store->ops->get (store, rows, n, scan->state->cancel, &scan->error);
+  if (scan->error || store->ops->get (store, rows, n, scan->state->cancel, &scan->error))
+    return !scan->error;
+  if (scan->error->code == SCOII_ERROR_DAMAGED)
+    {
+      ScoiiBlockId id = id_of (scan, source, kind, numbers[0]);
+
+      g_prefix_error (&scan->error, "%s", n > 1 ? "or one read with it: " : "");
+      name_block (&scan->error, &id);
+    }
+  return FALSE;
 }
 
 /* Caches @block, which was parsed from @stored bytes. Returns: (transfer full): it. */

@@ -5,6 +5,7 @@
 
 #include "rpc/call-private.h"
 #include "rpc/log.h"
+#include "rpc/service.h"
 #include "rpc/status.h"
 
 #define MAX_PIPELINE 256      /* replies that a stream may be owed before it is no longer read */
@@ -51,6 +52,12 @@ set_status (ScoiiReply *reply, grpc_status_code status, const char *text)
 static void
 set_error (ScoiiCall *call, ScoiiReply *reply, const GError *error)
 {
+  g_autoptr (GError) outage = NULL;
+
+  /* The call may have spent its time behind another that waits for the store. */
+  if (g_error_matches (error, SCOII_ERROR, SCOII_ERROR_CANCELLED)
+      && !scoii_service_check_store (call->transport->service, &outage))
+    error = outage;
   set_status (reply, scoii_status_from_error (error, &call->cancel), error->message);
   if (reply->status == GRPC_STATUS_DATA_LOSS || reply->status == GRPC_STATUS_INTERNAL)
     scoii_log_fault (call->method->name, error->message);

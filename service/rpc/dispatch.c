@@ -2,6 +2,7 @@
 
 #include "model/limits.h"
 #include "rpc/call-private.h"
+#include "rpc/service.h"
 #include "rpc/wire.h"
 
 #define MAX_OPEN_REQUEST_BYTES 2048 /* for a method that needs no token */
@@ -110,7 +111,8 @@ scoii_call_dispatch (ScoiiCall *call, GError **error)
   const ProtobufCMessage *request = unpack (call, error);
 
   call->n_requests++;
-  if (!request || !check_site (call, request, error))
+  if (!request || !check_site (call, request, error)
+      || (call->method->scopes && !scoii_service_check_store (call->transport->service, error)))
     return FALSE;
   return handler->answer ? answer (call, request, error) : handler->receive (call, request, error);
 }

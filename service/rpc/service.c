@@ -60,6 +60,13 @@ scoii_service_open (const ScoiiConfig *config, GError **error)
   return service->catalog ? g_steal_pointer (&service) : NULL;
 }
 
+gboolean
+scoii_service_check_store (ScoiiService *service, GError **error)
+{
+  return scoii_catalog_is_healthy (service->catalog)
+         || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the store does not answer");
+}
+
 void
 scoii_service_free (ScoiiService *service)
 {

@@ -28,6 +28,9 @@ ScoiiShares scoii_service_share_memory (gsize bytes);
 ScoiiService *scoii_service_open (const ScoiiConfig *config, GError **error);
 void scoii_service_free (ScoiiService *service);
 
+/* Fails at once with SCOII_ERROR_UNAVAILABLE while the store is known to be down. */
+gboolean scoii_service_check_store (ScoiiService *service, GError **error);
+
 void scoii_service_write_metrics (ScoiiService *service, GString *out);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiService, scoii_service_free)

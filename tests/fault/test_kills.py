@@ -141,5 +141,3 @@ def test_three_servers_on_hbase(start_server, new_store, hbase, rng):
     faults += server_faults(servers, rng, count - len(faults))
     rng.shuffle(faults)
     endure(servers, faults, rng)
-
-

@@ -51,7 +51,7 @@ class Ledger:
         """Fails unless each acknowledged fix of the batches from `since` on is there exactly once,
         and nothing that was never sent. Returns how many batches it looked for."""
         owed = [batch for batch in self.acknowledged if batch >= since]
-        found = np.concatenate(list(self._numbers_in(server, since * BATCH, timeout)))
+        found = np.sort(np.concatenate(list(self._numbers_in(server, since * BATCH, timeout))))
         assert (np.diff(found) > 0).all(), "a fix is there twice"
         assert (found < self.issued * BATCH).all(), "a fix was never sent"
         sizes = np.bincount(found // BATCH, minlength=self.issued)

@@ -183,6 +183,11 @@ class Twin:
         assert self.site.ingest(fixes).accepted == len(fixes)
         self._changing().ingest(fixes)
 
+    def follow(self, server: Server, fixes: list[Fix]) -> None:
+        """From now on asks a copy of the site on `server`, which also has these fixes."""
+        self.site.server = server
+        self._changing().ingest(fixes)
+
     def settings(self, group_by: str = "", **lengths: int) -> None:
         model, sent = self._changing(), spans(lengths.items())
         if group_by:

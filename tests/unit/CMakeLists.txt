@@ -12,3 +12,24 @@ foreach(source IN LISTS sources)
   scoii_warnings(${test})
   add_test(NAME ${layer}-${name} COMMAND ${test})
 endforeach()
+
+# The simulation must fail once a rule of the journal is taken out. The changed copy of a file comes
+# before the library, and so replaces its member.
+function(scoii_without_rule rule file old new)
+  set(source ${PROJECT_SOURCE_DIR}/service/site/${file})
+  set(test test-site-without-rule-${rule})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+  file(READ ${source} text)
+  string(REPLACE "${old}" "${new}" text "${text}")
+  file(CONFIGURE OUTPUT ${test}.c CONTENT "@text@" @ONLY)
+  add_executable(${test} site/simulation.c ${CMAKE_CURRENT_BINARY_DIR}/${test}.c)
+  target_include_directories(${test} PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${test} PRIVATE scoii-site PkgConfig::CMOCKA)
+  add_test(NAME site-without-rule-${rule} COMMAND ${test})
+  set_tests_properties(site-without-rule-${rule} PROPERTIES
+                       PASS_REGULAR_EXPRESSION "breaks a promise" ENVIRONMENT SCOII_SCHEDULES=3000)
+endfunction()
+
+scoii_without_rule(2 append.c "swapped && is_above_floor (journal, &rows, slot)" "swapped")
+scoii_without_rule(4 follow.c "head.floor >= slots->first" "FALSE")
+scoii_without_rule(6 tidy.c "!scoii_state_find_claim (state, id)" "TRUE")
