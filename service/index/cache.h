@@ -42,8 +42,8 @@ struct ScoiiBlock
 gpointer scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id);
 /* @block is new. Afterwards the caller holds one reference to it. */
 void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);
-/* @block may be NULL. */
-void scoii_block_unref (gconstpointer block);
+/* @data is a block, or NULL. */
+void scoii_block_unref (gconstpointer data);
 
 /* Returns: FALSE, taking nothing, if the allowance has less than @bytes left. */
 gboolean scoii_cache_take_work (ScoiiCache *cache, gsize bytes);

@@ -42,11 +42,13 @@ sample_index (gsize i, gsize n_samples, gsize n)
 static Axis
 measure_axis (gint64 *values, gsize n)
 {
+  const gsize strays = n / 1000, few = n / 20;
+
   scoii_sort_numbers (values, n);
   return (Axis){
-    .origin = values[n / 1000],
-    .range = (double)(values[n - 1 - n / 1000] - values[n / 1000]) + 1,
-    .spread = (double)(values[n - 1 - n / 20] - values[n / 20]) + 1,
+    .origin = values[strays],
+    .range = (double)(values[n - 1 - strays] - values[strays]) + 1,
+    .spread = (double)(values[n - 1 - few] - values[few]) + 1,
   };
 }
 

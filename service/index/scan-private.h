@@ -59,7 +59,7 @@ void scoii_scan_release_rosters (ScoiiScan *scan);
 /* Returns: (nullable) */
 const ScoiiManifest *scoii_scan_get_manifest (ScoiiScan *scan, ScoiiSource *source);
 /* Returns: (nullable): the roster's page of that number. */
-const ScoiiRoster *scoii_scan_get_roster (ScoiiScan *scan, ScoiiSource *source, guint32 page);
+const ScoiiRoster *scoii_scan_get_roster (ScoiiScan *scan, ScoiiSource *source, guint32 number);
 /* Returns: what is remembered of the page that has the object @number. */
 ScoiiSourcePage *scoii_scan_get_page (ScoiiScan *scan, ScoiiSource *source, guint32 number);
 

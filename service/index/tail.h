@@ -52,7 +52,7 @@ scoii_tail_count_pages (const ScoiiTailPart *part)
   return (part->n_fixes + SCOII_TAIL_PAGE - 1) / SCOII_TAIL_PAGE;
 }
 
-ScoiiTailPage scoii_tail_get_page (const ScoiiTailPart *part, guint32 page);
+ScoiiTailPage scoii_tail_get_page (const ScoiiTailPart *part, guint32 number);
 
 /* A fix's link is the index of its object's previous fix, or SCOII_TAIL_END. */
 #define SCOII_TAIL_END G_MAXUINT32

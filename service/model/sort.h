@@ -18,7 +18,7 @@ scoii_sort_key (gint64 value)
 /* Stable, by key. */
 void scoii_sort_keyed (ScoiiKeyed *items, gsize n_items);
 
-void scoii_sort_numbers (gint64 *numbers, gsize n_numbers);
+void scoii_sort_numbers (gint64 *items, gsize n);
 
 /* Sorts @items by the bytes of @names[value], and leaves their keys undefined. */
 void scoii_sort_by_name (ScoiiKeyed *items, gsize n_items, const char *const *names);

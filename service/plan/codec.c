@@ -117,7 +117,7 @@ take_rings (Sections *s, ScoiiRing *rings, guint32 n)
     return FALSE;
   for (guint32 i = 0; i < n; i++, s->rings++)
     {
-      rings[i] = (ScoiiRing){ s->points, *s->rings >> 1, *s->rings & 1 };
+      rings[i] = (ScoiiRing){ s->points, *s->rings >> 1, (*s->rings & 1) != 0 };
       if (rings[i].n_points < 3 || rings[i].n_points > s->points_end - s->points)
         return FALSE;
       s->points += rings[i].n_points;

@@ -10,7 +10,7 @@ ScoiiLabelFilter *scoii_label_filter_new (const ScoiiSnapshot *snapshot, ScoiiTe
                                           ScoiiTexts without, GError **error);
 void scoii_label_filter_free (ScoiiLabelFilter *filter);
 
-/* A ScoiiAllowFunc. */
-void scoii_label_filter_allow (const char *object, GArray *windows, gpointer filter);
+/* A ScoiiAllowFunc, whose @data is the filter. */
+void scoii_label_filter_allow (const char *object, GArray *windows, gpointer data);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiLabelFilter, scoii_label_filter_free)

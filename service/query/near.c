@@ -100,6 +100,7 @@ consider (Search *search, ScoiiObject *object, const ScoiiNeighbour *neighbour)
     }
 
   ScoiiNeighbour *place = rival ? rival : &search->found[search->n_found++];
+  g_assert (place);
   *place = *neighbour;
   g_tree_insert (search->ranking, place, NULL);
   if (search->near->objects)
@@ -152,7 +153,7 @@ follow_leads (Search *search, ScoiiAreaReader *reader)
 {
   SCOII_VECTOR (guint32) numbers = { 0 };
 
-  while (search->leads.n > 0 && search->leads.data[0].metres <= search->reach
+  while (search->leads.data && search->leads.n > 0 && search->leads.data[0].metres <= search->reach
          && scoii_scan_continues (search->scan))
     {
       Lead lead = pop_lead (search);

@@ -75,7 +75,7 @@ do_job (ScoiiSite *site, ScoiiLane lane, GError **error)
 static gboolean
 is_worth_reporting (const GError *error)
 {
-  return error && error->code != SCOII_ERROR_MISSING && error->code != SCOII_ERROR_CANCELLED
+  return error->code != SCOII_ERROR_MISSING && error->code != SCOII_ERROR_CANCELLED
          && error->code != SCOII_ERROR_NOT_FOUND;
 }
 
@@ -90,7 +90,7 @@ work_on (ScoiiCatalog *catalog, ScoiiSite *site, ScoiiLane lane)
   do_job (site, lane, &error);
   if (lane == SCOII_LANE_TIDY)
     rest = CLAMP (4 * (scoii_host_now (host) - began), TIDY_REST, MAX_FAILURE_REST);
-  if (is_worth_reporting (error))
+  if (error && is_worth_reporting (error))
     {
       host->n_failures++;
       g_warning ("cannot %s the site %s: %s", verbs[lane], site->journal.name, error->message);
@@ -133,7 +133,7 @@ tidy_store (ScoiiCatalog *catalog, gboolean bulk_loading)
       if (!host->store->ops->reclaim (host->store, &error))
         host->reclaim_due = TRUE;
     }
-  if (is_worth_reporting (error))
+  if (error && is_worth_reporting (error))
     {
       host->n_failures++;
       g_warning ("cannot tidy the store: %s", error->message);

@@ -210,6 +210,7 @@ main (int argc, char **argv)
   described = protobuf_c_service_descriptor_get_method_by_name (
       &scoii__v1__scoii_service__descriptor, method);
   require (described != NULL, "there is no such method", NULL);
+  g_assert (described);
   requests = read_requests (described->input);
 
   client = scoii_client_new (&(ScoiiClientOptions){ .server = argv[1] }, &error);

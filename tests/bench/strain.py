@@ -266,7 +266,7 @@ def commands(session: Session) -> None:
         report -o {folder}/report.html
         export
         check
-        backup -o {folder}/backup
+        backup {folder}/backup
         erase {who} --wait --yes"""
     with session.server() as server:
         load(server, workload)

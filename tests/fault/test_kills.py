@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import partial
 
 import grpc
 
@@ -27,10 +28,12 @@ def enduring():
     try:
         yield
     except grpc.RpcError as error:
-        assert error.code().name in PASSING, error
+        if error.code().name not in PASSING:
+            raise
         time.sleep(0.02)
     except ValueError as error:
-        assert "closed" in str(error).lower()  # the channel of a server that was killed
+        if "closed" not in str(error).lower():  # the channel of a server that was killed
+            raise
         time.sleep(0.02)
 
 
@@ -87,8 +90,7 @@ def endure(servers, faults, rng):
             for _, fault in faults:
                 time.sleep(rng.random() * 0.3)
                 fault()
-                before = len(ledger.acknowledged), traffic.audits
-                wait_until(lambda before=before: recovered(*before))
+                wait_until(partial(recovered, len(ledger.acknowledged), traffic.audits))
         finally:
             traffic.stop.set()
         for job in jobs:

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 
 import pytest
 import shapely
@@ -133,12 +134,13 @@ def test_replies_stay_under_the_limit(site):
         Cell(f"{i:04}", shapely.box(i, 0, i + 1, 1), name="n" * 2000 + str(i)) for i in range(count)
     )
     site.ingest(Fix("ann", T0 + DAY * i // 24, "1", i + 0.5, 0.5) for i in range(count))
-    for method, fields, size in [
+    cases: list[tuple[str, dict, Callable]] = [
         ("ListCells", {}, lambda page: len(page.cells)),
         ("RangeQuery", {}, lambda page: len(page.rows)),
         ("TrajectoryQuery", {"object": "ann"}, lambda page: len(page.stops)),
         ("TrajectoryQuery", {"object": "ann", "fixes": True}, lambda page: len(page.fixes.x)),
-    ]:
+    ]
+    for method, fields, size in cases:
         sizes = [size(page) for page in site.pages(method, **fields)]
         assert len(sizes) > 1 and sum(sizes) == count, method
 

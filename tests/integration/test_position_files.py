@@ -254,20 +254,20 @@ def test_a_new_site_from_degrees(server, name):
 def test_a_pipe_is_live_and_a_terminal_shows_progress(site):
     screen, terminal = pty.openpty()
     os.set_blocking(screen, False)
-    command = [BUILD / "scoii", "ingest", site.name, "-", "--server", site.server.address]
+    command = [f"{BUILD}/scoii", "ingest", site.name, "-", "--server", site.server.address]
     with (
         os.fdopen(screen, "rb", buffering=0) as shown,
         os.fdopen(terminal, "wb") as stderr,
         subprocess.Popen(command, stdin=subprocess.PIPE, stderr=stderr, env=environment()) as feed,
     ):
         assert feed.stdin
-        sent = 0
+        pipe, sent = feed.stdin.fileno(), 0
 
         def send_and_look():
             nonlocal sent
             sent += 1
             row = {"object": "a", "time": T + sent, "floor": "F1", "x": 1, "y": 1}
-            os.write(feed.stdin.fileno(), lines(row).encode())
+            os.write(pipe, lines(row).encode())
             wait_until(lambda: len(stored(site)) == sent)
             return b"a second" in (shown.read(4096) or b"")
 

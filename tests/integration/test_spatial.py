@@ -143,7 +143,7 @@ def test_labels_erasure_retention_and_a_new_plan(server, name, rng):
         twin.site.compact()
         twin.ingest(part)
     for who in world.objects[::2]:
-        twin.label(Label(who, *LABELS[0].split("="), Window(world.some_time())))
+        twin.label(Label(who, *LABELS[0].partition("=")[::2], Window(world.some_time())))
     examine_indoors(world, twin, 3, Options(only=LABELS[:1]))
     examine_indoors(world, twin, 3, Options(without=LABELS[:1]))
     twin.erase(["still", *world.objects[:3]])

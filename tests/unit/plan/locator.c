@@ -99,7 +99,7 @@ locate_with_geos (const Trial *t, ScoiiPoint point)
     if (best == SCOII_OUTSIDE || wins (t, i, best - 1))
       {
         const GEOSPreparedGeometry *prepared = GEOSPrepare_r (t->geos->handle, t->polygons[i]);
-        gboolean covers = GEOSPreparedCovers_r (t->geos->handle, prepared, p);
+        gboolean covers = GEOSPreparedCovers_r (t->geos->handle, prepared, p) == 1;
 
         GEOSPreparedGeom_destroy_r (t->geos->handle, prepared);
         assert_int_equal (scoii_shape_covers (t->cells[i].shape, point), covers);
