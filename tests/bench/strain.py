@@ -9,6 +9,7 @@ from itertools import chain
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute
 
 from harness import Server, pb, wait_until, window
 from reference import DAY, HOUR, MINUTE, SECOND, Settings
@@ -67,9 +68,10 @@ def mixed(session: Session) -> None:
     count, shift = len(workload.table), _weeks(workload)
 
     def write(path):
-        later = workload.table.set_column(
-            1, "time", pa.array(workload.table["time"].to_numpy() + shift)
-        )
+        table = workload.table
+        others = pyarrow.compute.binary_join_element_wise(table["object"].cast("string"), "b", "")
+        later = table.set_column(0, "object", others)
+        later = later.set_column(1, "time", pa.array(table["time"].to_numpy() + shift))
         driver.write_requests(path, driver.batches(later, BATCH))
 
     later = workload.file("later-batches", write)

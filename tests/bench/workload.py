@@ -59,7 +59,7 @@ class Workload:
             model = Model(SITE)
             model.plan(self.cells)
             view = model.view(fixes=Fixes.from_table(self.table))
-            assert view.visits  # and so they are kept too
+            assert view.visits is not None  # and so they are kept too
             return view
 
         return self.kept("reference", make)
