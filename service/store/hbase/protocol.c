@@ -216,11 +216,21 @@ get_min_serialized_size (G_GNUC_UNUSED ThriftProtocol *protocol, G_GNUC_UNUSED T
   return 0;
 }
 
+/* The compact protocol leaves its stack behind if a reply ends inside a struct. */
+static void
+finalize (GObject *object)
+{
+  if (GUARD (object)->compact)
+    g_queue_clear (&GUARD (object)->parent.compact._last_field);
+  G_OBJECT_CLASS (GUARD (object)->inherited)->finalize (object);
+}
+
 static void
 guard_class_init (gpointer class, G_GNUC_UNUSED gpointer class_data)
 {
   ThriftProtocolClass *methods = class;
 
+  G_OBJECT_CLASS (class)->finalize = finalize;
   methods->write_message_begin = write_message_begin;
   methods->read_message_begin = read_message_begin;
   methods->read_struct_begin = read_struct_begin;

@@ -1,0 +1,188 @@
+"""Maps, and the report in a real browser."""
+
+import shutil
+import struct
+from datetime import datetime
+from xml.etree import ElementTree
+
+import pytest
+import shapely
+from playwright.sync_api import sync_playwright
+
+from harness import ROOT, Site
+from reference import MINUTE, Cell, Fix
+
+T0 = 1_741_000_000_000
+PLAN = ROOT / "deploy/demo-mall.geojson"
+NAMES = ["<b>bold</b> &amp;", '"it\'s" ]]>', "</script><script>x", "<!--", "咖啡店"]
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
+
+
+@pytest.fixture
+def open_report(browser, server, tmp_path):
+    """Writes a report and opens it. It may neither complain nor ask for anything else."""
+    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
+    page.on("console", lambda message: faults.append(message.text))
+    page.on("pageerror", faults.append)
+    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
+    page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
+
+    def write_and_open(*arguments):
+        server.scoii("report", *arguments, "-o", path)
+        page.goto(path.as_uri())
+        return page
+
+    yield write_and_open
+    page.close()
+    assert not faults
+
+
+@pytest.fixture
+def mall(server, name):
+    server.scoii("plan", name, PLAN)
+    fixes = server.scoii("simulate", PLAN, "--visitors", 60, "--from", "2025-03-03").stdout
+    server.scoii("ingest", name, "-", input=fixes)
+    return name
+
+
+@pytest.fixture
+def awkward(site):
+    site.plan(
+        Cell(f"c{i}", shapely.box(0, 10 * i, 60, 10 * i + 10), ("<F>",), text, text)
+        for i, text in enumerate(NAMES)
+    )
+    site.ingest(Fix("</script>", T0 + i * MINUTE, "<F>", 5, 2 * i + 1) for i in range(25))
+    return site.name
+
+
+def figures(element):
+    return {
+        data.get_attribute("data-measure"): float(data.get_attribute("value"))
+        for data in element.locator("data").all()
+    }
+
+
+def assert_shows(page, row):
+    tiles, line = page.locator("#tiles"), page.locator(f'tr[data-cell="{row["cell"]}"]')
+    for shown in figures(tiles), figures(line):
+        assert len(shown) >= 6
+        for name, value in shown.items():
+            digits = 5 if name in ("occupancy", "density") else 15
+            assert value == float(f"{float(row[name]):.{digits}g}"), name
+
+
+def test_the_report_has_the_figures_of_range(server, mall, open_report):
+    whole = max(
+        (row for row in server.table("range", mall) if row["floor"] == "F3"),
+        key=lambda row: (row["category"] != "walkway", int(row["visitors"])),
+    )
+    hours = server.table("range", mall, "--cell", whole["cell"], "--every", "1h")
+    busiest = max(range(len(hours)), key=lambda i: float(hours[i]["dwell_s"]))
+    page = open_report(mall, "--every", "1h")
+    assert "02:5c" not in page.content()
+
+    page.get_by_role("tab", name="F2").click()
+    shape = page.locator(f'#shapes [data-name="{whole["name"]}"]')
+    assert shape.count() == 0
+    page.get_by_role("tab", name="F3").click()
+    shape.click()
+    page.fill("#search", whole["name"])
+    assert page.inner_text("#chosen") == whole["name"]
+    assert_shows(page, whole)
+
+    page.fill("#time", str(busiest + 1))
+    assert f"{datetime.fromisoformat(hours[busiest]['begin']):%H:%M}" in page.inner_text("#when")
+    assert_shows(page, hours[busiest])
+    bars = [
+        float(b.get_attribute("data-value")) for b in page.locator("#lengths [data-value]").all()
+    ]
+    assert sum(bars) == int(whole["visits"])
+    assert page.locator("#came li").count() > 0 and page.locator("#went li").count() > 0
+
+
+def test_by_keyboard_at_a_phone_s_width(server, mall, open_report):
+    page = open_report(mall, "--every", "1h")
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+    def tab_to(selector):
+        for _ in range(60):
+            page.keyboard.press("Tab")
+            if page.evaluate("s => document.activeElement.matches(s)", selector):
+                return
+        pytest.fail(f"the keyboard does not reach {selector}")
+
+    tab_to("[role=tab]")
+    page.keyboard.press("End")
+    assert page.inner_text("[role=tab][aria-selected=true]") == "F3"
+    tab_to("#map")
+    before = page.get_attribute("#world", "transform")
+    page.keyboard.press("+")
+    assert page.get_attribute("#world", "transform") != before
+    tab_to("#time")
+    for _ in range(3):
+        page.keyboard.press("ArrowRight")
+    tab_to("#search")
+    page.keyboard.type("kettle")
+    tab_to("#rows button")
+    page.keyboard.press("Enter")
+    assert page.inner_text("#chosen") == "Kettle Lane"
+    assert_shows(page, server.table("range", mall, "--cell", "Kettle Lane", "--every", "1h")[2])
+
+
+def test_names_stay_text_in_the_report(awkward, open_report):
+    page = open_report(awkward, "--object", "</script>")
+    assert sorted(page.locator("#rows th").all_inner_texts()) == sorted(NAMES)
+    assert page.inner_text("[role=tab]") == "<F>"
+    assert page.inner_text("#replay-title") == "Path of </script>"
+    assert page.locator("script").count() == 2 and page.locator("b").count() == 0
+
+
+def test_a_tenant_s_report_has_no_other_figures(mall, open_report):
+    page = open_report(mall, "--cell", "Kettle Lane")
+    assert page.locator("#rows th").all_inner_texts() == ["Kettle Lane"]
+    assert page.evaluate("report.places.filter(p => p.rows.length).map(p => p.name)") == [
+        "Kettle Lane"
+    ]
+
+
+@pytest.mark.parametrize(
+    "options", [[], ["--by", "visitors", "--flows"], ["--heat"], ["--object", "</script>"]]
+)
+def test_names_stay_text_in_a_map(server, awkward, tmp_path, options):
+    server.scoii("map", awkward, *options, "-o", tmp_path / "map.svg")
+    drawing = ElementTree.parse(tmp_path / "map.svg")
+    texts = ["".join(text.itertext()) for text in drawing.iter(f"{SVG}text")]
+    assert all(any(name in text for text in texts) for name in NAMES)
+    assert not [element for element in drawing.iter() if element.tag in (f"{SVG}script", f"{SVG}b")]
+
+
+def test_a_png_has_the_width_asked_for(server, mall, tmp_path):
+    server.scoii("map", mall, "--by", "density", "--width", 900, "-o", tmp_path / "map.png")
+    data = (tmp_path / "map.png").read_bytes()
+    assert data[1:4] == b"PNG" and struct.unpack(">I", data[16:20]) == (900,)
+
+
+def test_a_site_on_the_globe_gets_a_heat_map(server, name, tmp_path):
+    Site(server, name, "lonlat").ingest(Fix("", T0, "", x, x / 3) for x in range(-170, 170))
+    server.scoii("map", name, "-o", tmp_path / "map.svg")
+    text = "".join(ElementTree.parse(tmp_path / "map.svg").getroot().itertext())
+    assert "Where the fixes lie" in text and "km" in text
+
+
+def test_nothing_to_show_is_said_plainly(server, awkward, name, open_report, tmp_path):
+    early = "--from", "2001-01-01", "--to", "2001-01-02"
+    drawn = server.scoii("map", awkward, "--by", "visitors", *early, "-o", tmp_path / "map.svg")
+    assert "no fixes" in drawn.stderr and "no fixes" in (tmp_path / "map.svg").read_text()
+    assert "no fixes" in open_report(awkward, *early).inner_text("#lack")
+
+    empty = Site(server, f"{name}-empty").name
+    for command, file in ("map", "empty.svg"), ("report", "empty.html"):
+        done = server.scoii(command, empty, "-o", tmp_path / file, check=False)
+        assert "no plan" in done.stderr or "no fixes" in done.stderr
