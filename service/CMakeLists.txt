@@ -8,6 +8,10 @@ function(scoii_layer name)
   target_include_directories(scoii-${name} PUBLIC ${PROJECT_SOURCE_DIR}/service)
   target_link_libraries(scoii-${name} PUBLIC ${ARGN})
   scoii_warnings(scoii-${name})
+  # Queries call small functions of the layers below for each row.
+  if(NOT name STREQUAL rpc)
+    set_target_properties(scoii-${name} PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
+  endif()
 endfunction()
 
 foreach(layer IN LISTS layers)

@@ -11,8 +11,8 @@ static const GOptionEntry options[] = {
   { "floor", 0, 0, G_OPTION_ARG_STRING, &floor_name, "Draw only this floor", "FLOOR" },
   { "every", 0, 0, G_OPTION_ARG_STRING, &every,
     "The slider's step: a length such as 15m, or day, week or month", "STEP" },
-  { "by", 0, 0, G_OPTION_ARG_STRING, &by, "What colours the map at first (visitors)",
-    SCOII_MEASURE_NAMES },
+  { "by", 0, 0, G_OPTION_ARG_STRING, &by,
+    "The column of range that colours the map at first (visitors)", "COLUMN" },
   { "object", 0, 0, G_OPTION_ARG_STRING, &object, "Add a replay of this object's path", "ID" },
   G_OPTION_ENTRY_NULL,
 };

@@ -8,4 +8,5 @@ set_source_files_properties(
 
 add_executable(scoiid ../main.c)
 target_link_libraries(scoiid PRIVATE scoii-rpc)
+set_target_properties(scoiid PROPERTIES INTERPROCEDURAL_OPTIMIZATION_RELEASE ON)
 scoii_warnings(scoiid)

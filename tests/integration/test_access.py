@@ -95,7 +95,7 @@ def test_every_method_has_a_rule():
     assert {method.name for method in METHODS} == set(RULES)
 
 
-@pytest.mark.parametrize("method", METHODS, ids=lambda method: method.name)
+@pytest.mark.parametrize("method", list(METHODS), ids=lambda method: method.name)
 def test_who_may_call(locked, method):
     assert outcome(locked, None, method) == "UNAUTHENTICATED"
     assert outcome(locked, "unknown", method) == "UNAUTHENTICATED"
