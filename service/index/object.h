@@ -43,7 +43,6 @@ typedef struct
    * in other sources, and every copy is in the doubt of its own member. */
   ScoiiWindow doubt;
   guint32 mark, trust; /* for query/stops.c */
-  guint64 counted;     /* for query/counts.c */
 } ScoiiMember;
 
 /* Returns: (nullable): NULL if the object is erased from @source, or none of its fixes counts. */

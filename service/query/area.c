@@ -6,7 +6,7 @@
 
 /* Fixes that may be repeats are set aside and compared. Past this many, the later ones are left for
  * another pass. */
-#define MOST_ASIDE (1 << 20)
+#define MOST_ASIDE (1 << 18)
 
 typedef enum
 {

@@ -6,7 +6,6 @@
 #include "query/area.h"
 #include "query/sightings.h"
 
-#define NEAR_BIT ((guint64)1 << 63)
 #define READ_THROUGH 600000 /* a gap this short costs less to decode than to seek over */
 
 typedef struct
@@ -24,65 +23,28 @@ typedef struct
   guint32 cell; /* whose surroundings are being searched */
 } Counting;
 
-static inline guint64
-pair_of (guint32 slot, guint32 object)
-{
-  return (guint64)(slot + 1) << 32 | object;
-}
-
-static inline guint64 *
-find_pair (const ScoiiCounts *counts, guint64 pair)
-{
-  gsize at
-      = pair * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15) >> (__builtin_clzll (counts->n_room) + 1);
-
-  while (counts->pairs[at] && counts->pairs[at] != pair)
-    at = (at + 1) & (counts->n_room - 1);
-  return &counts->pairs[at];
-}
-
-static void
-grow_pairs (ScoiiCounts *counts)
-{
-  g_autofree guint64 *old = counts->pairs;
-  gsize n_old = counts->n_room;
-
-  counts->n_room *= n_old < 1 << 16 ? 8 : 2;
-  counts->pairs = g_new0 (guint64, counts->n_room);
-  for (gsize i = 0; i < n_old; i++)
-    if (old[i])
-      *find_pair (counts, old[i]) = old[i];
-  scoii_scan_charge_up_to (counts->query->scan, counts->n_room * sizeof *old, &counts->charged);
-}
-
-/* Returns: whether it is new. */
-static inline gboolean
-add_pair (ScoiiCounts *counts, guint64 pair)
-{
-  guint64 *place = find_pair (counts, pair);
-
-  if (*place)
-    return FALSE;
-  *place = pair;
-  if (++counts->n_pairs * 2 > counts->n_room)
-    grow_pairs (counts);
-  return TRUE;
-}
-
 gboolean
 scoii_counts_has_near (const ScoiiCounts *counts, guint32 slot, guint32 object)
 {
-  return *find_pair (counts, pair_of (slot, object) | (counts->distance > 0 ? NEAR_BIT : 0)) != 0;
+  return scoii_pairs_has (counts->distance > 0 ? &counts->near : &counts->inside, slot, object);
 }
 
 static inline void
 add_object (ScoiiCounts *counts, guint32 slot, const ScoiiObject *object)
 {
-  if (*object->name && add_pair (counts, pair_of (slot, object->number)))
-    {
-      counts->counts[slot].objects++;
-      counts->counts[slot].near += counts->distance <= 0;
-    }
+  guint32 added = *object->name && scoii_pairs_add (&counts->inside, slot, object->number);
+
+  counts->counts[slot].objects += added;
+  counts->counts[slot].near += counts->distance > 0 ? 0 : added;
+}
+
+static gboolean
+charge_pairs (ScoiiCounts *counts)
+{
+  return scoii_scan_charge_up_to (counts->query->scan,
+                                  scoii_pairs_get_bytes (&counts->inside)
+                                      + scoii_pairs_get_bytes (&counts->near),
+                                  &counts->charged);
 }
 
 static void
@@ -98,7 +60,6 @@ take_sightings (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpoint
       const ScoiiPart *part;
       ScoiiMember *member;
       guint32 slot;
-      guint64 place;
 
       if (!scoii_window_meets (window, row->first, row->last))
         continue;
@@ -117,11 +78,9 @@ take_sightings (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpoint
         }
       slot = scoii_counts_get_slot (counts, part->bucket, counts->choice->cell_ranks[row->cell]);
       counts->counts[slot].fixes += row->count;
-      place = (guint64)(counts->start + 1) << 32 | slot;
-      if (member->counted != place)
-        add_object (counts, slot, member->object);
-      member->counted = place;
+      add_object (counts, slot, member->object);
     }
+  charge_pairs (counts);
   scoii_scan_charge_up_to (scan, scoii_vector_bytes (&counting->unsettled) * 2, &counting->charged);
 }
 
@@ -160,7 +119,7 @@ take_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
         add_object (counts, slot, counting->object);
       previous = slot;
     }
-  return TRUE;
+  return charge_pairs (counts);
 }
 
 /* Counts each fix that one of an object's sightings spans, once, however many do. */
@@ -224,9 +183,9 @@ take_near (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer d
 
       if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->number)
           && scoii_locator_is_near (locator, fix, counting->cell, counts->distance))
-        counts->counts[slot].near
-            += (guint32)add_pair (counts, pair_of (slot, object->number) | NEAR_BIT);
+        counts->counts[slot].near += (guint32)scoii_pairs_add (&counts->near, slot, object->number);
     }
+  charge_pairs (counts);
 }
 
 static void
@@ -260,12 +219,12 @@ scoii_counts_take (ScoiiCounts *counts)
     .counts = counts,
     .window = scoii_schedule_get_window (counts->schedule, counts->start, counts->end),
   };
+  const gsize n_slots = scoii_counts_get_slot (counts, counts->end, 1) + 1;
 
   scoii_counts_clear (counts);
-  counts->counts = g_new0 (ScoiiCount, scoii_counts_get_slot (counts, counts->end, 1) + 1);
-  counts->n_pairs = 0;
-  counts->n_room = 256;
-  counts->pairs = g_new0 (guint64, counts->n_room);
+  counts->counts = g_new0 (ScoiiCount, n_slots);
+  scoii_pairs_init (&counts->inside, n_slots);
+  scoii_pairs_init (&counts->near, n_slots);
 
   scoii_each_sighting (counts->query->scan, counts->choice, counting.window, take_sightings,
                        &counting);
@@ -279,5 +238,6 @@ void
 scoii_counts_clear (ScoiiCounts *counts)
 {
   g_clear_pointer (&counts->counts, g_free);
-  g_clear_pointer (&counts->pairs, g_free);
+  scoii_pairs_clear (&counts->inside);
+  scoii_pairs_clear (&counts->near);
 }

@@ -1,6 +1,7 @@
 /* counts.h: the fixes and distinct objects of each chosen place in each of some buckets. */
 #pragma once
 
+#include "query/pairs.h"
 #include "query/schedule.h"
 
 typedef struct
@@ -18,9 +19,9 @@ typedef struct
   guint32 start, end; /* the buckets */
   double distance;    /* for passing, in metres */
 
-  ScoiiCount *counts; /* by slot */
-  guint64 *pairs;     /* a hash set of the slots' objects */
-  gsize n_pairs, n_room, charged;
+  ScoiiCount *counts;      /* by slot */
+  ScoiiPairs inside, near; /* which objects have been counted where */
+  gsize charged;
 } ScoiiCounts;
 
 static inline guint32
@@ -29,7 +30,7 @@ scoii_counts_get_slot (const ScoiiCounts *counts, guint32 bucket, guint32 rank)
   return (bucket - counts->start) * counts->choice->n_places + rank - 1;
 }
 
-/* Counts afresh, for the members above the gap. Buckets must rise from call to call in a query. */
+/* Counts afresh, for the members above the gap. */
 void scoii_counts_take (ScoiiCounts *counts);
 
 /* Whether the object with the scan's number @object is among the slot's near ones. */

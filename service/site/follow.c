@@ -2,8 +2,8 @@
 #include "site/checkpoint.h"
 #include "site/journal.h"
 
-#define FIRST_WIDTH 3
-#define MAX_WIDTH 64 /* slots asked for at once */
+#define FIRST_WIDTH 3 /* when loading, so that a missing entry is not taken for the end */
+#define MAX_WIDTH 64  /* slots asked for at once */
 
 typedef struct
 {
@@ -69,7 +69,9 @@ advance (ScoiiJournal *journal, ScoiiReplica *replica, const ScoiiRows *rows, GE
 {
   guint64 promised = 0; /* a slot that is known to have been filled */
 
-  for (gsize width = FIRST_WIDTH;; width = MIN (width * 4, MAX_WIDTH))
+  /* Mostly nothing is new, and HBase reads one row much sooner than several. */
+  for (gsize width = replica == journal->replica ? 1 : FIRST_WIDTH;;
+       width = MIN (width * 4, MAX_WIDTH))
     {
       g_auto (Slots) slots = { .n = width };
       gsize n_entries = 0;
