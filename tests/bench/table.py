@@ -107,7 +107,7 @@ def queries(session: Session) -> None:
 
 
 def _feed(session: Session, job: Job, workload: Workload, size: int, **options: int) -> None:
-    count = len(workload.table)
+    count = len(workload.table) * options.get("rounds", 1)
     if session.ours:
         with session.server() as server:
             rate = stream(server, batch_file(workload, size), count, **options)
@@ -138,7 +138,9 @@ def live(session: Session) -> None:
         time = FIRST_DAY_MS + 2 * SECOND * step + 2 * SECOND * who // LIVE_OBJECTS
         return rows.set_column(0, "object", names.take(who)).set_column(1, "time", pa.array(time))
 
-    _feed(session, LIVE, session.variant("live", make), LIVE_BATCH, streams=LIVE_STREAMS)
+    feed = session.variant("live", make)
+    length = int(np.ptp(feed.table["time"].to_numpy())) + 2 * SECOND
+    _feed(session, LIVE, feed, LIVE_BATCH, streams=LIVE_STREAMS, rounds=4, shift=length)
 
 
 def hbase(session: Session) -> None:
