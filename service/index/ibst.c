@@ -14,8 +14,9 @@
 #define AXIS_SAMPLES 4096
 
 /* How long all the fixes' time is in the grid, against the width of the place where most of them
- * lie. Tracks let a query skip time inside a block, so boxes are kept narrow sooner than short. */
-#define TIME_TO_SPACE 0.5
+ * lie. Tracks let a query skip time inside a block, so boxes are kept narrow sooner than short.
+ * Narrower ones would cut more tracks, which costs bytes. */
+#define TIME_TO_SPACE 0.2
 
 typedef struct
 {
@@ -105,17 +106,20 @@ stcode_of (const Grid *grid, const ScoiiFix *fix)
 
 typedef SCOII_VECTOR (gint64) Table; /* the first STCode of each box */
 
+/* A part that straddles a coarse wall has wide bounds, and so is read by many queries. The further
+ * its size may stray from @share, the fewer do. */
 static void
 cut_boxes (const gint64 *codes, gsize n, gsize share, Table *table)
 {
+  const gsize least = MAX (share / 4, 1), most = share * 3 / 2;
+
   *scoii_vector_push (table) = G_MININT64;
-  for (gsize start = 0; n - start > share * 4 / 3;)
+  for (gsize start = 0; n - start > most;)
     {
       guint64 coarsest = 0;
       gsize cut = n;
 
-      for (gsize i = start + MAX (share * 2 / 3, 1);
-           i < n && (i <= start + share * 4 / 3 || !coarsest); i++)
+      for (gsize i = start + least; i < n && (i <= start + most || !coarsest); i++)
         if ((guint64)(codes[i - 1] ^ codes[i]) > coarsest)
           {
             coarsest = (guint64)(codes[i - 1] ^ codes[i]);

@@ -42,6 +42,7 @@ def _arguments() -> argparse.Namespace:
     add("--only", action="append", choices=systems, help="a system to time; by default all")
     add("--store", choices=["folder", "hbase"], default="folder", help="of scoii")
     add("--plan", type=Path, default=ROOT / "deploy/demo-mall.geojson", help="GeoJSON in metres")
+    add("--lonlat", type=Path, nargs="+", default=[], help="more fixes for the section ibstcode")
     add("--days", type=int, default=7)
     add("--visitors", type=int, default=1200, help="each day")
     add("--seed", type=int, default=1, help="of the workload and the questions")
@@ -61,8 +62,9 @@ def main() -> int:
     standard = Workload(work / name, plan, lambda: simulate(read_cells(plan), *size))
     peers = [peer for peer in PEERS if peer.lower() in arguments.only]
     with ExitStack() as cleanup:
+        ours = OURS in arguments.only
         session = Session(
-            standard, size[2], peers, OURS in arguments.only, arguments.store, cleanup
+            standard, size[2], peers, ours, arguments.store, cleanup, arguments.lonlat
         )
         count = f"{len(standard.table):,} synthetic fixes on {len(standard.cells):,} cells."
         session.report.notes.append(count)

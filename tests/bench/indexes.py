@@ -1,9 +1,8 @@
 """The two papers' own experiments: locating a fix, and keys for space and time."""
 
 import json
-from contextlib import nullcontext
 
-from harness import BUILD, run
+from harness import BUILD, HBase, run
 
 from . import driver
 from .report import BASELINE, OURS, Job, figure
@@ -31,10 +30,12 @@ def locate(session: Session) -> None:
 
 def ibstcode(session: Session) -> None:
     inputs: dict[str, list] = {"Uniform": ["uniform"], "Standard": ["metres", session.standard.csv]}
+    if session.lonlat:
+        inputs["Given in degrees"] = ["lonlat", *session.lonlat]
     rows = []
-    with nullcontext() if session.hbase.master.running else session.hbase:
-        for title, arguments in inputs.items():
-            program = BUILD / "bench-ibstcode", session.hbase.address
+    for title, arguments in inputs.items():
+        with HBase(session.scratch()) as hbase:
+            program = BUILD / "bench-ibstcode", hbase.address
             for key in json.loads(run(*program, *arguments, timeout=driver.LONGEST_S).stdout):
                 level = str(key["level"] or "")
                 rows.append([title, key["key"], level, *(figure(key[cost]) for cost in COSTS)])

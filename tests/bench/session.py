@@ -2,7 +2,7 @@
 
 import tempfile
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -28,6 +28,7 @@ class Session:
     ours: bool
     store: str
     cleanup: ExitStack
+    lonlat: Sequence[Path] = ()
     report: Report = field(default_factory=Report)
 
     def scratch(self) -> Path:

@@ -1,0 +1,75 @@
+/* bench-boxes FOLDER SITE FLOOR: draws the picture of docs/ibstcode.md, as SVG. It shows those
+ * blocks of the first segment's space index that hold the floor at the middle of the segment's
+ * fixes, and a sample of their fixes. The site must be in metres, and no server may be running. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "index/scan.h"
+#include "site/catalog.h"
+#include "store/folder.h"
+
+#define SAMPLE_EVERY 24
+
+static gboolean
+draw_block (gconstpointer data, const ScoiiExtent *extent, G_GNUC_UNUSED gpointer user_data)
+{
+  const ScoiiTracks *block = data;
+  const ScoiiBox box = extent->box;
+  ScoiiFix fixes[SCOII_TRACK_FIXES];
+
+  printf ("<g stroke=\"hsl(%u,65%%,40%%)\"><title>IBSTCode %u: %u fixes</title>\n"
+          "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" stroke-width=\"2\"/><path d=\"",
+          block->block.id.number * 67 % 360, block->block.id.number, extent->count, box.x0 / 100,
+          -box.y1 / 100, (box.x1 - box.x0) / 100, (box.y1 - box.y0) / 100);
+  for (guint32 t = 0, seen = 0; t < block->n_tracks; t++)
+    {
+      scoii_tracks_decode (block, &block->tracks[t], SCOII_WITH_POSITIONS, fixes);
+      for (guint i = 0; i < block->tracks[t].n_fixes; i++)
+        if (seen++ % SAMPLE_EVERY == 0)
+          printf ("M%d %dh0", fixes[i].x / 100, -fixes[i].y / 100);
+    }
+  printf ("\"/></g>\n");
+  return TRUE;
+}
+
+static void
+draw (ScoiiScan *scan, ScoiiSource *source, const char *floor)
+{
+  const ScoiiDirectory *table = scoii_scan_get_directory (scan, source, SCOII_KIND_SPACE);
+  const guint32 *floors = scoii_scan_get_floors (scan, source, NULL);
+  const ScoiiBox all = source->segment->box;
+  const gint64 middle = (table->data[table->n / 2].first + table->data[table->n / 2].last) / 2;
+
+  printf ("<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"%d %d %d %d\" fill=\"none\" "
+          "stroke-width=\"3\" stroke-linecap=\"round\" style=\"background:#fff\">\n",
+          all.x0 / 100, -all.y1 / 100, (all.x1 - all.x0) / 100, (all.y1 - all.y0) / 100);
+  for (guint32 i = 0; i < table->n; i++)
+    if (table->data[i].first <= middle && middle <= table->data[i].last
+        && g_str_equal (scoii_scan_get_floor_name (scan, floors[table->data[i].low]), floor))
+      scoii_scan_each_block (scan, source, SCOII_KIND_SPACE, &i, 1, draw_block, NULL);
+  printf ("</svg>\n");
+}
+
+int
+main (int argc, char **argv)
+{
+  g_autoptr (GError) error = NULL;
+  ScoiiStore *store = argc == 4 ? scoii_folder_open (argv[1], &error) : NULL;
+  ScoiiCatalog *catalog
+      = store ? scoii_catalog_open (store, &(ScoiiCatalogOptions){ .memory = 1 << 30 }, &error)
+              : NULL;
+  ScoiiSnapshot *snapshot = catalog ? scoii_catalog_read (catalog, argv[2], NULL, &error) : NULL;
+  ScoiiScan *scan = snapshot ? scoii_scan_new (scoii_snapshot_get_view (snapshot), NULL) : NULL;
+  gboolean drawn = scan && scan->n_sources > 0 && scan->sources->segment;
+
+  if (drawn)
+    draw (scan, scan->sources, argv[3]);
+  else
+    g_printerr ("%s\n", error ? error->message : "usage: bench-boxes FOLDER FOLDED_SITE FLOOR");
+  scoii_scan_free (scan);
+  g_clear_pointer (&snapshot, scoii_snapshot_unref);
+  g_clear_pointer (&catalog, scoii_catalog_free);
+  if (store)
+    store->ops->free (store);
+  return drawn ? EXIT_SUCCESS : EXIT_FAILURE;
+}
