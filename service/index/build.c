@@ -6,8 +6,8 @@
 #include "model/sort.h"
 
 #define SLAB_FIXES (1 << 20)
-#define SLAB_MAX_FIXES (3 << 19)
-#define TILED_SPANS (1 << 19) /* rows by cell are sorted this many at a time */
+#define SLAB_MAX_FIXES (15 << 17) /* a full tail, so that a fold takes one pass */
+#define TILED_SPANS (1 << 19)     /* rows by cell are sorted this many at a time */
 #define LONGEST_SPAN (SCOII_DAY / 6)
 
 typedef struct

@@ -9,8 +9,6 @@
 #include "model/vector.h"
 
 #define MAX_PAGES (SCOII_TAIL_MAX_FIXES / SCOII_TAIL_PAGE)
-#define CROWD 4096 /* objects that stay in the processor's cache */
-#define PREFETCHED 32
 
 typedef struct
 {
@@ -125,24 +123,6 @@ enter (ScoiiTailPart *now, Dictionary *dictionary, guint32 *count, const char *n
   return number + 1;
 }
 
-/* In a live feed nearly every fix is of another object, whose entry has left the cache. */
-static void
-prefetch_objects (const ScoiiTail *tail, const ScoiiBatch *batch, const ScoiiFix *fixes, gsize n,
-                  const guint32 *objects)
-{
-  guint64 hashes[PREFETCHED];
-  guint32 likely[PREFETCHED];
-  gsize n_hashes = 0;
-
-  for (gsize i = 0; i < MIN (n, PREFETCHED); i++)
-    if (!objects[fixes[i].object])
-      hashes[n_hashes++] = scoii_name_hash (batch->objects[fixes[i].object]);
-  scoii_names_prefetch (tail->objects.names, hashes, n_hashes, likely);
-  for (gsize i = 0; i < n_hashes; i++)
-    if (likely[i] != SCOII_NO_NAME)
-      __builtin_prefetch (entry_of (&tail->objects, likely[i]), 1);
-}
-
 /* Appends @n fixes, which all go on one page. @objects and @floors remember what enter gave. */
 static void
 fill_page (ScoiiTail *tail, const ScoiiBatch *batch, const ScoiiFix *fixes, gsize n,
@@ -152,15 +132,12 @@ fill_page (ScoiiTail *tail, const ScoiiBatch *batch, const ScoiiFix *fixes, gsiz
   Page *page = tail->pages[now->n_fixes / SCOII_TAIL_PAGE];
   gint64 first = page->first, last = page->last;
   ScoiiBox box = page->box;
-  const gboolean crowded = now->n_objects > CROWD;
 
   for (gsize i = 0; i < n; i++, now->n_fixes++)
     {
       ScoiiFix fix = fixes[i];
       Entry *entry;
 
-      if (crowded && i % PREFETCHED == 0)
-        prefetch_objects (tail, batch, fixes + i, n - i, objects);
       if (G_UNLIKELY (!objects[fix.object]))
         objects[fix.object]
             = enter (now, &tail->objects, &now->n_objects, batch->objects[fix.object]);

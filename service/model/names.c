@@ -111,26 +111,6 @@ scoii_names_add (ScoiiNames *names, const char *name)
   return scoii_names_add_hashed (names, name, scoii_name_hash (name));
 }
 
-void
-scoii_names_prefetch (const ScoiiNames *names, const guint64 *hashes, gsize n, guint32 *likely)
-{
-  for (gsize i = 0; i < n; i++)
-    __builtin_prefetch (&names->slots[hashes[i] & names->mask]);
-  for (gsize i = 0; i < n; i++)
-    {
-      guint32 at = (guint32)hashes[i];
-
-      while (names->slots[at & names->mask].number
-             && names->slots[at & names->mask].hash != (guint32)hashes[i])
-        at++;
-      if ((likely[i] = names->slots[at & names->mask].number - 1) != SCOII_NO_NAME)
-        __builtin_prefetch (&names->texts.data[likely[i]]);
-    }
-  for (gsize i = 0; i < n; i++)
-    if (likely[i] != SCOII_NO_NAME)
-      __builtin_prefetch (names->texts.data[likely[i]]);
-}
-
 guint32
 scoii_names_find (const ScoiiNames *names, const char *name, guint64 hash)
 {

@@ -18,11 +18,6 @@ void scoii_names_free (ScoiiNames *names);
 guint32 scoii_names_add (ScoiiNames *names, const char *name);
 guint32 scoii_names_add_hashed (ScoiiNames *names, const char *name, guint64 hash);
 
-/* Asks the processor for what finding these hashes will touch, so that its misses overlap. Sets
- * @likely to the number that each probably has, or to SCOII_NO_NAME. */
-void scoii_names_prefetch (const ScoiiNames *names, const guint64 *hashes, gsize n,
-                           guint32 *likely);
-
 /* Returns: the number of @name, or SCOII_NO_NAME. */
 guint32 scoii_names_find (const ScoiiNames *names, const char *name, guint64 hash);
 

@@ -28,7 +28,7 @@ def prepare(session: Session) -> None:
 
 MAIN = [prepare, table.queries, table.batches, table.live, table.hbase, indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
-OTHER += [strain.commands, indexes.ibstcode, accuracy]
+OTHER += [strain.writers, strain.commands, indexes.ibstcode, accuracy]
 SECTIONS = {section.__name__: [section] for section in MAIN + OTHER} | {
     "main": MAIN,
     "other": OTHER,

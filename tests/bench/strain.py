@@ -4,8 +4,10 @@ import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +32,19 @@ def _weeks(workload: Workload) -> int:
     return (int(np.ptp(workload.table["time"].to_numpy())) // (7 * DAY) + 2) * 7 * DAY
 
 
+def _moved(workload: Workload, name: str, shift: int, suffix: str = "") -> Path:
+    """The workload's batches at other times, and with `suffix` on each object."""
+
+    def write(path: Path) -> None:
+        table = workload.table
+        who = pyarrow.compute.binary_join_element_wise(table["object"].cast("string"), suffix, "")
+        times = pa.array(table["time"].to_numpy() + shift)
+        moved = table.set_column(0, "object", who).set_column(1, "time", times)
+        driver.write_requests(path, driver.batches(moved, BATCH))
+
+    return workload.file(f"{name}-batches", write)
+
+
 def _medians(session: Session, server: Server, workload: Workload, count: int = 100) -> list[str]:
     found = []
     for series in questions.SMALL:
@@ -43,12 +58,16 @@ MEDIANS = [f"{series.title} (ms)" for series in questions.SMALL]
 
 
 def tenfold(session: Session) -> None:
-    """The workload ten times over, each copy earlier than the last."""
-    workload, rows = session.standard, []
-    for rounds in 1, 10:
+    """The workload with nine earlier copies. Sent newest first, a fold may span two of them."""
+    workload, rows, step = session.standard, [], _weeks(session.standard)
+    for title, rounds, first, shift in [
+        ("Once", 1, batch_file(workload), 0),
+        ("Ten times", 10, _moved(workload, "earlier", -9 * step), step),
+        ("Ten times, newest first", 10, batch_file(workload), -step),
+    ]:
         with session.server() as server:
-            count, options = rounds * len(workload.table), {"rounds": rounds, "depth": 16}
-            rate = stream(server, batch_file(workload), count, **options, shift=-_weeks(workload))
+            count = rounds * len(workload.table)
+            rate = stream(server, first, count, rounds=rounds, depth=16, shift=shift)
             server.call("Compact", site=SITE)
             medians, memory = _medians(session, server, workload), peak_memory(server.pid)
             server.stop()
@@ -57,8 +76,8 @@ def tenfold(session: Session) -> None:
             server.call("TrajectoryQuery", site=SITE, object=workload.table["object"][0].as_py())
             restart = time.perf_counter() - began
             assert_holds(server, count)
-        rows.append([figure(count), figure(rate), *medians, figure(memory), figure(restart)])
-    header = ["Fixes", "Streamed (fixes/s)", *MEDIANS, "Peak MiB", "Restart and answer (s)"]
+        rows.append([title, figure(rate), *medians, figure(memory), figure(restart)])
+    header = ["The workload", "Streamed (fixes/s)", *MEDIANS, "Peak MiB", "Restart and answer (s)"]
     session.report.add_table("Ten times the size", header, rows)
 
 
@@ -66,15 +85,7 @@ def mixed(session: Session) -> None:
     """Small questions about one copy of the workload, while later ones arrive in the same site."""
     workload, rows = session.standard, []
     count, shift = len(workload.table), _weeks(workload)
-
-    def write(path):
-        table = workload.table
-        others = pyarrow.compute.binary_join_element_wise(table["object"].cast("string"), "b", "")
-        later = table.set_column(0, "object", others)
-        later = later.set_column(1, "time", pa.array(table["time"].to_numpy() + shift))
-        driver.write_requests(path, driver.batches(later, BATCH))
-
-    later = workload.file("later-batches", write)
+    later = _moved(workload, "later", shift, "b")
     with session.server() as server, ThreadPoolExecutor(4) as pool:
         top = stream(server, batch_file(workload), count, depth=16)
         drawn = {s: [*chain(*questions.draw(workload, s, session.seed))] for s in questions.SMALL}
@@ -212,6 +223,27 @@ def shapes(session: Session) -> None:
             )
     header = ["Input", "Loaded (fixes/s)", "Bytes a fix", *MEDIANS, "Peak MiB"]
     session.report.add_table(f"Other shapes of {len(part):,} fixes", header, rows)
+
+
+def writers(session: Session) -> None:
+    """Four servers on HBase write batches of 10,000 to one site, each as fast as it can."""
+    table, folder = session.standard.table.slice(0, SHAPE_FIXES), session.scratch()
+    batches = list(driver.batches(table, BATCH))
+    feeds = [driver.write_requests(folder / str(i), batches[i::4]) for i in range(4)]
+    with session.server("hbase") as first, ExitStack() as held, ThreadPoolExecutor(4) as pool:
+        others = [held.enter_context(Server(folder / f"log{i}", first.store)) for i in range(3)]
+        jobs = [
+            pool.submit(driver.drive, server, "Ingest", feed)
+            for server, feed in zip([first, *others], feeds, strict=True)
+        ]
+        waits = [[ack.received - ack.sent for ack in job.result()] for job in jobs]
+        assert_holds(first, len(table))
+    rows = [
+        [str(i + 1), *map(figure, (*median_and_p99(own), max(own) * 1000))]
+        for i, own in enumerate(waits)
+    ]
+    header = ["Server", "Median wait (ms)", "99th percentile", "Longest"]
+    session.report.add_table("Four writers on one site", header, rows)
 
 
 def small(session: Session) -> None:
