@@ -19,7 +19,9 @@ endif()
 function(scoii_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion -Wshadow -Wformat=2
                                            -Wstrict-prototypes -Wmissing-prototypes -Werror)
-  # Clang 14 takes a variable that is only there for its g_autoptr cleanup for unused.
-  target_compile_options(${target} PRIVATE $<$<C_COMPILER_ID:Clang>:-Wno-unused-variable
-                                           -Wno-unused-but-set-variable>)
+  # Clang 14 overlooks a g_autoptr's cleanup, and designators in an outer initializer.
+  if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+    target_compile_options(${target} PRIVATE -Wno-unused-variable -Wno-unused-but-set-variable
+                                             -Wno-missing-field-initializers)
+  endif()
 endfunction()
