@@ -148,6 +148,10 @@ read_row (Batch *batch, const Layout *layout, const ScoiiRow *row, GError **erro
 
   if (!*object)
     return scoii_refuse (error, "the object is missing");
+  for (const char *const *time = (const char *[]){ from, to, NULL }; *time; time++)
+    if (strlen (*time) == 5 && strspn (*time, "0123456789") == 5)
+      return scoii_refuse (error, "%s may be a spreadsheet's count of days: save it as a date",
+                           *time);
   if (!scoii_option_time (batch->context, "from", *from ? from : NULL, &begin, &window.begin, error)
       || !scoii_option_time (batch->context, "to", *to ? to : NULL, &end, &window.end, error))
     return FALSE;

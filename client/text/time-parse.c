@@ -48,6 +48,7 @@ struct ScoiiTimeParser
   Order order;
   int decimals;   /* of a second, in the unit of numbers; -1 to go by their size */
   char **pattern; /* cut after the seconds */
+  gboolean counts_seconds, counted_days;
   ScoiiTimeDoubts doubts;
   CachedHour *hours; /* GLib searches all of a zone's history for each time */
 };
@@ -388,6 +389,18 @@ fail (GError **error, ScoiiTimeError code, const char *text, const char *why)
   return FALSE;
 }
 
+/* A spreadsheet's days of this century have five digits and a fraction. Any other number shows that
+ * the file counts Unix time. */
+static gboolean
+may_count_days (ScoiiTimeParser *parser, const char *text, gint64 time)
+{
+  parser->counts_seconds |= parser->decimals >= 0 || time < 36526000 || time >= 73051000
+                            || (!parser->counted_days && !strpbrk (text, ".,"));
+  parser->counted_days = !parser->counts_seconds;
+  parser->doubts.early -= parser->counted_days ? 1 : 0;
+  return parser->counted_days;
+}
+
 static gboolean
 parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **error)
 {
@@ -401,7 +414,10 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
         return fail (error, SCOII_TIME_ERROR_INVALID, text, "does not match --time-format");
     }
   else if (read_number (parser, text, time))
-    return TRUE;
+    return !may_count_days (parser, text, *time)
+           || fail (error, SCOII_TIME_ERROR_INVALID, text,
+                    "may be a spreadsheet's count of days: save the column as dates, or give "
+                    "--time-format s");
   else if (!read_civil (text, &civil, &order))
     return fail (error, SCOII_TIME_ERROR_INVALID, text,
                  "is not a time such as 2024-03-04T09:30:00Z, 2024-03-04 09:30 or 1709544600");

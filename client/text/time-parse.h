@@ -44,7 +44,7 @@ gboolean scoii_time_parser_knows_order (const ScoiiTimeParser *parser);
 typedef struct
 {
   guint64 repeated; /* local times that occur twice as the clocks go back, read as the first */
-  guint64 early;    /* numbers that fall before 1980, as 20240304 and a spreadsheet's 45355.4 do */
+  guint64 early;    /* numbers that fall before 1980, as 20240304 does */
   guint64 rounded;  /* numbers such as 1.70954E+12, to which a spreadsheet cuts a long one */
 } ScoiiTimeDoubts;
 

@@ -141,10 +141,11 @@ def test_labels_from_a_file(site, tmp_path, text):
 
 def test_a_bad_row_of_labels_is_named_and_the_rest_are_set(site):
     rows = "".join(f"badge-{number},staff,\n" for number in range(3000))
-    text = f"object,role,from\nann,staff,soon\n,staff,\n{rows}"
+    text = f"object,role,from\nann,staff,soon\n,staff,\nbob,staff,45355\n{rows}"
     done = site.server.scoii("label", site.name, "--file", "-", input=text, check=False)
     assert done.returncode == 1
     assert ":2: from: " in done.stderr and ":3: the object is missing" in done.stderr
+    assert ":4: 45355 may be a spreadsheet's" in done.stderr
     assert len(labels_of(site)) == 3000
 
 

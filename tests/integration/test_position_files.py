@@ -208,7 +208,7 @@ DOUBTS = {
     "centimetres": [placed("1500,225", "1200,900"), "OUTSIDE THE PLAN: 2 of 2", "--units cm"],
     "swapped": [placed("1,15", "2,19"), "OUTSIDE THE PLAN", "x and y swapped"],
     "floor codes": [CLEAN.replace("F1", "20040"), '"20040". The plan has "-1", "F1"', "--alias"],
-    "spreadsheet days": [timed("45355.4375", T), "1 time came to before 1980"],
+    "a date as a number": [timed("20240304", T), "1 time came to before 1980"],
     "rounded times": [timed("1.70954E+12", T), "a spreadsheet has rounded"],
     "clocks go back": [timed("2024-10-27 02:30", T), "the clocks repeat"],
 }
