@@ -116,6 +116,12 @@ scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block)
     evict (cache, cache->uses.tail->data);
 }
 
+gsize
+scoii_cache_get_work_limit (const ScoiiCache *cache)
+{
+  return cache->work_limit;
+}
+
 gboolean
 scoii_cache_take_work (ScoiiCache *cache, gsize bytes)
 {

@@ -45,6 +45,7 @@ void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);
 /* @data is a block, or NULL. */
 void scoii_block_unref (gconstpointer data);
 
+gsize scoii_cache_get_work_limit (const ScoiiCache *cache);
 /* Returns: FALSE, taking nothing, if the allowance has less than @bytes left. */
 gboolean scoii_cache_take_work (ScoiiCache *cache, gsize bytes);
 void scoii_cache_return_work (ScoiiCache *cache, gsize bytes);

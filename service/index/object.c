@@ -36,7 +36,7 @@ get_object (ScoiiScan *scan, const char *name, guint64 hash)
     return state->objects.data[number];
   *scoii_vector_push (&state->objects) = object = scoii_scan_alloc (scan, sizeof *object);
   scoii_object_init (scan, object, scoii_names_get (state->names, number), hash);
-  object->number = number;
+  object->number = state->first_number + number;
   if (scan->allow && object->n_allowed)
     {
       gsize bytes = object->n_allowed * sizeof (ScoiiWindow);
@@ -56,13 +56,40 @@ scoii_scan_get_object (ScoiiScan *scan, const char *name)
 ScoiiObject *
 scoii_scan_get_numbered (const ScoiiScan *scan, guint32 number)
 {
-  return scan->state->objects.data[number];
+  return scan->state->objects.data[number - scan->state->first_number];
 }
 
 guint32
 scoii_scan_count_objects (const ScoiiScan *scan)
 {
-  return (guint32)scan->state->objects.n;
+  return scan->state->first_number + (guint32)scan->state->objects.n;
+}
+
+/* Whether the scan's turn has no name from @first to @last, which is NULL for no end. */
+static gboolean
+is_out_of_turn (const ScoiiScanState *state, const char *first, const char *last)
+{
+  return state->from_name
+         && ((last && strcmp (last, state->from_name) < 0)
+             || (state->to_name && strcmp (first, state->to_name) >= 0));
+}
+
+/* Whether the turn needs nothing from the page of a roster that has the object @number. */
+static gboolean
+skips_page (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  const gsize at = number / SCOII_ROSTER_PAGE;
+  const ScoiiManifest *manifest;
+  ScoiiSourcePage *page;
+
+  if (G_LIKELY (!scan->state->from_name) || source->tail)
+    return FALSE;
+  page = scoii_scan_get_page (scan, source, number);
+  if (!page->out_of_turn && !page->roster && (manifest = scoii_scan_get_manifest (scan, source)))
+    page->out_of_turn
+        = is_out_of_turn (scan->state, manifest->pages.data[at],
+                          at + 1 < manifest->pages.n ? manifest->pages.data[at + 1] : NULL);
+  return page->out_of_turn;
 }
 
 static gboolean
@@ -78,6 +105,8 @@ scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number, Scoi
                       const char **name)
 {
   *name = "";
+  if (skips_page (scan, source, number))
+    return FALSE;
   if (source->tail)
     {
       ScoiiTailObject object = scoii_tail_get_object (source->tail, number);
@@ -105,7 +134,7 @@ scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number, Scoi
       *piece = (ScoiiPiece){ source, entry, number, entry->first, entry->last };
       *name = entry->name;
     }
-  return !is_erased (scan, source, *name);
+  return !is_erased (scan, source, *name) && !is_out_of_turn (scan->state, *name, *name);
 }
 
 /* Returns: the only page of the roster that could have @name. */
@@ -202,6 +231,8 @@ scoii_scan_get_member (ScoiiScan *scan, ScoiiSource *source, guint32 number)
   ScoiiSourcePage *page = scoii_scan_get_page (scan, source, number);
   ScoiiMember **member;
 
+  if (G_UNLIKELY (!page->members) && skips_page (scan, source, number))
+    return NULL;
   if (G_UNLIKELY (!page->members))
     page->members
         = scoii_scan_alloc (scan, MIN (source->n_objects, SCOII_ROSTER_PAGE) * sizeof *member);

@@ -74,7 +74,8 @@ scoii_member_is_plain (const ScoiiMember *member, gint64 first, gint64 last)
 /* Returns: FALSE if @source has no fix of @object, or it is erased there. */
 gboolean scoii_scan_find_piece (ScoiiScan *scan, ScoiiSource *source, const ScoiiObject *object,
                                 ScoiiPiece *piece);
-/* Returns: FALSE if the object is erased from @source. Sets *@name either way. */
+/* Returns: FALSE if the object is erased from @source, or is another turn's. Sets *@name either
+ * way. */
 gboolean scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number,
                                ScoiiPiece *piece, const char **name);
 

@@ -17,6 +17,7 @@ typedef struct
   const ScoiiRoster *roster;
   ScoiiMember **members;
   ScoiiTailOrder *orders;
+  gboolean out_of_turn;
 } ScoiiSourcePage;
 
 typedef struct ScoiiSourceState
@@ -48,6 +49,10 @@ typedef struct ScoiiScanState
   SCOII_VECTOR (ScoiiObject *) objects;
   ScoiiWindow kept; /* from the horizon on */
   GArray *windows;
+
+  /* In a turn: the names that it sees, with NULL for no end, and its first object's number. */
+  const char *from_name, *to_name;
+  guint32 first_number;
 } ScoiiScanState;
 
 /* A scan that passes over everything once, for background work. It is not charged for memory, and

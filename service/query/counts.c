@@ -213,19 +213,33 @@ search_surroundings (Counting *counting)
 }
 
 void
+scoii_counts_begin (ScoiiCounts *counts, guint32 start, guint32 end)
+{
+  counts->start = start;
+  counts->end = end;
+
+  const gsize n_slots = scoii_counts_get_slot (counts, end, 1) + 1;
+  scoii_counts_clear (counts);
+  counts->counts = g_new0 (ScoiiCount, n_slots);
+  scoii_pairs_init (&counts->inside, counts->query->thrifty ? G_MAXSIZE : n_slots);
+  scoii_pairs_init (&counts->near, counts->query->thrifty ? G_MAXSIZE : n_slots);
+}
+
+void
 scoii_counts_take (ScoiiCounts *counts)
 {
   Counting counting = {
     .counts = counts,
     .window = scoii_schedule_get_window (counts->schedule, counts->start, counts->end),
   };
-  const gsize n_slots = scoii_counts_get_slot (counts, counts->end, 1) + 1;
 
-  scoii_counts_clear (counts);
-  counts->counts = g_new0 (ScoiiCount, n_slots);
-  scoii_pairs_init (&counts->inside, n_slots);
-  scoii_pairs_init (&counts->near, n_slots);
-
+  /* No object of an earlier turn comes again. */
+  if (counts->query->thrifty && !(counts->passing && counts->distance <= 0))
+    {
+      scoii_pairs_clear (&counts->inside);
+      scoii_pairs_init (&counts->inside, G_MAXSIZE);
+    }
+  counts->charged = counts->query->thrifty ? 0 : counts->charged;
   scoii_each_sighting (counts->query->scan, counts->choice, counting.window, take_sightings,
                        &counting);
   settle (&counting);

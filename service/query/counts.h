@@ -16,9 +16,10 @@ typedef struct
   ScoiiQuery *query;
   const ScoiiChoice *choice;
   const ScoiiSchedule *schedule;
-  guint32 start, end; /* the buckets */
-  double distance;    /* for passing, in metres */
+  gboolean passing; /* scoii_counts_has_near will be asked */
+  double distance;  /* for passing, in metres */
 
+  guint32 start, end;      /* the buckets */
   ScoiiCount *counts;      /* by slot */
   ScoiiPairs inside, near; /* which objects have been counted where */
   gsize charged;
@@ -30,7 +31,9 @@ scoii_counts_get_slot (const ScoiiCounts *counts, guint32 bucket, guint32 rank)
   return (bucket - counts->start) * counts->choice->n_places + rank - 1;
 }
 
-/* Counts afresh, for the members above the gap. */
+/* Starts afresh, for the members above the gap and the buckets from @start to before @end. */
+void scoii_counts_begin (ScoiiCounts *counts, guint32 start, guint32 end);
+/* Adds the objects of the query's scan. */
 void scoii_counts_take (ScoiiCounts *counts);
 
 /* Whether the object with the scan's number @object is among the slot's near ones. */

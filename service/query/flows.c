@@ -61,6 +61,15 @@ add_object (ScoiiObject *object, gpointer data)
 }
 
 static void
+take_turn (gpointer data)
+{
+  Flows *flows = data;
+
+  flows->charged = 0;
+  scoii_stops_each_candidate (flows->query, &flows->choice, flows->window, add_object, flows);
+}
+
+static void
 mark_skipped (Flows *flows)
 {
   const ScoiiQuery *query = flows->query;
@@ -131,7 +140,7 @@ scoii_query_flows (ScoiiQuery *query, const ScoiiFlowsQuestion *question, ScoiiF
                         scoii_query_seek_place (query, texts[2], texts[3]));
   mark_skipped (&flows);
   if (!scoii_window_is_empty (query->window))
-    scoii_stops_each_candidate (query, &flows.choice, flows.window, add_object, &flows);
+    scoii_query_take_turns (query, flows.window, take_turn, &flows);
   give_flows (&flows, visit, user_data);
   g_free (flows.keys.data);
   g_free (flows.trips.data);

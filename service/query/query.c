@@ -109,6 +109,7 @@ scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
     .snapshot = snapshot,
     .view = view,
     .scan = scoii_scan_new (view, question->cancel),
+    .thrifty = question->thrifty,
     .position.texts = { "", "", "", "" },
   };
   if (!set_options (query, question, error)
@@ -134,6 +135,16 @@ scoii_query_free (ScoiiQuery *query)
   g_clear_pointer (&query->filter, scoii_label_filter_free);
   g_clear_pointer (&query->next_page, g_bytes_unref);
   g_free (query);
+}
+
+void
+scoii_query_take_turns (ScoiiQuery *query, ScoiiWindow window, ScoiiTurnFunc take,
+                        gpointer user_data)
+{
+  if (query->thrifty)
+    scoii_scan_take_turns (&query->scan, window, take, user_data);
+  else
+    take (user_data);
 }
 
 ScoiiCell

@@ -10,6 +10,7 @@
 #pragma once
 
 #include "index/object.h"
+#include "index/turns.h"
 #include "plan/grouping.h"
 #include "site/snapshot.h"
 
@@ -30,6 +31,7 @@ typedef struct
   const guint8 *page;       /* an earlier query's next_page */
   gsize page_size;
   const ScoiiCancel *cancel;
+  gboolean thrifty; /* takes longer and less memory: for another try after SCOII_ERROR_EXHAUSTED */
 } ScoiiQuestion;
 
 /* Where a page begins. Each kind of question gives these its own meaning. */
@@ -52,7 +54,7 @@ typedef struct
   ScoiiGrouping *grouping; /* or NULL */
   guint32 n_places;
 
-  gboolean resumed;
+  gboolean thrifty, resumed;
   ScoiiPosition position; /* zeros and "" unless resumed */
   GBytes *next_page;      /* NULL unless a row was refused */
 
@@ -102,6 +104,12 @@ void scoii_query_choose_places (ScoiiQuery *query, const guint32 *places, guint3
 
 /* Returns: the first place that does not sort before @id and @name; one past the last if none. */
 guint32 scoii_query_seek_place (const ScoiiQuery *query, const char *id, const char *name);
+
+/* Calls @take to deal with the objects. A thrifty query does so in turns, each with its own scan,
+ * so
+ * @take must keep no object, and must charge anew for whatever else it has kept. */
+void scoii_query_take_turns (ScoiiQuery *query, ScoiiWindow window, ScoiiTurnFunc take,
+                             gpointer user_data);
 
 /* Sets next_page. */
 void scoii_query_suspend (ScoiiQuery *query, const ScoiiPosition *position);

@@ -32,6 +32,8 @@ typedef struct
   ScoiiCounts counts;
   ScoiiRangeTotals *totals;
 
+  ScoiiWindow window; /* of the visits */
+  guint32 n_objects;
   SCOII_VECTOR (Visit) visits;
   gsize charged;
   ScoiiKeyed *order; /* of the visits, by place and begin */
@@ -82,15 +84,40 @@ link_previous (Range *range)
 }
 
 static void
-gather_visits (Range *range, ScoiiWindow window)
+count_entries (gpointer data)
 {
+  Range *range = data;
   ScoiiQuery *query = range->query;
+
+  scoii_stops_in (query, &range->choice, query->window, query->settings.min_dwell, count_entry,
+                  range);
+}
+
+static void
+take_turn (gpointer data)
+{
+  Range *range = data;
+  ScoiiQuery *query = range->query;
+
+  scoii_counts_take (&range->counts);
+  range->charged = query->thrifty ? 0 : range->charged;
+  scoii_stops_in (query, &range->choice, range->window, query->settings.min_dwell, add_visit,
+                  range);
+  range->n_objects = scoii_scan_count_objects (query->scan);
+}
+
+/* Takes the counts and the visits of the buckets from @first to before @end. */
+static void
+gather (Range *range, guint32 first, guint32 end)
+{
   ScoiiKeyed *order;
   gsize n;
 
+  range->window = scoii_schedule_get_window (&range->schedule, first, end);
+  range->window.from -= range->question->look_back;
   range->visits.n = 0;
-  window.from -= range->question->look_back;
-  scoii_stops_in (query, &range->choice, window, query->settings.min_dwell, add_visit, range);
+  scoii_counts_begin (&range->counts, first, end);
+  scoii_query_take_turns (range->query, range->window, take_turn, range);
   n = range->visits.n;
 
   /* A visit of no length goes before one that begins with it. */
@@ -115,7 +142,7 @@ gather_visits (Range *range, ScoiiWindow window)
     }
 
   g_free (range->stamps);
-  range->stamps = g_new0 (guint64, scoii_scan_count_objects (query->scan) + 1);
+  range->stamps = g_new0 (guint64, range->n_objects + 1);
   if (range->question->look_back)
     link_previous (range);
 }
@@ -236,7 +263,7 @@ measure_occupancy (const Range *range, ScoiiRangeRow *row)
 static void
 fill_row (Range *range, ScoiiRangeRow *row, const Cursor *cursor, guint32 slot)
 {
-  const gboolean passing = range->question->passers_by || range->question->passing_distance > 0;
+  const gboolean passing = range->counts.passing;
 
   range->n_rows++;
   range->lengths.n = range->begins.n = range->ends.n = 0;
@@ -320,13 +347,9 @@ give_rows (Range *range, ScoiiRangeRowFunc visit, gpointer user_data)
     {
       const guint32 end = MIN (n_buckets, bucket + MAX (slots / n_places, 1));
 
-      range->counts.start = bucket;
-      range->counts.end = end;
-      scoii_counts_take (&range->counts);
-      gather_visits (range, scoii_schedule_get_window (&range->schedule, bucket, end));
+      gather (range, bucket, end);
       if (!counted && end < n_buckets)
-        scoii_stops_in (query, &range->choice, query->window, query->settings.min_dwell,
-                        count_entry, range);
+        scoii_query_take_turns (query, query->window, count_entries, range);
       for (gsize i = 0; !counted && end == n_buckets && i < range->visits.n; i++)
         count_entry (NULL, &(ScoiiStop){ .begin = range->visits.data[i].begin }, range);
       counted = TRUE;
@@ -364,6 +387,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
     query,
     &range.choice,
     &range.schedule,
+    .passing = question->passers_by || question->passing_distance > 0,
     .distance = question->passing_distance,
   };
   range.cursors = scoii_scan_alloc (query->scan, (range.choice.n_places + 1) * sizeof (Cursor));

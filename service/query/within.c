@@ -7,6 +7,8 @@ typedef struct
 {
   ScoiiWithin *within;
   ScoiiSquares *squares; /* or NULL */
+  ScoiiQuery *query;
+  const ScoiiArea *area;
 } Count;
 
 typedef struct
@@ -112,6 +114,16 @@ count_track (ScoiiObject *object, const ScoiiTrack *track, gpointer user_data)
   return TRUE;
 }
 
+static void
+count_turn (gpointer user_data)
+{
+  Count *count = user_data;
+  ScoiiAreaVisitor visitor
+      = { count->squares ? SCOII_WITH_POSITIONS : 0, TRUE, count_fixes, count_track, count };
+
+  scoii_area_visit (count->query->scan, count->area, &visitor);
+}
+
 gboolean
 scoii_query_within (ScoiiQuery *query, const ScoiiRegion *region, const ScoiiSquaresSpec *grid,
                     ScoiiWithin *within, GError **error)
@@ -127,10 +139,9 @@ scoii_query_within (ScoiiQuery *query, const ScoiiRegion *region, const ScoiiSqu
 
   g_autoptr (ScoiiSquares) squares
       = grid ? scoii_squares_new (query->scan, *grid, query->resumed ? &last : NULL) : NULL;
-  ScoiiAreaVisitor visitor = { grid ? SCOII_WITH_POSITIONS : 0, TRUE, count_fixes, count_track,
-                               &(Count){ within, squares } };
   *within = (ScoiiWithin){ 0 };
-  scoii_area_visit (query->scan, &area, &visitor);
+  scoii_query_take_turns (query, area.window, count_turn,
+                          &(Count){ within, squares, query, &area });
   query->scan->stats.fixes_returned += within->n_fixes;
   if (squares)
     within->squares = scoii_squares_finish (squares, &within->n_squares, &more);

@@ -40,7 +40,8 @@ scoii_answer_begin (ScoiiCall *call, gconstpointer request, GError **error)
   *answer = (ScoiiAnswer){ .call = call, .arena = arena, .explain = options && options->explain };
   *question = (ScoiiQuestion){ .page = token ? token->data : NULL,
                                .page_size = token ? token->len : 0,
-                               .cancel = scoii_call_get_cancel (call) };
+                               .cancel = scoii_call_get_cancel (call),
+                               .thrifty = scoii_call_must_be_thrifty (call) };
   if (answer->explain && scoii_call_get_grant (call)->min_objects)
     {
       scoii_fail (error, SCOII_ERROR_DENIED,

@@ -44,6 +44,7 @@ struct ScoiiCall
   ScoiiClaim claim;
   grpc_byte_buffer *request;
   gsize n_requests;
+  gboolean thrifty;
   ScoiiArena *arena;
   gpointer state;
   GDestroyNotify free_state;

@@ -63,3 +63,5 @@ void scoii_call_wake (ScoiiCall *call);
  * Returns: TRUE, clearing *@error, if that is why try number @attempt failed and it is not the
  * last. */
 gboolean scoii_call_may_retry (guint attempt, GError **error);
+/* Whether an earlier attempt at this call ran out of memory. */
+gboolean scoii_call_must_be_thrifty (const ScoiiCall *call);

@@ -77,10 +77,16 @@ check_site (const ScoiiCall *call, const ProtobufCMessage *request, GError **err
 gboolean
 scoii_call_may_retry (guint attempt, GError **error)
 {
-  if (attempt == ATTEMPTS || !g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING))
+  if (attempt >= ATTEMPTS || !g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING))
     return FALSE;
   g_clear_error (error);
   return TRUE;
+}
+
+gboolean
+scoii_call_must_be_thrifty (const ScoiiCall *call)
+{
+  return call->thrifty;
 }
 
 static gboolean
@@ -98,7 +104,13 @@ answer (ScoiiCall *call, const ProtobufCMessage *request, GError **error)
           scoii_call_send (call, response);
           return TRUE;
         }
-      if (!scoii_call_may_retry (attempt, error))
+      if (!call->thrifty && call->claim.job.lane == SCOII_LANE_QUERY
+          && g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_EXHAUSTED))
+        {
+          call->thrifty = TRUE;
+          g_clear_error (error);
+        }
+      else if (!scoii_call_may_retry (attempt, error))
         return FALSE;
       scoii_arena_clear (&arena);
     }

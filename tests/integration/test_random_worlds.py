@@ -6,7 +6,7 @@ import pytest
 
 from harness.twin import Twin, joined, plain
 from harness.world import FLOOR_CODE, GROUPINGS, LABELS, World
-from reference import ALWAYS, DAY, MINUTE, SECOND, Label, Options, Window
+from reference import ALWAYS, DAY, HOUR, MINUTE, SECOND, Fix, Label, Options, Window
 
 
 @pytest.fixture
@@ -224,3 +224,24 @@ def test_pages_of_one(each_server, name, rng):
         assert len(twin.ask(kind, options=runs, pages=10**6)) > 1
     for kind in ("trajectory", "track"):
         assert len(twin.ask(kind, options=runs, pages=10**6, object="ab")) > 1
+
+
+def test_more_objects_than_fit_in_memory(start_server, rng):
+    """With the least memory, such a crowd is taken in turns. Some are in several sources."""
+    world, twin = World(rng), Twin(start_server("--memory", "256M"), "crowd")
+    twin.plan(world.cells)
+
+    def trip(who):
+        start = world.start + rng.randrange(DAY)
+        here, there = rng.sample(world.spots, 2)
+        return [Fix(who, start + i * 2 * MINUTE, *(here, there)[i // 3]) for i in range(5)]
+
+    twin.label(Label("7", "role", "staff"))
+    for first, end in (0, 40_000), (35_000, 70_000), (69_000, 80_000):
+        twin.site.compact()
+        twin.ingest([fix for who in range(first, end) for fix in trip(str(who))])
+    twin.ask("rows", every=12 * HOUR, look_back=HOUR)
+    twin.ask("rows", options=Options(without=("role=staff",)), passers_by=True)
+    twin.ask("flows")
+    counted = twin.site.call("WithinQuery")
+    assert (counted.fixes, counted.objects) == (len(twin.view().fixes), 80_000)
