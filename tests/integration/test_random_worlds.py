@@ -234,7 +234,8 @@ def test_more_objects_than_fit_in_memory(start_server, rng):
     def trip(who):
         start = world.start + rng.randrange(DAY)
         here, there = rng.sample(world.spots, 2)
-        return [Fix(who, start + i * 2 * MINUTE, *(here, there)[i // 3]) for i in range(5)]
+        pace, count = (2 * MINUTE, 5) if rng.random() < 0.03 else (SECOND, 1)
+        return [Fix(who, start + i * pace, *(here, there)[i // 3]) for i in range(count)]
 
     twin.label(Label("7", "role", "staff"))
     for first, end in (0, 40_000), (35_000, 70_000), (69_000, 80_000):
