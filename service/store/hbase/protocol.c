@@ -71,12 +71,13 @@ read_message_begin (ThriftProtocol *protocol, char **name, ThriftMessageType *ki
   return size;
 }
 
-/* Passes on @size, the outcome of reading the head of a struct or a container. */
+/* Passes on @size, the outcome of reading the head of a struct or a container. The library gets no
+ * GError for that, since it sets one for each unknown type and carries on. */
 static gint32
 descend (Guard *guard, gint32 size, const guint32 *n_elements, GError **error)
 {
   if (size < 0)
-    return -1;
+    return refuse (error, "is cut short, or makes no sense");
   if (guard->depth == MAX_DEPTH)
     return refuse (error, "is nested too deeply");
   if (n_elements && (guard->n_elements += *n_elements) > MAX_ELEMENTS)
@@ -90,7 +91,7 @@ read_struct_begin (ThriftProtocol *protocol, char **name, GError **error)
 {
   Guard *guard = GUARD (protocol);
 
-  return descend (guard, guard->inherited->read_struct_begin (protocol, name, error), NULL, error);
+  return descend (guard, guard->inherited->read_struct_begin (protocol, name, NULL), NULL, error);
 }
 
 static gint32
@@ -105,7 +106,7 @@ read_list_begin (ThriftProtocol *protocol, ThriftType *type, guint32 *count, GEr
 {
   Guard *guard = GUARD (protocol);
 
-  return descend (guard, guard->inherited->read_list_begin (protocol, type, count, error), count,
+  return descend (guard, guard->inherited->read_list_begin (protocol, type, count, NULL), count,
                   error);
 }
 
@@ -115,7 +116,7 @@ read_map_begin (ThriftProtocol *protocol, ThriftType *key, ThriftType *value, gu
 {
   Guard *guard = GUARD (protocol);
 
-  return descend (guard, guard->inherited->read_map_begin (protocol, key, value, count, error),
+  return descend (guard, guard->inherited->read_map_begin (protocol, key, value, count, NULL),
                   count, error);
 }
 
@@ -133,7 +134,9 @@ read_field_begin (ThriftProtocol *protocol, char **name, ThriftType *type, gint1
 {
   Guard *guard = GUARD (protocol);
   gint32 size = guard->inherited->read_field_begin (protocol, name, type, id, error);
-  if (size < 0 || *type == T_STOP)
+  if (size < 0 || (error && *error))
+    return -1;
+  if (*type == T_STOP)
     return size;
 
   guint64 bit = *id >= 0 && *id < 64 ? (guint64)1 << *id : 0;
