@@ -11,7 +11,8 @@
 #define BYTES_FOR_A_FOLDER ((gsize)768 << 20)
 
 #define PENDING_LIFE SCOII_DAY /* the longest that a restore may take */
-#define DEAD_LIFE SCOII_HOUR   /* longer than a write can be late */
+#define DEAD_LIFE SCOII_HOUR   /* longer than a write is usually late */
+#define NUMBERS_AN_AUDIT 32
 
 static void
 host_init (ScoiiHost *host, ScoiiStore *store, const ScoiiCatalogOptions *options)
@@ -388,6 +389,26 @@ scoii_catalog_delete (ScoiiCatalog *catalog, const char *name, const ScoiiCancel
          && catalog->host.store->ops->reclaim (catalog->host.store, error);
 }
 
+/* A server that was paused can write rows of a site long after its listing has gone. */
+static gboolean
+purge_forgotten (ScoiiCatalog *catalog, const ScoiiRegistry *registry, const ScoiiCancel *cancel,
+                 GError **error)
+{
+  const guint32 last = registry->last_number, start = g_random_int ();
+
+  for (guint32 step = 0; step < MIN (last, NUMBERS_AN_AUDIT); step++)
+    {
+      guint32 number = (guint32)(((guint64)start + step) % last) + 1;
+      gboolean listed = FALSE;
+
+      for (guint i = 0; i < registry->listings->len; i++)
+        listed |= g_array_index (registry->listings, ScoiiListing, i).number == number;
+      if (!listed && !scoii_upkeep_purge (&catalog->host, number, cancel, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
 scoii_catalog_audit (ScoiiCatalog *catalog, const ScoiiCancel *cancel, GError **error)
 {
@@ -405,8 +426,9 @@ scoii_catalog_audit (ScoiiCatalog *catalog, const ScoiiCancel *cancel, GError **
           && !scoii_upkeep_purge (host, listing->number, cancel, error))
         return FALSE;
     }
-  return scoii_registry_expire (host->store, now, now - PENDING_LIFE, now - DEAD_LIFE, cancel,
-                                error);
+  return purge_forgotten (catalog, &registry, cancel, error)
+         && scoii_registry_expire (host->store, now, now - PENDING_LIFE, now - DEAD_LIFE, cancel,
+                                   error);
 }
 
 static gint

@@ -130,7 +130,10 @@ scoii_upkeep_tidy (ScoiiSite *site, gboolean thorough, const ScoiiCancel *cancel
 {
   ScoiiJournal *journal = &site->journal;
   ScoiiRows rows = scoii_journal_rows (journal, cancel);
-  g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_read (journal, cancel, error);
+  /* Even in a folder, a write that failed may have landed since. */
+  g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_catch_up (journal, cancel, error)
+                                           ? scoii_journal_peek (journal, error)
+                                           : NULL;
   ScoiiCheckpoint checkpoint;
   gsize n_removed = 0;
 

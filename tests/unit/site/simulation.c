@@ -367,7 +367,13 @@ recover (void)
   ScoiiHead head = scoii_journal_get_head (&first->site->journal);
   require (!snapshot->view.masks && snapshot->view.n_tails == 0, "background work has stalled");
   DISK_FOREACH (world.network.disk, key, value)
-  require (is_needed (key, snapshot, &head), "garbage is left");
+  {
+    g_autofree char *wrong = g_strdup_printf (
+        "garbage of class %c is left: site %" G_GUINT64_FORMAT ", slot %" G_GUINT64_FORMAT,
+        key->bytes[1], scoii_key_read (key, 2, 4), scoii_key_read (key, 6, 8));
+
+    require (is_needed (key, snapshot, &head), wrong);
+  }
   for (gsize i = 0; i < snapshot->view.n_segments; i++)
     require (snapshot->view.segments[i].first >= snapshot->view.horizon - SCOII_HOUR
                  && snapshot->view.segments[i].revision == snapshot->view.revision,
