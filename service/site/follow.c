@@ -215,8 +215,15 @@ scoii_journal_read (ScoiiJournal *journal, const ScoiiCancel *cancel, GError **e
 
   if (own)
     return own;
-  return scoii_journal_catch_up (journal, cancel, error) ? scoii_journal_peek (journal, error)
-                                                         : NULL;
+
+  /* The state is known to be the last only as of now, so retention must not count from later. */
+  gint64 now = scoii_host_now (journal->host);
+  g_autoptr (ScoiiSnapshot) last = scoii_journal_catch_up (journal, cancel, error)
+                                       ? scoii_journal_peek (journal, error)
+                                       : NULL;
+  if (!last || last->view.horizon <= scoii_horizon (last->state, now))
+    return g_steal_pointer (&last);
+  return scoii_snapshot_new (last->host, last->name, last->state, &last->view, last->opened, now);
 }
 
 gboolean
