@@ -50,7 +50,7 @@ ALL = (
     BOX_HOUR,
     Series("20 m box, 7 d", "box", 7 * DAY, 5),
     Series("Ten nearest, 7 d", "near", 7 * DAY, 2, 30),
-    Series("Flows, 7 d", "flows", 7 * DAY, 2, 7),
+    Series("Flows, 7 d", "flows", 7 * DAY, 2, 20),
     Series("Contacts, 7 d", "contacts", 7 * DAY, 2, 20),
 )
 

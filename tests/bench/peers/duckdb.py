@@ -11,6 +11,7 @@ class DuckDB(Peer):
         super().__init__(given)
         self.path = given.folder / "fixes.db"
         self.db = duckdb.connect(str(self.path), config={"autoinstall_known_extensions": False})
+        self.db.execute("SET enable_progress_bar = false")
 
     def run(self, sql: str) -> list[tuple]:
         return self.db.execute(sql).fetchall()
