@@ -134,6 +134,15 @@ dup_field (const Layout *layout, const ScoiiRow *row, int column)
 }
 
 static gboolean
+read_time (const Batch *batch, const char *column, const char *text,
+           Google__Protobuf__Timestamp *storage, Google__Protobuf__Timestamp **time, GError **error)
+{
+  if (strlen (text) == 5 && strspn (text, "0123456789") == 5)
+    return scoii_refuse (error, "%s may be a spreadsheet's count of days: save it as a date", text);
+  return scoii_option_time (batch->context, column, *text ? text : NULL, storage, time, error);
+}
+
+static gboolean
 read_row (Batch *batch, const Layout *layout, const ScoiiRow *row, GError **error)
 {
   if (row->problem)
@@ -148,12 +157,8 @@ read_row (Batch *batch, const Layout *layout, const ScoiiRow *row, GError **erro
 
   if (!*object)
     return scoii_refuse (error, "the object is missing");
-  for (const char *const *time = (const char *[]){ from, to, NULL }; *time; time++)
-    if (strlen (*time) == 5 && strspn (*time, "0123456789") == 5)
-      return scoii_refuse (error, "%s may be a spreadsheet's count of days: save it as a date",
-                           *time);
-  if (!scoii_option_time (batch->context, "from", *from ? from : NULL, &begin, &window.begin, error)
-      || !scoii_option_time (batch->context, "to", *to ? to : NULL, &end, &window.end, error))
+  if (!read_time (batch, "from", from, &begin, &window.begin, error)
+      || !read_time (batch, "to", to, &end, &window.end, error))
     return FALSE;
   if (window.begin && window.end
       && scoii_timestamp_ms (window.begin) >= scoii_timestamp_ms (window.end))

@@ -28,10 +28,19 @@ def browser():
 def open_report(browser, server, tmp_path):
     """Writes a report and opens it. It may neither complain nor ask for anything else."""
     page, faults, path = browser.new_page(), [], tmp_path / "report.html"
+
+    def on_dialog(dialog):
+        faults.append(dialog.message)
+        dialog.dismiss()
+
+    def on_request(sent):
+        if sent.url != path.as_uri():
+            faults.append(sent.url)
+
     page.on("console", lambda message: faults.append(message.text))
     page.on("pageerror", faults.append)
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda sent: sent.url == path.as_uri() or faults.append(sent.url))
+    page.on("dialog", on_dialog)
+    page.on("request", on_request)
 
     def write_and_open(*arguments):
         server.scoii("report", *arguments, "-o", path)
