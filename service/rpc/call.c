@@ -377,7 +377,8 @@ advance (ScoiiCall *call, Origin origin)
   const ScoiiReply *second = first ? (ScoiiReply *)first->link.next : NULL;
   gboolean send = first && first->ready && !call->sending_since && !call->mute;
   gboolean greet = send && !call->greeted;
-  gboolean more = send && second && second->ready && !first->last;
+  /* Headers that gRPC is told to hold back never count as sent, so the next reply would wait. */
+  gboolean more = send && !greet && second && second->ready && !first->last;
   gboolean read = !call->reading && !call->inbox && !call->no_more && !call->over && !call->stop
                   && call->outbox.length < MAX_PIPELINE;
   gboolean run = !call->busy && has_work (call);

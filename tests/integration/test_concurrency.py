@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from harness import fixes_of
+from harness import fixes_of, pb, refused
 from harness.twin import Twin
 from harness.world import World
 from reference import Fixes
@@ -57,3 +57,16 @@ def test_every_acknowledged_fix_is_seen_once_whatever_else_goes_on(each_server, 
             job.result()
     twin.ask("fixes")
     world.examine(twin)
+
+
+def test_a_stream_whose_first_two_replies_are_ready_together(site):
+    """The second batch is refused while the first is still being written."""
+    wrong = pb.IngestRequest(site=site.name, columns={"objects": ["tag"], "x": [1, 2], "y": [1]})
+    for stream in range(100):
+        batch = pb.IngestRequest(site=site.name)
+        for tag in range(500):
+            batch.fixes.add(object=str(tag), x=1, y=1).time.FromSeconds(1_700_000_000 + stream)
+        acks = site.server.stub.Ingest(iter([batch, wrong]), timeout=10)
+        assert next(acks).receipt.accepted == 500
+        with refused("INVALID_ARGUMENT", "columns"):
+            next(acks)
