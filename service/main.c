@@ -1,6 +1,7 @@
 /* scoiid: the server. */
 #include <locale.h>
 #include <malloc.h>
+#include <openssl/crypto.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/resource.h>
@@ -27,6 +28,9 @@ prepare_process (void)
   sigaddset (&awaited, SIGINT);
   sigaddset (&awaited, SIGHUP);
   pthread_sigmask (SIG_BLOCK, &awaited, NULL);
+
+  /* GLib's pooled threads are not joined, so OpenSSL's clean-up at exit would race with theirs. */
+  OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
 
   /* Each connection takes a descriptor. */
   if (getrlimit (RLIMIT_NOFILE, &files) == 0)
