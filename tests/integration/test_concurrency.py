@@ -2,9 +2,12 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
+import grpc
 import pytest
 
 from harness import fixes_of, pb, refused
+from harness.api import Stub
+from harness.server import CHANNEL_OPTIONS
 from harness.twin import Twin
 from harness.world import World
 from reference import Fixes
@@ -60,13 +63,15 @@ def test_every_acknowledged_fix_is_seen_once_whatever_else_goes_on(each_server, 
 
 
 def test_a_stream_whose_first_two_replies_are_ready_together(site):
-    """The second batch is refused while the first is still being written."""
+    """The second batch is refused while the first is still being written. Each stream has a new
+    connection, on which no other traffic would carry a withheld reply out."""
     wrong = pb.IngestRequest(site=site.name, columns={"objects": ["tag"], "x": [1, 2], "y": [1]})
-    for stream in range(100):
+    for stream in range(20):
         batch = pb.IngestRequest(site=site.name)
         for tag in range(500):
             batch.fixes.add(object=str(tag), x=1, y=1).time.FromSeconds(1_700_000_000 + stream)
-        acks = site.server.stub.Ingest(iter([batch, wrong]), timeout=10)
-        assert next(acks).receipt.accepted == 500
-        with refused("INVALID_ARGUMENT", "columns"):
-            next(acks)
+        with grpc.insecure_channel(site.server.address, CHANNEL_OPTIONS) as channel:
+            acks = Stub(channel).Ingest(iter([batch, wrong]), timeout=10)
+            assert next(acks).receipt.accepted == 500
+            with refused("INVALID_ARGUMENT", "columns"):
+                next(acks)
