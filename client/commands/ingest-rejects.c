@@ -39,7 +39,6 @@ is_among (const char *path, char *const *inputs)
 ScoiiRejects *
 scoii_rejects_new (const char *path, char *const *inputs, GError **error)
 {
-
   if (path && is_among (path, inputs))
     {
       scoii_refuse (error, "--rejects would overwrite %s, which is being read", path);

@@ -4,9 +4,7 @@
 #include "client-private.h"
 
 #define MAX_QUEUED_BATCHES 256
-#define MAX_QUEUED_BYTES                                                                           \
-  (16 << 20) /* which is also the most that a server takes in one request                          \
-              */
+#define MAX_QUEUED_BYTES (16 << 20) /* also the most that a server takes in one request */
 
 typedef struct
 {

@@ -105,9 +105,8 @@ void scoii_query_choose_places (ScoiiQuery *query, const guint32 *places, guint3
 /* Returns: the first place that does not sort before @id and @name; one past the last if none. */
 guint32 scoii_query_seek_place (const ScoiiQuery *query, const char *id, const char *name);
 
-/* Calls @take to deal with the objects. A thrifty query does so in turns, each with its own scan,
- * so
- * @take must keep no object, and must charge anew for whatever else it has kept. */
+/* Calls @take to deal with the objects. A thrifty query does so in turns, each with its own scan.
+ * So @take must keep no object, and must charge anew for whatever else it has kept. */
 void scoii_query_take_turns (ScoiiQuery *query, ScoiiWindow window, ScoiiTurnFunc take,
                              gpointer user_data);
 

@@ -10,8 +10,7 @@ typedef void (*ScoiiRowsFunc) (ScoiiSource *source, const ScoiiSpan *rows, gsize
                                gpointer user_data);
 
 /* Visits the rows of a kind by cell, in the blocks that have one of at least @shortest that may
- * meet
- * @window. @source must not be stale. */
+ * meet @window. @source must not be stale. */
 void scoii_each_row (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind,
                      const ScoiiChoice *choice, ScoiiWindow window, gint64 shortest,
                      ScoiiRowsFunc visit, gpointer user_data);

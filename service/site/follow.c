@@ -223,7 +223,7 @@ scoii_journal_read (ScoiiJournal *journal, const ScoiiCancel *cancel, GError **e
                                        : NULL;
   if (!last || last->view.horizon <= scoii_horizon (last->state, now))
     return g_steal_pointer (&last);
-  return scoii_snapshot_new (last->host, last->name, last->state, &last->view, last->opened, now);
+  return scoii_snapshot_as_of (last, now);
 }
 
 gboolean

@@ -125,8 +125,7 @@ scoii_journal_peek (ScoiiJournal *journal, GError **error)
       = snapshot && snapshot->view.horizon > SCOII_TIME_MIN ? scoii_host_now (journal->host) : 0;
   if (snapshot && snapshot->view.horizon != scoii_horizon (snapshot->state, now))
     {
-      snapshot = scoii_snapshot_new (journal->host, journal->name, snapshot->state, &snapshot->view,
-                                     snapshot->opened, now);
+      snapshot = scoii_snapshot_as_of (snapshot, now);
       aged = exchange (journal, snapshot);
     }
   if (snapshot)

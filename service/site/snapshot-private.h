@@ -19,6 +19,8 @@ struct ScoiiSnapshot
 /* Takes the site, the slot and the tails from @view, and the rest from @state as of @now. */
 ScoiiSnapshot *scoii_snapshot_new (const ScoiiHost *host, char *name, const ScoiiState *state,
                                    const ScoiiView *view, gint64 opened, gint64 now);
+/* Returns: (transfer full): a copy whose retention counts from @now. */
+ScoiiSnapshot *scoii_snapshot_as_of (const ScoiiSnapshot *snapshot, gint64 now);
 
 /* Returns: the time before which retention drops fixes at @now. It moves once a second. */
 gint64 scoii_horizon (const ScoiiState *state, gint64 now);

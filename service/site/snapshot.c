@@ -45,6 +45,13 @@ scoii_snapshot_new (const ScoiiHost *host, char *name, const ScoiiState *state,
 }
 
 ScoiiSnapshot *
+scoii_snapshot_as_of (const ScoiiSnapshot *snapshot, gint64 now)
+{
+  return scoii_snapshot_new (snapshot->host, snapshot->name, snapshot->state, &snapshot->view,
+                             snapshot->opened, now);
+}
+
+ScoiiSnapshot *
 scoii_snapshot_ref (const ScoiiSnapshot *snapshot)
 {
   ScoiiSnapshot *shared = (ScoiiSnapshot *)snapshot;

@@ -32,8 +32,7 @@ scoii_work_begin (ScoiiWork *work, ScoiiSite *site, ScoiiClaimKind kind, const S
         continue;
       /* Retention may have grown since the claim without this server knowing yet. */
       work->id = claim->id;
-      work->snapshot = scoii_snapshot_new (last->host, last->name, last->state, &last->view,
-                                           last->opened, claim->time);
+      work->snapshot = scoii_snapshot_as_of (last, claim->time);
       return TRUE;
     }
   return last && scoii_fail (error, SCOII_ERROR_MISSING, "other work has overtaken this");
