@@ -256,6 +256,53 @@ scoii_atlas_find_cells (const ScoiiAtlas *atlas, const char *text, GArray *cells
   return cells->len - before;
 }
 
+/* Returns: how many cells of @version, up to two, have @wanted as their id or as their name.
+ * @index is set to that of the last. */
+static guint
+count_called (const ScoiiAtlas *atlas, gsize version, gboolean by_name, const char *wanted,
+              guint32 *index)
+{
+  guint n = 0;
+
+  for (guint32 i = seek (atlas, by_name, wanted); i < atlas->n_cells && n < 2; i++)
+    {
+      const char *text;
+      guint32 found, cell = cell_in_order (atlas, by_name, i, &text);
+
+      if (!g_str_equal (text, wanted))
+        break;
+      if (scoii_atlas_find_index (atlas, version, cell, &found))
+        {
+          *index = found;
+          n++;
+        }
+    }
+  return n;
+}
+
+ScoiiCellMatch
+scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time, const char **floor,
+                        ScoiiPoint *point)
+{
+  gsize begun = scoii_atlas_count_versions (atlas, time);
+  guint32 index = 0;
+  guint n = 0;
+
+  for (gboolean by_name = FALSE; begun > 0 && *text && n == 0 && by_name <= TRUE; by_name++)
+    n = count_called (atlas, begun - 1, by_name, text, &index);
+  if (n != 1)
+    return n ? SCOII_CELL_AMBIGUOUS : SCOII_CELL_UNKNOWN;
+
+  const ScoiiPlan *plan = atlas->versions[begun - 1].plan;
+  const ScoiiCellRecord *record = &plan->records[index];
+
+  if (!record->place_floor)
+    return SCOII_CELL_COVERED;
+  *floor = plan->cells[index].floors[record->place_floor - 1];
+  *point = record->place;
+  return SCOII_CELL_FOUND;
+}
+
 gboolean
 scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time, const char **floor,
                         ScoiiPoint *point)
@@ -263,20 +310,8 @@ scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time, co
   gsize begun = scoii_atlas_count_versions (atlas, time);
   guint32 index;
 
-  for (guint32 cell = seek (atlas, FALSE, id) + 1;
-       begun > 0 && cell <= atlas->n_cells && g_str_equal (atlas->cells[cell]->id, id); cell++)
-    if (scoii_atlas_find_index (atlas, begun - 1, cell, &index))
-      {
-        const ScoiiPlan *plan = atlas->versions[begun - 1].plan;
-        const ScoiiCellRecord *record = &plan->records[index];
-
-        if (!record->place_floor)
-          return FALSE;
-        *floor = plan->cells[index].floors[record->place_floor - 1];
-        *point = record->place;
-        return TRUE;
-      }
-  return FALSE;
+  return begun > 0 && count_called (atlas, begun - 1, FALSE, id, &index)
+         && scoii_atlas_find_point (atlas, id, time, floor, point) == SCOII_CELL_FOUND;
 }
 
 const ScoiiFloor *

@@ -52,8 +52,20 @@ ScoiiBox scoii_atlas_get_box (const ScoiiAtlas *atlas, guint32 cell);
  * Returns: how many. */
 guint scoii_atlas_find_cells (const ScoiiAtlas *atlas, const char *text, GArray *cells);
 
-/* Gives the fixed place of a fix that names the cell @id at @time: it is located in that cell.
- * Returns: FALSE if the plan then has no such cell, or smaller cells take all of it. */
+typedef enum
+{
+  SCOII_CELL_FOUND,
+  SCOII_CELL_UNKNOWN,   /* the plan in force has no such id or name */
+  SCOII_CELL_AMBIGUOUS, /* it is no id, and several cells have it as their name */
+  SCOII_CELL_COVERED,   /* smaller cells take all of the cell, so no point is located in it */
+} ScoiiCellMatch;
+
+/* Finds the cell whose id, or else whose name, is @text in the plan in force at @time. Gives its
+ * fixed point, at which a fix that only names the cell is stored. */
+ScoiiCellMatch scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time,
+                                       const char **floor, ScoiiPoint *point);
+
+/* As scoii_atlas_find_point, by id alone. */
 gboolean scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time,
                                  const char **floor, ScoiiPoint *point);
 

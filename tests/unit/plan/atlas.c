@@ -67,18 +67,40 @@ test_areas (void **state)
 }
 
 static void
-test_places (void **state)
+test_points (void **state)
 {
   const char *floor;
-  ScoiiPoint place;
+  ScoiiPoint point;
 
-  assert_false (scoii_atlas_find_place (*state, "u1", -1, &floor, &place));
-  assert_false (scoii_atlas_find_place (*state, "u2", 99, &floor, &place));
-  assert_false (scoii_atlas_find_place (*state, "Tea", 100, &floor, &place));
-  assert_true (scoii_atlas_find_place (*state, "u1", 100, &floor, &place));
+  assert_int_equal (scoii_atlas_find_point (*state, "u1", -1, &floor, &point), SCOII_CELL_UNKNOWN);
+  assert_int_equal (scoii_atlas_find_point (*state, "u2", 99, &floor, &point), SCOII_CELL_UNKNOWN);
+  assert_int_equal (scoii_atlas_find_point (*state, "Tea", 99, &floor, &point), SCOII_CELL_UNKNOWN);
+  assert_int_equal (scoii_atlas_find_point (*state, "Books", 99, &floor, &point), SCOII_CELL_FOUND);
+  assert_int_equal (point.y, 1500);
+  assert_int_equal (scoii_atlas_find_point (*state, "u1", 100, &floor, &point), SCOII_CELL_FOUND);
   assert_string_equal (floor, "G");
-  assert_int_equal (place.x, 2000);
-  assert_int_equal (place.y, 2000);
+  assert_int_equal (point.x, 2000);
+  assert_int_equal (point.y, 2000);
+
+  /* "hall" is the id of one cell and the name of another. */
+  assert_int_equal (scoii_atlas_find_point (*state, "hall", 100, &floor, &point), SCOII_CELL_FOUND);
+  assert_string_equal (floor, "G");
+}
+
+static void
+test_names_that_give_no_point (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (ScoiiPlan) plan = PLAN ({ "a", SQUARE (0, 0, 9, 9), .name = "Toilets" },
+                                     { "b", SQUARE (0, 0, 9, 9), .name = "Toilets" },
+                                     { "c", SQUARE (20, 0, 29, 9), .name = "" });
+  g_autoptr (ScoiiAtlas) atlas = drawing_atlas (plan);
+  const char *floor;
+  ScoiiPoint at;
+
+  assert_int_equal (scoii_atlas_find_point (atlas, "Toilets", 0, &floor, &at),
+                    SCOII_CELL_AMBIGUOUS);
+  assert_int_equal (scoii_atlas_find_point (atlas, "b", 0, &floor, &at), SCOII_CELL_COVERED);
+  assert_int_equal (scoii_atlas_find_point (atlas, "", 0, &floor, &at), SCOII_CELL_UNKNOWN);
 }
 
 static void
@@ -159,9 +181,13 @@ int
 main (void)
 {
   const struct CMUnitTest tests[] = {
-    cmocka_unit_test (test_cells),       cmocka_unit_test (test_areas),
-    cmocka_unit_test (test_places),      cmocka_unit_test (test_floors),
-    cmocka_unit_test (test_mixed_times), cmocka_unit_test (test_groups),
+    cmocka_unit_test (test_cells),
+    cmocka_unit_test (test_areas),
+    cmocka_unit_test (test_points),
+    cmocka_unit_test (test_floors),
+    cmocka_unit_test (test_names_that_give_no_point),
+    cmocka_unit_test (test_mixed_times),
+    cmocka_unit_test (test_groups),
   };
 
   return cmocka_run_group_tests (tests, set_up, tear_down);

@@ -154,7 +154,7 @@ check_own_part (const Trial *t, const ScoiiAtlas *atlas, guint32 index)
   assert_close (scoii_atlas_get_area (atlas, index + 1, 0) * 1e6, size,
                 1e-3 + t->sizes[index] * 1e-8);
 
-  if (scoii_atlas_find_place (atlas, t->cells[index].id, 0, &floor, &place))
+  if (scoii_atlas_find_point (atlas, t->cells[index].id, 0, &floor, &place) == SCOII_CELL_FOUND)
     assert_int_equal (locate_with_geos (t, place), index + 1);
   else
     assert_true (size <= 2 * length); /* a sliver, or nothing */
