@@ -1,6 +1,11 @@
-/* command.h: what a command is, and what it runs with. A command is a file in this folder that
- * defines scoii_command_NAME, and a word in list.c. Its help, manual page and shell completion all
- * come from its ScoiiCommand. */
+/* command.h: what a command is, and what it runs with. A command is a file that defines
+ * scoii_command_NAME, and a word in list.c. Its help, manual page and shell completion all come
+ * from its ScoiiCommand. The commands are in four folders:
+ *
+ *   files/      read plans, fixes and labels from files, or write them to files
+ *   questions/  ask the server and print a table
+ *   pictures/   draw a map or a report
+ *   admin/      look after a site */
 #pragma once
 
 #include <inttypes.h>

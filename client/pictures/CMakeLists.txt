@@ -1,7 +1,7 @@
 # scoii-pictures fetches and captions, and writes the report. scoii-draw is the module that paints.
 pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET pangocairo cairo-svg libpng)
 
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c fetch/*.c)
 file(GLOB page CONFIGURE_DEPENDS page/page.* page/*.js)
 add_library(scoii-pictures STATIC ${sources})
 target_link_libraries(scoii-pictures PUBLIC scoii-lib scoii-text ${CMAKE_DL_LIBS})

@@ -1,6 +1,6 @@
 #include "commands/command.h"
-#include "commands/ingest-misfit.h"
-#include "commands/ingest-rejects.h"
+#include "commands/files/ingest-misfit.h"
+#include "commands/files/ingest-rejects.h"
 #include "lib/fixes.h"
 #include "lib/writer.h"
 #include "readers/fix-file.h"

@@ -1,5 +1,5 @@
 /* fetch-visits.c: the answers that are made of visits: figures, flows and an object's path. */
-#include "pictures/fetch.h"
+#include "pictures/fetch/fetch.h"
 
 typedef struct
 {

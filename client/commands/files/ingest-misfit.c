@@ -1,4 +1,4 @@
-#include "commands/ingest-misfit.h"
+#include "commands/files/ingest-misfit.h"
 
 #include <math.h>
 

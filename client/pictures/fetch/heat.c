@@ -1,5 +1,5 @@
 /* fetch-heat.c: where the fixes lie, and a view that shows them. */
-#include "pictures/fetch.h"
+#include "pictures/fetch/fetch.h"
 
 #include "text/say.h"
 

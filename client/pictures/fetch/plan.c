@@ -1,5 +1,5 @@
 /* fetch-plan.c: the window, the cells and the floors to show. */
-#include "pictures/fetch.h"
+#include "pictures/fetch/fetch.h"
 
 #include <string.h>
 

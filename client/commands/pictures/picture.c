@@ -1,4 +1,4 @@
-#include "commands/picture.h"
+#include "commands/pictures/picture.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* map.c: scoii map. */
 #include <dlfcn.h>
 
-#include "commands/picture.h"
+#include "commands/pictures/picture.h"
 #include "pictures/caption.h"
 
 static char *output, *floor_name, *by, *object, *box, *grid, *max_travel, **skip;

@@ -1,6 +1,6 @@
 /* report.c: scoii report. */
 #include "pictures/report.h"
-#include "commands/picture.h"
+#include "commands/pictures/picture.h"
 
 #define MOST_BUCKETS 200
 

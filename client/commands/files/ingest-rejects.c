@@ -1,4 +1,4 @@
-#include "commands/ingest-rejects.h"
+#include "commands/files/ingest-rejects.h"
 
 #include <errno.h>
 #include <stdio.h>
