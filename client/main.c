@@ -86,8 +86,8 @@ run (const ScoiiCommand *command, char ***words)
       return EXIT_SUCCESS;
     }
 
-  gboolean done
-      = scoii_context_init (&context, arguments, &error) && command->run (&context, &error);
+  gboolean done = scoii_context_init (&context, arguments, &error)
+                  && command->run (&context, &error) && scoii_context_finish (&error);
 
   scoii_show_progress (NULL);
   if (error)

@@ -4,6 +4,7 @@
 
 #include "commands/options.h"
 #include "text/duration.h"
+#include "text/output.h"
 #include "text/spelling.h"
 #include "text/time-parse.h"
 
@@ -18,6 +19,7 @@ static struct
   Scoii__V1__Window window;
   Google__Protobuf__Timestamp from, to;
   Scoii__V1__GetSiteResponse *site;
+  ScoiiOutput *output; /* where standard output was redirected */
 } held = { .options = SCOII__V1__QUERY_OPTIONS__INIT,
            .settings = SCOII__V1__SETTINGS__INIT,
            .window = SCOII__V1__WINDOW__INIT };
@@ -50,6 +52,13 @@ client_new (gint64 timeout, GError **error)
     .key_file = or_environment (scoii_shared.key_file, "SCOII_TLS_KEY"),
     .timeout = timeout,
   };
+
+  const char *const secrets[]
+      = { scoii_shared.token_file, options.ca_file, options.certificate_file, options.key_file };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (secrets); i++)
+    if (secrets[i])
+      scoii_output_spare (secrets[i]);
 
   /* Left to gRPC, a bare name would mean port 443, and a URL or a bare port would be looked up. */
   if (options.server
@@ -110,9 +119,18 @@ scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
   return context->client != NULL;
 }
 
+gboolean
+scoii_context_finish (GError **error)
+{
+  if (fflush (stdout) != 0 || ferror (stdout))
+    return scoii_refuse (error, "cannot write the output: %s", g_strerror (errno));
+  return !held.output || scoii_output_commit (held.output, error);
+}
+
 void
 scoii_context_clear (ScoiiContext *context)
 {
+  g_clear_pointer (&held.output, scoii_output_free);
   scoii_reply_clear (&held.site);
   g_clear_pointer (&context->client, scoii_client_free);
   g_clear_pointer (&context->zone, g_time_zone_unref);
@@ -383,6 +401,8 @@ scoii_choose (const char *option, const char *value, const char *choices, GError
 gboolean
 scoii_redirect_output (const char *path, GError **error)
 {
-  return !path || g_str_equal (path, "-") || freopen (path, "w", stdout)
-         || scoii_refuse (error, "%s: %s", path, g_strerror (errno));
+  held.output = scoii_output_open (path ?: "-", error);
+  return held.output
+         && (dup2 (fileno (scoii_output_get_file (held.output)), STDOUT_FILENO) >= 0
+             || scoii_refuse (error, "cannot redirect the output: %s", g_strerror (errno)));
 }

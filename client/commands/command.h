@@ -118,5 +118,6 @@ gsize scoii_count_values (char **values);
  */
 int scoii_choose (const char *option, const char *value, const char *choices, GError **error);
 
-/* Sends standard output to the file @path, unless that is NULL or "-". */
+/* Sends standard output to the file @path, unless that is NULL or "-". It is written as
+ * text/output.h says, and gets its name when the command succeeds. */
 gboolean scoii_redirect_output (const char *path, GError **error);

@@ -31,4 +31,6 @@ char **scoii_command_parse (const ScoiiCommand *command, char ***words, GError *
 
 /* Fills @context from the options that were parsed. Clear it afterwards, even if this fails. */
 gboolean scoii_context_init (ScoiiContext *context, char **arguments, GError **error);
+/* Completes the output of a command that has succeeded. */
+gboolean scoii_context_finish (GError **error);
 void scoii_context_clear (ScoiiContext *context);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "text/output.h"
+
 ScoiiScene *
 scoii_picture_begin (ScoiiContext *context, ScoiiSource *source, GError **error)
 {
@@ -29,8 +31,7 @@ scoii_picture_save (const ScoiiScene *scene, const char *path, GBytes *file, GEr
   const char *bytes = g_bytes_get_data (file, &size);
   g_autofree char *amount = g_format_size (size);
 
-  if (!g_file_set_contents_full (path, bytes, (gssize)size, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
-                                 error))
+  if (!scoii_output_save (path, bytes, size, error))
     return FALSE;
   if (scene->lack)
     scoii_say ("%s", scene->lack);

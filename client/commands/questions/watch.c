@@ -1,4 +1,5 @@
 #include "commands/answer.h"
+#include "text/output.h"
 
 static char *resume_file;
 
@@ -30,9 +31,7 @@ static gboolean
 keep_token (Watch *watch, const ProtobufCBinaryData *token, GError **error)
 {
   g_byte_array_append (g_byte_array_set_size (watch->token, 0), token->data, (guint)token->len);
-  return !resume_file
-         || g_file_set_contents_full (resume_file, (char *)token->data, (gssize)token->len,
-                                      G_FILE_SET_CONTENTS_CONSISTENT, 0600, error);
+  return !resume_file || scoii_output_save (resume_file, token->data, token->len, error);
 }
 
 static void

@@ -1,0 +1,27 @@
+/* output.h: a file that a command writes. Only its owner may read it, and it replaces an older file
+ * only when it is whole and on disk. A symbolic link is followed and kept. What cannot be replaced,
+ * such as a pipe, a device or /dev/stdout, is written directly. */
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+typedef struct ScoiiOutput ScoiiOutput;
+
+/* Notes that the command reads @path, or standard input for "-", so that no output replaces it
+ * under any of its names. Any thread may call this, before or after the output is opened. */
+void scoii_output_spare (const char *path);
+
+/* Begins the file @path. "-" is standard output. Returns: (transfer full): the output, or NULL. */
+ScoiiOutput *scoii_output_open (const char *path, GError **error);
+/* Returns: (transfer none): the stream to write to. Its errors are reported by the commit. */
+FILE *scoii_output_get_file (const ScoiiOutput *output);
+/* Gives the file its name. Write nothing afterwards. */
+gboolean scoii_output_commit (ScoiiOutput *output, GError **error);
+/* Discards what was written, unless it was committed. So does a signal that ends the program. */
+void scoii_output_free (ScoiiOutput *output);
+
+/* Opens, writes and commits a file that is already in memory. */
+gboolean scoii_output_save (const char *path, const void *bytes, gsize size, GError **error);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiOutput, scoii_output_free)
