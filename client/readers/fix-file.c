@@ -13,9 +13,9 @@ struct ScoiiFixFile
 {
   char *path;
   const ScoiiFixOptions *options;
-  ScoiiSheet *sheet;
+  ScoiiRowReader *reader;
   ScoiiFixColumns columns;
-  guint n_columns; /* that the sheet had when they were found */
+  guint n_columns; /* that the reader had when they were found */
   ScoiiTimeParser *times;
   char mark;     /* before a fraction; 0 until a number shows it */
   guint n_plain; /* rows in the last run of plain ones */
@@ -29,27 +29,27 @@ struct ScoiiFixFile
   gpointer user_data;
 };
 
-static ScoiiSheet *
-open_sheet (const ScoiiFixFile *file, GError **error)
+static ScoiiRowReader *
+open_reader (const ScoiiFixFile *file, GError **error)
 {
   g_autofree const char **names = scoii_fix_columns_list_names (&file->options->rules);
 
-  return scoii_sheet_open (file->path, file->options->encoding, names, error);
+  return scoii_row_reader_open (file->path, file->options->encoding, names, error);
 }
 
 static const char *
 get_name (const ScoiiFixFile *file)
 {
-  return scoii_input_get_name (scoii_sheet_get_input (file->sheet));
+  return scoii_input_get_name (scoii_row_reader_get_input (file->reader));
 }
 
 /* Returns: (transfer full) (nullable): the file again from its top, unless it is a pipe. */
-static ScoiiSheet *
+static ScoiiRowReader *
 reopen (const ScoiiFixFile *file)
 {
   return g_file_test (file->path, G_FILE_TEST_IS_REGULAR) && !g_str_equal (file->path, "-")
                  && !g_str_has_prefix (file->path, "/dev/")
-             ? open_sheet (file, NULL)
+             ? open_reader (file, NULL)
              : NULL;
 }
 
@@ -85,14 +85,14 @@ parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError 
       gsize length = MIN (date.length, MAX_JOINED / 2 - 1);
 
       if (length == 0 || field.length == 0)
-        return scoii_bad_input (error, "or its date is missing");
+        return scoii_refuse (error, "or its date is missing");
       memcpy (joined, date.text, length);
       joined[length++] = ' ';
       memcpy (joined + length, field.text, MIN (field.length, MAX_JOINED / 2));
       field = (ScoiiField){ joined, length + MIN (field.length, MAX_JOINED / 2) };
     }
   if (field.length == 0)
-    return scoii_bad_input (error, "is missing");
+    return scoii_refuse (error, "is missing");
   return scoii_time_parser_parse (file->times, field.text, field.length, time, error);
 }
 
@@ -100,12 +100,12 @@ parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError 
 static gboolean
 settle_order (const ScoiiFixFile *file)
 {
-  g_autoptr (ScoiiSheet) sheet = reopen (file);
+  g_autoptr (ScoiiRowReader) reader = reopen (file);
   const ScoiiRow *row;
   gint64 time;
 
-  while (sheet && !scoii_time_parser_knows_order (file->times)
-         && (row = scoii_sheet_next (sheet, NULL)))
+  while (reader && !scoii_time_parser_knows_order (file->times)
+         && (row = scoii_row_reader_next (reader, NULL)))
     if (!row->problem)
       parse_time (file, row, &time, NULL);
   return scoii_time_parser_knows_order (file->times);
@@ -123,10 +123,9 @@ read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
   if (g_error_matches (error, SCOII_TIME_ERROR, SCOII_TIME_ERROR_ORDER))
     {
       if (!settle_order (file))
-        scoii_bad_input (&file->failure,
-                         "%s:%" G_GUINT64_FORMAT
-                         ": the time %s; give --time-format dmy, mdy or ymd",
-                         get_name (file), row->line, error->message);
+        scoii_refuse (&file->failure,
+                      "%s:%" G_GUINT64_FORMAT ": the time %s; give --time-format dmy, mdy or ymd",
+                      get_name (file), row->line, error->message);
       else if (parse_time (file, row, time, NULL))
         return NULL;
     }
@@ -139,10 +138,11 @@ read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
 static char
 look_for_mark (const ScoiiFixFile *file)
 {
-  g_autoptr (ScoiiSheet) sheet = reopen (file);
+  g_autoptr (ScoiiRowReader) reader = reopen (file);
   const ScoiiRow *row;
 
-  for (int i = 0; sheet && i < ROWS_TO_SETTLE_MARK && (row = scoii_sheet_next (sheet, NULL)); i++)
+  for (int i = 0; reader && i < ROWS_TO_SETTLE_MARK && (row = scoii_row_reader_next (reader, NULL));
+       i++)
     for (ScoiiRole role = SCOII_ROLE_X; role <= SCOII_ROLE_Y && !row->problem; role++)
       {
         gboolean doubtful;
@@ -158,7 +158,7 @@ look_for_mark (const ScoiiFixFile *file)
 static void
 settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
 {
-  char delimiter = scoii_sheet_get_delimiter (file->sheet);
+  char delimiter = scoii_row_reader_get_delimiter (file->reader);
   gboolean doubtful;
   char mark = scoii_number_find_mark (field, &doubtful);
 
@@ -173,10 +173,10 @@ settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
   if (mark == '.' || delimiter == ';')
     file->mark = mark;
   else
-    scoii_bad_input (&file->failure,
-                     "%s:%" G_GUINT64_FORMAT ": the comma in \"%.*s\" could mark decimals or "
-                     "thousands; give --decimal-comma, or save the file without thousands marks",
-                     get_name (file), row->line, (int)field.length, field.text);
+    scoii_refuse (&file->failure,
+                  "%s:%" G_GUINT64_FORMAT ": the comma in \"%.*s\" could mark decimals or "
+                  "thousands; give --decimal-comma, or save the file without thousands marks",
+                  get_name (file), row->line, (int)field.length, field.text);
 }
 
 static char *
@@ -242,7 +242,7 @@ find_more_columns (ScoiiFixFile *file, const ScoiiRow *row)
       rules.mapped[role] = (char *)scoii_fix_file_get_column (file, role);
   rules.needs_object = rules.needs_floor = FALSE;
   file->n_columns = row->n_fields;
-  if (!scoii_fix_columns_find (&file->columns, file->sheet, &rules, &file->failure))
+  if (!scoii_fix_columns_find (&file->columns, file->reader, &rules, &file->failure))
     g_prefix_error (&file->failure, "%s:%" G_GUINT64_FORMAT ": ", get_name (file), row->line);
 }
 
@@ -319,7 +319,7 @@ read_plain_rows (ScoiiFixFile *file)
     return;
 
   guint at = batch->size, most = MIN (2 * file->n_plain + 1, batch->capacity - at);
-  ScoiiRows rows = scoii_sheet_peek (file->sheet, most);
+  ScoiiRows rows = scoii_row_reader_peek (file->reader, most);
   guint count = rows.n_rows;
 
   count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
@@ -330,14 +330,14 @@ read_plain_rows (ScoiiFixFile *file)
   read_names (file, rows, SCOII_ROLE_OBJECT, count, &batch->objects, batch->object_index + at);
   read_names (file, rows, SCOII_ROLE_FLOOR, count, &batch->floors, batch->floor_index + at);
   scoii_fix_batch_extend (batch, rows.line, count);
-  scoii_sheet_skip (file->sheet, count);
+  scoii_row_reader_skip (file->reader, count);
 }
 
 /* Returns: FALSE at the end, or on a failure. */
 static gboolean
 read_any_row (ScoiiFixFile *file)
 {
-  const ScoiiRow *row = scoii_sheet_next (file->sheet, &file->failure);
+  const ScoiiRow *row = scoii_row_reader_next (file->reader, &file->failure);
   ScoiiReadFix fix = { 0 };
   g_autofree char *reason = row ? read_row (file, row, &fix) : NULL;
 
@@ -357,7 +357,7 @@ pass_batch (ScoiiFixFile *file, GError **error)
 
   for (guint i = 0; file->options->rules.lonlat && i < batch->size; i++)
     file->n_at_origin += (batch->x[i] | batch->y[i]) == 0 && batch->cell_index[i] == 0;
-  return scoii_fix_batch_pass (&file->batch, file->sheet, file->take, file->user_data, error);
+  return scoii_fix_batch_pass (&file->batch, file->reader, file->take, file->user_data, error);
 }
 
 static gboolean
@@ -379,7 +379,7 @@ scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet, g
   file->take = take;
   file->quiet = quiet;
   file->user_data = user_data;
-  scoii_input_on_pause (scoii_sheet_get_input (file->sheet), on_pause, file);
+  scoii_input_on_pause (scoii_row_reader_get_input (file->reader), on_pause, file);
   while (read_any_row (file))
     {
       read_plain_rows (file);
@@ -408,9 +408,9 @@ static gboolean
 find_columns (ScoiiFixFile *file, GError **error)
 {
 
-  file->n_columns = g_strv_length ((char **)scoii_sheet_get_columns (file->sheet));
+  file->n_columns = g_strv_length ((char **)scoii_row_reader_get_columns (file->reader));
   if (file->n_columns == 0
-      || scoii_fix_columns_find (&file->columns, file->sheet, &file->options->rules, error))
+      || scoii_fix_columns_find (&file->columns, file->reader, &file->options->rules, error))
     return TRUE;
   g_prefix_error (error, "%s: ", get_name (file));
   return FALSE;
@@ -431,14 +431,14 @@ scoii_fix_file_open (const char *path, const ScoiiFixOptions *options, GError **
   file->times = scoii_time_parser_new (options->zone, options->time_format, error);
   if (!file->times)
     return NULL;
-  file->sheet = open_sheet (file, error);
-  return file->sheet && find_columns (file, error) ? g_steal_pointer (&file) : NULL;
+  file->reader = open_reader (file, error);
+  return file->reader && find_columns (file, error) ? g_steal_pointer (&file) : NULL;
 }
 
 void
 scoii_fix_file_free (ScoiiFixFile *file)
 {
-  g_clear_pointer (&file->sheet, scoii_sheet_free);
+  g_clear_pointer (&file->reader, scoii_row_reader_free);
   g_clear_pointer (&file->times, scoii_time_parser_free);
   g_clear_error (&file->failure);
   scoii_fix_batch_clear (&file->batch);
@@ -448,10 +448,10 @@ scoii_fix_file_free (ScoiiFixFile *file)
   g_free (file);
 }
 
-ScoiiSheet *
-scoii_fix_file_get_sheet (ScoiiFixFile *file)
+ScoiiRowReader *
+scoii_fix_file_get_reader (ScoiiFixFile *file)
 {
-  return file->sheet;
+  return file->reader;
 }
 
 const char *
@@ -459,7 +459,7 @@ scoii_fix_file_get_column (const ScoiiFixFile *file, ScoiiRole role)
 {
   int column = file->columns.of[role];
 
-  return column < 0 ? NULL : scoii_sheet_get_columns (file->sheet)[column];
+  return column < 0 ? NULL : scoii_row_reader_get_columns (file->reader)[column];
 }
 
 static void

@@ -1,9 +1,9 @@
 /* fix-file.h: reads a file of positions into batches that are ready to send. */
 #pragma once
 
-#include "readers/fix-batch.h"
-#include "readers/fix-columns.h"
 #include "readers/number.h"
+#include "readers/positions/fix-batch.h"
+#include "readers/positions/fix-columns.h"
 
 /* It and all that it points to must outlive the file. */
 typedef struct
@@ -30,7 +30,7 @@ void scoii_fix_file_free (ScoiiFixFile *file);
 gboolean scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet,
                               gpointer user_data, GError **error);
 
-ScoiiSheet *scoii_fix_file_get_sheet (ScoiiFixFile *file);
+ScoiiRowReader *scoii_fix_file_get_reader (ScoiiFixFile *file);
 /* Returns: (transfer none) (nullable): the name of the column that has @role. */
 const char *scoii_fix_file_get_column (const ScoiiFixFile *file, ScoiiRole role);
 /* Returns: (transfer full): what was read, but perhaps not as it was meant: a sentence each. */

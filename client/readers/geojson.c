@@ -65,10 +65,10 @@ fail_to_parse (const char *text, gsize size, gsize start, const json_error_t *fa
   int line = failure->line;
 
   if (!g_utf8_validate_len (text, size, NULL))
-    return scoii_bad_input (error, "%s: " SCOII_NOT_UTF8, name);
+    return scoii_refuse (error, "%s: " SCOII_NOT_UTF8, name);
   for (gsize i = 0; i < start; i++)
     line += text[i] == '\n';
-  return scoii_bad_input (error, "%s:%d: this is not GeoJSON: %s", name, line, failure->text);
+  return scoii_refuse (error, "%s:%d: this is not GeoJSON: %s", name, line, failure->text);
 }
 
 json_t *
@@ -94,7 +94,7 @@ scoii_geojson_parse (GBytes *bytes, const char *name, GError **error)
         }
       if (!merge (document, value))
         {
-          scoii_bad_input (error, "%s: this JSON is not GeoJSON: it has no \"features\"", name);
+          scoii_refuse (error, "%s: this JSON is not GeoJSON: it has no \"features\"", name);
           return NULL;
         }
       at += (gsize)failure.position - 1;
@@ -118,7 +118,7 @@ scoii_geojson_load (const char *path, const char *encoding, GError **error)
       g_byte_array_set_size (text, length + (guint)MAX (count, 0));
     }
   if (count > 0)
-    scoii_bad_input (error, "%s: the file is over 1 GiB", scoii_input_get_name (input));
+    scoii_refuse (error, "%s: the file is over 1 GiB", scoii_input_get_name (input));
   if (count != 0)
     return NULL;
 
@@ -185,8 +185,7 @@ scoii_geojson_add_polygons (const json_t *geometry, gboolean closed_lines, Scoii
   else if (closed_lines && g_str_equal (type, "LineString") && is_closed (coordinates))
     ok = add_ring (coordinates, FALSE, cell);
   return ok
-         || scoii_bad_input (error, "the coordinates of its %s are not rings of [x, y] numbers",
-                             type);
+         || scoii_refuse (error, "the coordinates of its %s are not rings of [x, y] numbers", type);
 }
 /* NOLINTEND(misc-no-recursion) */
 
@@ -208,6 +207,6 @@ scoii_geojson_load_shape (const char *path, GError **error)
       }
   if (cell->n_polygons > 0)
     return g_steal_pointer (&cell);
-  scoii_bad_input (error, "%s: there is no polygon in it", path);
+  scoii_refuse (error, "%s: there is no polygon in it", path);
   return NULL;
 }

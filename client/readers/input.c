@@ -40,24 +40,10 @@ struct ScoiiInput
   Stage stages[N_STAGES];
 };
 
-gboolean
-scoii_bad_input (GError **error, const char *format, ...)
-{
-  va_list args;
-
-  va_start (args, format);
-  g_propagate_error (error, g_error_new_valist (G_IO_ERROR, G_IO_ERROR_INVALID_DATA, format, args));
-  va_end (args);
-  return FALSE;
-}
-
 static gssize
 fail_with_errno (const ScoiiInput *input, GError **error)
 {
-  int code = errno;
-
-  g_set_error (error, G_IO_ERROR, (int)g_io_error_from_errno (code), "%s: %s", input->name,
-               g_strerror (code));
+  scoii_refuse (error, "%s: %s", input->name, g_strerror (errno));
   return -1;
 }
 
@@ -93,9 +79,9 @@ read_file (ScoiiInput *input, char *buffer, gsize size, GError **error)
 static gssize
 fail_to_convert (const ScoiiInput *input, StageId id, GError **error)
 {
-  scoii_bad_input (error, "%s: %s", input->name,
-                   id == STAGE_GZIP ? "the gzip data is damaged or cut short"
-                                    : "the text is not in the encoding that --encoding names");
+  scoii_refuse (error, "%s: %s", input->name,
+                id == STAGE_GZIP ? "the gzip data is damaged or cut short"
+                                 : "the text is not in the encoding that --encoding names");
   return -1;
 }
 
@@ -184,8 +170,8 @@ open_charset (ScoiiInput *input, const char *encoding, GError **error)
 
   *converter = encoding ? (GConverter *)g_charset_converter_new ("UTF-8", encoding, NULL) : NULL;
   return !encoding || *converter
-         || scoii_bad_input (error, "--encoding: \"%s\" is not known; iconv -l lists the names",
-                             encoding);
+         || scoii_refuse (error, "--encoding: \"%s\" is not known; iconv -l lists the names",
+                          encoding);
 }
 
 ScoiiInput *

@@ -1,8 +1,10 @@
 /* input.h: the bytes of a file or a pipe, inflated if they are gzip, and as UTF-8 if an encoding is
- * named. Errors of client/readers are in the domain G_IO_ERROR, and name the file. */
+ * named. Errors of client/readers name the file. */
 #pragma once
 
 #include <gio/gio.h>
+
+#include "text/say.h"
 
 #define SCOII_BOM "\xef\xbb\xbf"
 #define SCOII_NOT_UTF8                                                                             \
@@ -28,8 +30,5 @@ gssize scoii_input_read (ScoiiInput *input, char *buffer, gsize size, GError **e
 const char *scoii_input_get_name (const ScoiiInput *input);
 /* Returns: the share of the file that has been read, or -1 for a pipe. */
 double scoii_input_get_progress (const ScoiiInput *input);
-
-/* Sets @error to G_IO_ERROR_INVALID_DATA. Returns: FALSE. */
-gboolean scoii_bad_input (GError **error, const char *format, ...) G_GNUC_PRINTF (2, 3);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiInput, scoii_input_free)

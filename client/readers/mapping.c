@@ -20,8 +20,8 @@ parse_pair (char *pair, const char *const *roles, char **names, GError **error)
 
   g_autofree char *known = g_strjoinv (", ", (char **)roles);
 
-  return scoii_bad_input (error, "--map: \"%s\" is not ROLE=NAME, where ROLE is one of %s", pair,
-                          known);
+  return scoii_refuse (error, "--map: \"%s\" is not ROLE=NAME, where ROLE is one of %s", pair,
+                       known);
 }
 
 gboolean

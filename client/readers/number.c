@@ -52,7 +52,7 @@ scoii_scale_of_length (const char *units, ScoiiScale *scale, GError **error)
         *scale = lengths[i].scale;
         return TRUE;
       }
-  return scoii_bad_input (error, "--units: \"%s\" is not m, cm, mm or ft", units);
+  return scoii_refuse (error, "--units: \"%s\" is not m, cm, mm or ft", units);
 }
 
 static G_GNUC_NO_INLINE gboolean

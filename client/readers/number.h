@@ -1,7 +1,7 @@
 /* number.h: decimal text to whole units, with the result that rint(strtod(text) * scale) has. */
 #pragma once
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 #include "text/digits.h"
 
 /* Reads any decimal number, with @mark before its fraction and perhaps an exponent. */

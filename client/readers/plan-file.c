@@ -1,4 +1,4 @@
-#include "readers/plan-private.h"
+#include "readers/plans/plan-private.h"
 
 #include <string.h>
 
@@ -39,8 +39,8 @@ add_geojson (ScoiiPlanReader *reader, const ScoiiPlanSource *source, GError **er
       json_object_get (crs, json_object_get (crs, "code") ? "code" : "name"), NULL);
 
   if (name && reader->crs && !g_str_equal (name, reader->crs))
-    return scoii_bad_input (error, "%s: its crs is %s, but an earlier file's is %s", source->path,
-                            name, reader->crs);
+    return scoii_refuse (error, "%s: its crs is %s, but an earlier file's is %s", source->path,
+                         name, reader->crs);
   if (!reader->crs)
     reader->crs = g_steal_pointer (&name);
   return scoii_plan_reader_add_features (reader, source, json_object_get (document, "features"),
@@ -85,7 +85,7 @@ add_files (ScoiiPlanReader *reader, char *const *paths, GError **error)
   guint n_paths = g_strv_length ((char **)paths);
 
   if (floors && g_strv_length (floors) != n_paths)
-    return scoii_bad_input (error, "give --floor once for each file, in the files' order");
+    return scoii_refuse (error, "give --floor once for each file, in the files' order");
   for (guint i = 0; i < n_paths; i++)
     {
       g_autofree char *fallback = n_paths > 1 ? name_floor_after (paths[i], paths) : g_strdup ("");
@@ -130,8 +130,8 @@ read_plan (ScoiiPlanReader *reader, char *const *paths, Scoii__V1__Coordinates s
   g_autofree char *skipped = list_skipped (reader);
 
   if (plan->cells->len == 0)
-    return scoii_bad_input (error, "%s: there is no polygon to make a cell of%s%s", paths[0],
-                            *skipped ? ", only " : "", skipped);
+    return scoii_refuse (error, "%s: there is no polygon to make a cell of%s%s", paths[0],
+                         *skipped ? ", only " : "", skipped);
   for (int i = 0; i < SCOII_N_SKIPS; i++)
     plan->n_skipped += reader->skipped[i];
   if (*skipped)

@@ -81,13 +81,13 @@ scoii_rejects_free (ScoiiRejects *rejects)
 }
 
 void
-scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiSheet *sheet)
+scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiRowReader *reader)
 {
-  const char *header = scoii_sheet_get_header (sheet);
+  const char *header = scoii_row_reader_get_header (reader);
 
   g_free (rejects->input);
   g_free (rejects->header);
-  rejects->input = g_strdup (scoii_input_get_name (scoii_sheet_get_input (sheet)));
+  rejects->input = g_strdup (scoii_input_get_name (scoii_row_reader_get_input (reader)));
   rejects->header = header ? g_strconcat (header, "\n", NULL) : g_strdup ("");
 }
 

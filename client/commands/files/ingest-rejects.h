@@ -3,7 +3,7 @@
 #pragma once
 
 #include "lib/client.h"
-#include "readers/fix-batch.h"
+#include "readers/positions/fix-batch.h"
 
 typedef struct ScoiiRejects ScoiiRejects;
 
@@ -11,8 +11,8 @@ typedef struct ScoiiRejects ScoiiRejects;
 ScoiiRejects *scoii_rejects_new (const char *path, char *const *inputs, GError **error);
 void scoii_rejects_free (ScoiiRejects *rejects);
 
-/* Says that the next batches come from @sheet. */
-void scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiSheet *sheet);
+/* Says that the next batches come from @reader. */
+void scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiRowReader *reader);
 
 /* Takes, in the file's order, the rows that could not be read and those that the server refused.
  * @receipt: (nullable). */

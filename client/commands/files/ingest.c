@@ -87,7 +87,7 @@ show_progress (Load *load)
     return;
   load->next_progress = now + PROGRESS_EVERY_US;
 
-  const ScoiiInput *input = scoii_sheet_get_input (scoii_fix_file_get_sheet (load->file));
+  const ScoiiInput *input = scoii_row_reader_get_input (scoii_fix_file_get_reader (load->file));
   double share = scoii_input_get_progress (input);
   g_autoptr (GString) line = g_string_new (NULL);
 
@@ -203,8 +203,8 @@ on_quiet (gpointer user_data)
 static void
 say_columns (const Load *load, const char *name)
 {
-  const ScoiiSheet *sheet = scoii_fix_file_get_sheet (load->file);
-  const char delimiter[] = { scoii_sheet_get_delimiter (sheet), '\0' };
+  const ScoiiRowReader *reader = scoii_fix_file_get_reader (load->file);
+  const char delimiter[] = { scoii_row_reader_get_delimiter (reader), '\0' };
   g_autoptr (GString) roles = g_string_new (NULL);
 
   for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
@@ -218,13 +218,14 @@ say_columns (const Load *load, const char *name)
     scoii_say ("%s: fields parted by %s", name, *delimiter == '\t' ? "tabs" : delimiter);
   if (roles->len > 0)
     scoii_say ("%s: reading%s", name, roles->str);
-  if (!scoii_sheet_get_columns (sheet)[0])
+  if (!scoii_row_reader_get_columns (reader)[0])
     scoii_warn ("%s is empty", name);
   else if (!scoii_fix_file_get_column (load->file, SCOII_ROLE_OBJECT)
            && !load->options.rules.mapped[SCOII_ROLE_OBJECT])
     scoii_warn ("%s: no column is known as the object, so the fixes have none; --map object=COLUMN "
                 "names it. The header is: %s",
-                name, *delimiter ? scoii_sheet_get_header (sheet) : "the keys of the first line");
+                name,
+                *delimiter ? scoii_row_reader_get_header (reader) : "the keys of the first line");
 }
 
 /* Whether two files' columns need no separate word. */
@@ -232,19 +233,19 @@ static gboolean
 is_like (ScoiiFixFile *file, ScoiiFixFile *other)
 {
   return other
-         && g_strv_equal (scoii_sheet_get_columns (scoii_fix_file_get_sheet (file)),
-                          scoii_sheet_get_columns (scoii_fix_file_get_sheet (other)));
+         && g_strv_equal (scoii_row_reader_get_columns (scoii_fix_file_get_reader (file)),
+                          scoii_row_reader_get_columns (scoii_fix_file_get_reader (other)));
 }
 
 static gboolean
 read_file (Load *load, ScoiiFixFile *previous, GError **error)
 {
-  ScoiiSheet *sheet = scoii_fix_file_get_sheet (load->file);
-  const char *name = scoii_input_get_name (scoii_sheet_get_input (sheet));
+  ScoiiRowReader *reader = scoii_fix_file_get_reader (load->file);
+  const char *name = scoii_input_get_name (scoii_row_reader_get_input (reader));
 
   if (!is_like (load->file, previous))
     say_columns (load, name);
-  scoii_rejects_begin_file (load->rejects, sheet);
+  scoii_rejects_begin_file (load->rejects, reader);
 
   /* What was read before a failure is still sent, so that the counts are true. */
   gboolean ok = scoii_fix_file_read (load->file, take_batch, on_quiet, load, error);

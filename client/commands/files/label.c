@@ -1,5 +1,5 @@
 #include "commands/answer.h"
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 #include "text/time-parse.h"
 
 #define BATCH_BYTES (256 << 10)
@@ -88,32 +88,32 @@ send_batch (Batch *batch, GError **error)
 /* Where a file has each thing, or -1. With neither key nor pair, every other column is a key. */
 typedef struct
 {
-  ScoiiSheet *sheet;
+  ScoiiRowReader *reader;
   int object, key, value, pair, begin, end;
 } Layout;
 
 static int
-find_column (const ScoiiSheet *sheet, const char *names)
+find_column (const ScoiiRowReader *reader, const char *names)
 {
   g_auto (GStrv) choices = g_strsplit (names, " ", -1);
   int column = -1;
 
   for (char **name = choices; *name && column < 0; name++)
-    column = scoii_sheet_find_column (sheet, *name, 0);
+    column = scoii_row_reader_find_column (reader, *name, 0);
   return column;
 }
 
 static gboolean
 find_columns (Layout *layout, GError **error)
 {
-  layout->object = find_column (layout->sheet, "object mac id");
-  layout->key = find_column (layout->sheet, "key");
-  layout->value = find_column (layout->sheet, "value");
-  layout->pair = find_column (layout->sheet, "label");
-  layout->begin = find_column (layout->sheet, "from begin");
-  layout->end = find_column (layout->sheet, "to end");
+  layout->object = find_column (layout->reader, "object mac id");
+  layout->key = find_column (layout->reader, "key");
+  layout->value = find_column (layout->reader, "value");
+  layout->pair = find_column (layout->reader, "label");
+  layout->begin = find_column (layout->reader, "from begin");
+  layout->end = find_column (layout->reader, "to end");
 
-  char **names = (char **)scoii_sheet_get_columns (layout->sheet);
+  char **names = (char **)scoii_row_reader_get_columns (layout->reader);
   int n_others = (int)g_strv_length (names) - 1 - (layout->begin >= 0) - (layout->end >= 0);
   g_autofree char *header = g_strjoinv (", ", names);
 
@@ -129,7 +129,7 @@ static char *
 dup_field (const Layout *layout, const ScoiiRow *row, int column)
 {
   return column >= 0 && (guint)column < row->n_fields && row->fields[column].text
-             ? scoii_sheet_dup_text (layout->sheet, row->fields[column])
+             ? scoii_row_reader_dup_text (layout->reader, row->fields[column])
              : g_strdup ("");
 }
 
@@ -181,7 +181,7 @@ read_row (Batch *batch, const Layout *layout, const ScoiiRow *row, GError **erro
       g_autofree char *value = dup_field (layout, row, i);
 
       if (*value && i != layout->object && i != layout->begin && i != layout->end)
-        add_label (batch, object, scoii_sheet_get_columns (layout->sheet)[i], value, &window);
+        add_label (batch, object, scoii_row_reader_get_columns (layout->reader)[i], value, &window);
     }
   return TRUE;
 }
@@ -191,13 +191,13 @@ read_file (Batch *batch, guint64 *n_refused, GError **error)
 {
   static const char *const expected[]
       = { "object", "mac", "id", "key", "value", "label", "from", "to", NULL };
-  g_autoptr (ScoiiSheet) sheet = scoii_sheet_open (file, NULL, expected, error);
-  Layout layout = { .sheet = sheet };
+  g_autoptr (ScoiiRowReader) reader = scoii_row_reader_open (file, NULL, expected, error);
+  Layout layout = { .reader = reader };
   const ScoiiRow *row;
 
-  if (!sheet || !find_columns (&layout, error))
+  if (!reader || !find_columns (&layout, error))
     return FALSE;
-  while ((row = scoii_sheet_next (sheet, error)))
+  while ((row = scoii_row_reader_next (reader, error)))
     {
       g_autoptr (GError) problem = NULL;
 

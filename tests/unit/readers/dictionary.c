@@ -1,6 +1,6 @@
 #include "test.h"
 
-#include "readers/dictionary.h"
+#include "readers/positions/dictionary.h"
 
 /* The texts differ in one byte at most, anywhere, and are followed by noise. */
 static void

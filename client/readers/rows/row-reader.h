@@ -1,4 +1,4 @@
-/* sheet.h: rows of named columns, from CSV as spreadsheets save it or from JSON Lines.
+/* row-reader.h: rows of named columns, from CSV as spreadsheets save it or from JSON Lines.
  *
  * Commas, semicolons, tabs or bars may part the fields. A byte-order mark, lines above the header,
  * blank rows, a repeat of the header and spaces around a field are passed over. In JSON Lines each
@@ -7,7 +7,7 @@
 
 #include "readers/input.h"
 
-typedef struct ScoiiSheet ScoiiSheet;
+typedef struct ScoiiRowReader ScoiiRowReader;
 
 /* How many bytes may be read beyond the end of a field. */
 #define SCOII_FIELD_PADDING 64
@@ -31,16 +31,16 @@ typedef struct
 
 /* Opens @path as scoii_input_open() does, and reads as far as the header: the first line with two
  * of the @expected column names, or failing that the widest of the first lines. */
-ScoiiSheet *scoii_sheet_open (const char *path, const char *encoding, const char *const *expected,
-                              GError **error);
-void scoii_sheet_free (ScoiiSheet *sheet);
+ScoiiRowReader *scoii_row_reader_open (const char *path, const char *encoding,
+                                       const char *const *expected, GError **error);
+void scoii_row_reader_free (ScoiiRowReader *reader);
 
 /* Returns: the next row; or NULL at the end, or with @error set. */
-const ScoiiRow *scoii_sheet_next (ScoiiSheet *sheet, GError **error);
+const ScoiiRow *scoii_row_reader_next (ScoiiRowReader *reader, GError **error);
 
-#define SCOII_SHEET_MAX_PEEK 128
+#define SCOII_ROWS_MAX_PEEK 128
 
-/* Rows on consecutive lines. Valid until the sheet is next read. */
+/* Rows on consecutive lines. Valid until the reader is next read. */
 typedef struct
 {
   guint64 line;
@@ -49,29 +49,29 @@ typedef struct
 } ScoiiRows;
 
 /* For speed: looks at up to @most of the next rows, as far as they are plain and already in memory.
- * Unlike scoii_sheet_next(), it may give blank rows and repeats of the header. */
-ScoiiRows scoii_sheet_peek (ScoiiSheet *sheet, guint most);
+ * Unlike scoii_row_reader_next(), it may give blank rows and repeats of the header. */
+ScoiiRows scoii_row_reader_peek (ScoiiRowReader *reader, guint most);
 /* Passes over the first @n_rows of those last peeked at. */
-void scoii_sheet_skip (ScoiiSheet *sheet, guint n_rows);
+void scoii_row_reader_skip (ScoiiRowReader *reader, guint n_rows);
 
 /* Returns: (transfer none): the names of the columns, ending in NULL. There are none if the file
  * is empty. */
-const char *const *scoii_sheet_get_columns (const ScoiiSheet *sheet);
+const char *const *scoii_row_reader_get_columns (const ScoiiRowReader *reader);
 /* Returns: the first column from @start on that is called @name, whatever its letter case, spaces
  * and punctuation; or -1. */
-int scoii_sheet_find_column (const ScoiiSheet *sheet, const char *name, int start);
+int scoii_row_reader_find_column (const ScoiiRowReader *reader, const char *name, int start);
 
 /* The header as it is in the file; NULL for JSON Lines. */
-const char *scoii_sheet_get_header (const ScoiiSheet *sheet);
+const char *scoii_row_reader_get_header (const ScoiiRowReader *reader);
 /* 0 for JSON Lines. */
-char scoii_sheet_get_delimiter (const ScoiiSheet *sheet);
-ScoiiInput *scoii_sheet_get_input (ScoiiSheet *sheet);
+char scoii_row_reader_get_delimiter (const ScoiiRowReader *reader);
+ScoiiInput *scoii_row_reader_get_input (ScoiiRowReader *reader);
 
 /* Whether two names of columns or properties differ only in letter case, spaces and punctuation. */
 gboolean scoii_same_name (const char *a, const char *b);
 
 /* Returns: (transfer full): the text of @field, less the ' that CSV output puts before a name that
  * a spreadsheet would run. */
-char *scoii_sheet_dup_text (const ScoiiSheet *sheet, ScoiiField field);
+char *scoii_row_reader_dup_text (const ScoiiRowReader *reader, ScoiiField field);
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiSheet, scoii_sheet_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiRowReader, scoii_row_reader_free)

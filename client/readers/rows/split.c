@@ -1,4 +1,4 @@
-#include "readers/split.h"
+#include "readers/rows/split.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "readers/dictionary.h"
+#include "readers/positions/dictionary.h"
 
 #define FIRST_BITS 12
 

@@ -4,7 +4,7 @@
  * nanoseconds to a double. */
 #pragma once
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 
 /* Keys beyond these are passed over. */
 #define SCOII_JSON_ROW_MAX_COLUMNS 1024

@@ -1,7 +1,7 @@
-/* fix-columns.h: which column of a sheet holds each part of a fix. */
+/* fix-columns.h: which column of a reader holds each part of a fix. */
 #pragma once
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 
 typedef enum
 {
@@ -32,11 +32,11 @@ typedef struct
   int of[SCOII_N_ROLES]; /* -1 for none */
 } ScoiiFixColumns;
 
-/* Returns: (transfer container): every name that may be looked for, for scoii_sheet_open(). */
+/* Returns: (transfer container): every name that may be looked for, for scoii_row_reader_open(). */
 const char **scoii_fix_columns_list_names (const ScoiiColumnRules *rules);
 
 /* Where two columns could fit, or none, the error lists the header and the --map to give. */
-gboolean scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiSheet *sheet,
+gboolean scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiRowReader *reader,
                                  const ScoiiColumnRules *rules, GError **error);
 
 /* Whether @column (nullable) is a usual name for a longitude. */

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 
 #define SCOII_KEY_BYTES 24
 

@@ -4,7 +4,7 @@
  * bytes or carry on after a stray quote. */
 #pragma once
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 
 #define SCOII_SPLIT_MAX_FIELDS 16384
 

@@ -1,9 +1,9 @@
 /* The properties of GeoJSON features, as GIS tools and OpenStreetMap name them. */
-#include "readers/plan-private.h"
+#include "readers/plans/plan-private.h"
 
 #include <string.h>
 
-#include "readers/sheet.h"
+#include "readers/rows/row-reader.h"
 
 #define MAX_LISTED 40
 #define MAX_USUAL 12
@@ -138,9 +138,9 @@ find_keys (File *file, GError **error)
         continue;
       add_keys (file, property, mapped);
       if (!file->keys[property][0])
-        return scoii_bad_input (error,
-                                "%s: there is no property for --map %s=%s\nThe properties are: %s",
-                                source->path, scoii_property_names[property], mapped, listed);
+        return scoii_refuse (error,
+                             "%s: there is no property for --map %s=%s\nThe properties are: %s",
+                             source->path, scoii_property_names[property], mapped, listed);
     }
 
   gboolean floorless = !file->keys[SCOII_PROPERTY_FLOOR][0] && !source->floor;
@@ -340,8 +340,8 @@ add_feature (const File *file, const json_t *feature, gsize index, GError **erro
   g_autoptr (ScoiiDrawnCell) cell = NULL;
 
   if (json_object_get (feature, "feature_type") && json_object_get (properties, "level_id"))
-    return scoii_bad_input (error, "%s: this is one part of IMDF; give its whole folder or ZIP",
-                            file->source->path);
+    return scoii_refuse (error, "%s: this is one part of IMDF; give its whole folder or ZIP",
+                         file->source->path);
   if (!scoii_plan_reader_draw (reader, file->source, feature, index, &cell, error))
     return FALSE;
   if (!cell)

@@ -1,9 +1,9 @@
-/* fix-batch.h: gathers the rows of a sheet into columns, and remembers where each came from. */
+/* fix-batch.h: gathers the rows of a reader into columns, and remembers where each came from. */
 #pragma once
 
 #include <scoii/v1/common.pb-c.h>
 
-#include "readers/dictionary.h"
+#include "readers/positions/dictionary.h"
 
 /* A row that could not be read. */
 typedef struct
@@ -64,8 +64,8 @@ void scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const Scoii
 void scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count);
 
 /* Gives the batch to @take, unless there is nothing in it, and empties it. */
-gboolean scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchFunc take,
-                               gpointer user_data, GError **error);
+gboolean scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader,
+                               ScoiiBatchFunc take, gpointer user_data, GError **error);
 
 /* The limit on text keeps a request well under the server's. */
 static inline gboolean

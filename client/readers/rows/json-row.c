@@ -1,4 +1,4 @@
-#include "readers/json-row.h"
+#include "readers/rows/json-row.h"
 
 #include <string.h>
 

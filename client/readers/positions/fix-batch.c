@@ -1,4 +1,4 @@
-#include "readers/fix-batch.h"
+#include "readers/positions/fix-batch.h"
 
 /* A fix that is not on the line below the one before it. */
 typedef struct
@@ -129,28 +129,28 @@ scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason)
 
 /* Returns: (transfer full): the texts of @dictionary, which is left empty. */
 static char **
-take_texts (ScoiiDictionary *dictionary, const ScoiiSheet *sheet, size_t *count)
+take_texts (ScoiiDictionary *dictionary, const ScoiiRowReader *reader, size_t *count)
 {
   char **texts = g_new0 (char *, dictionary->texts->len + 1);
 
   *count = dictionary->texts->len;
   for (gsize i = 0; i < *count; i++)
-    texts[i] = scoii_sheet_dup_text (sheet, g_array_index (dictionary->texts, ScoiiField, i));
+    texts[i] = scoii_row_reader_dup_text (reader, g_array_index (dictionary->texts, ScoiiField, i));
   scoii_dictionary_empty (dictionary);
   return texts;
 }
 
 gboolean
-scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiSheet *sheet, ScoiiBatchFunc take,
+scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader, ScoiiBatchFunc take,
                       gpointer user_data, GError **error)
 {
   if (batch->size == 0 && batch->origin->refusals->len == 0)
     return TRUE;
 
   Scoii__V1__FixColumns fixes = SCOII__V1__FIX_COLUMNS__INIT;
-  g_auto (GStrv) objects = take_texts (&batch->objects, sheet, &fixes.n_objects);
-  g_auto (GStrv) floors = take_texts (&batch->floors, sheet, &fixes.n_floors);
-  g_auto (GStrv) cells = take_texts (&batch->cells, sheet, &fixes.n_cells);
+  g_auto (GStrv) objects = take_texts (&batch->objects, reader, &fixes.n_objects);
+  g_auto (GStrv) floors = take_texts (&batch->floors, reader, &fixes.n_floors);
+  g_auto (GStrv) cells = take_texts (&batch->cells, reader, &fixes.n_cells);
 
   for (guint i = batch->size; i-- > 1;)
     batch->time[i] -= batch->time[i - 1];

@@ -1,5 +1,5 @@
 /* Whether a plan is in metres or degrees. */
-#include "readers/plan-private.h"
+#include "readers/plans/plan-private.h"
 
 #include <math.h>
 #include <string.h>
@@ -113,7 +113,7 @@ parse_coordinates (const char *text, Scoii__V1__Coordinates *coordinates, GError
   else if (g_ascii_strcasecmp (text, "lonlat") == 0)
     *coordinates = LONLAT;
   else
-    return scoii_bad_input (error, "--coordinates: \"%s\" is not metres or lonlat", text);
+    return scoii_refuse (error, "--coordinates: \"%s\" is not metres or lonlat", text);
   return TRUE;
 }
 
@@ -123,22 +123,22 @@ check_size (const ScoiiPlanFile *plan, Scoii__V1__Coordinates site, GError **err
   Size size = measure (plan);
 
   if (plan->coordinates == UNSETTLED && site == UNSETTLED)
-    return scoii_bad_input (error, "the plan could be in metres or in degrees; give --coordinates "
-                                   "metres or --coordinates lonlat");
+    return scoii_refuse (error, "the plan could be in metres or in degrees; give --coordinates "
+                                "metres or --coordinates lonlat");
   if (plan->coordinates == UNSETTLED)
-    return scoii_bad_input (error,
-                            "the site is in %s, but the plan seems not to be; give --coordinates "
-                            "metres or --coordinates lonlat to say what the plan is in",
-                            site == LONLAT ? "degrees" : "metres");
+    return scoii_refuse (error,
+                         "the site is in %s, but the plan seems not to be; give --coordinates "
+                         "metres or --coordinates lonlat to say what the plan is in",
+                         site == LONLAT ? "degrees" : "metres");
   if (plan->coordinates == LONLAT && !fits_degrees (size))
-    return scoii_bad_input (error,
-                            "the plan's x reaches %g and its y %g, which are not a longitude and a "
-                            "latitude, in that order",
-                            size.reach_x, size.reach_y);
+    return scoii_refuse (error,
+                         "the plan's x reaches %g and its y %g, which are not a longitude and a "
+                         "latitude, in that order",
+                         size.reach_x, size.reach_y);
   if (fmax (size.reach_x, size.reach_y) > FURTHEST_M)
-    return scoii_bad_input (error, "the plan lies more than 2,000 km from its origin; give "
-                                   "--control-points or --units, or convert it to degrees with "
-                                   "ogr2ogr -t_srs EPSG:4326");
+    return scoii_refuse (error, "the plan lies more than 2,000 km from its origin; give "
+                                "--control-points or --units, or convert it to degrees with "
+                                "ogr2ogr -t_srs EPSG:4326");
   if (plan->coordinates == METRES && size.widest < SMALLEST_ROOM_M)
     scoii_remark (plan->warnings, "no cell is 10 cm across; is the plan in degrees?");
   return TRUE;
@@ -157,7 +157,7 @@ scoii_plan_reader_settle_coordinates (ScoiiPlanReader *reader, Scoii__V1__Coordi
       || !scoii_scale_of_length (options->units, &scale, error))
     return FALSE;
   if (plan->coordinates == LONLAT && options->units)
-    return scoii_bad_input (error, "--units does not go with --coordinates lonlat");
+    return scoii_refuse (error, "--units does not go with --coordinates lonlat");
 
   /* A plan that was drawn from the origin of an empty map is in plain metres. */
   Size size = measure (plan);

@@ -1,4 +1,4 @@
-#include "readers/fix-columns.h"
+#include "readers/positions/fix-columns.h"
 
 #include <string.h>
 
@@ -53,7 +53,7 @@ scoii_fix_columns_list_names (const ScoiiColumnRules *rules)
 typedef struct
 {
   ScoiiFixColumns *columns;
-  const ScoiiSheet *sheet;
+  const ScoiiRowReader *reader;
   const char *const *header;
   const ScoiiColumnRules *rules;
 } Search;
@@ -99,7 +99,7 @@ match_role (const Search *search, ScoiiRole role)
   const char *const *tiers[]
       = { search->rules->lonlat ? degrees[role] : NULL, NAMES (scoii_role_names[role]),
           role == SCOII_ROLE_CELL && search->columns->of[SCOII_ROLE_X] >= 0 ? NULL : usual[role] };
-  gboolean json = scoii_sheet_get_delimiter (search->sheet) == 0;
+  gboolean json = scoii_row_reader_get_delimiter (search->reader) == 0;
   Matches found = { -1, -1 };
 
   for (gboolean nested = FALSE; nested <= json; nested++)
@@ -122,14 +122,14 @@ static gboolean G_GNUC_PRINTF (3, 4)
   for (int i = 0; search->header[i] && i < MAX_LISTED; i++)
     g_string_append_printf (message, "%s %s", i ? "," : "",
                             *search->header[i] ? search->header[i] : "(no name)");
-  return scoii_bad_input (error, "%s", message->str);
+  return scoii_refuse (error, "%s", message->str);
 }
 
 static gboolean
 find_mapped (const Search *search, ScoiiRole role, GError **error)
 {
   const char *name = search->rules->mapped[role];
-  int column = scoii_sheet_find_column (search->sheet, name, 0);
+  int column = scoii_row_reader_find_column (search->reader, name, 0);
 
   for (int i = 0, exact = 0; search->header[i]; i++)
     if (g_str_equal (search->header[i], name))
@@ -218,10 +218,10 @@ check_complete (const Search *search, GError **error)
 }
 
 gboolean
-scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiSheet *sheet,
+scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiRowReader *reader,
                         const ScoiiColumnRules *rules, GError **error)
 {
-  const Search search = { columns, sheet, scoii_sheet_get_columns (sheet), rules };
+  const Search search = { columns, reader, scoii_row_reader_get_columns (reader), rules };
   int *of = columns->of;
 
   memset (of, -1, sizeof columns->of);

@@ -1,6 +1,6 @@
 /* IMDF, the Indoor Mapping Data Format. Its units are the cells. A unit's floor is its level's
  * short name, and it takes the name and category of the occupants whose anchors are in it. */
-#include "readers/plan-private.h"
+#include "readers/plans/plan-private.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -80,8 +80,8 @@ fail_to_unzip (const Imdf *imdf, Archive *zip, GError **error)
 {
   const char *cause = archive_error_string (zip);
 
-  return scoii_bad_input (error, "%s: the ZIP file cannot be read: %s", imdf->source->path,
-                          cause ? cause : "it is cut short");
+  return scoii_refuse (error, "%s: the ZIP file cannot be read: %s", imdf->source->path,
+                       cause ? cause : "it is cut short");
 }
 
 static gboolean
@@ -92,11 +92,11 @@ read_entry (Imdf *imdf, Archive *zip, Part part, GError **error)
   la_ssize_t count;
 
   if (imdf->files[part])
-    return scoii_bad_input (error, "%s: it holds more than one %s", imdf->source->path,
-                            part_names[part]);
+    return scoii_refuse (error, "%s: it holds more than one %s", imdf->source->path,
+                         part_names[part]);
   while ((count = archive_read_data (zip, block, sizeof block)) > 0)
     if (g_byte_array_append (text, block, (guint)count)->len > MAX_BYTES)
-      return scoii_bad_input (error, "%s: %s is over 1 GiB", imdf->source->path, part_names[part]);
+      return scoii_refuse (error, "%s: %s is over 1 GiB", imdf->source->path, part_names[part]);
   imdf->files[part] = g_byte_array_free_to_bytes (g_steal_pointer (&text));
   return count == 0 || fail_to_unzip (imdf, zip, error);
 }
@@ -131,11 +131,10 @@ parse_part (Imdf *imdf, Part part, GError **error)
 
   if (!imdf->files[part])
     return part > PART_LEVEL
-           || scoii_bad_input (
-               error,
-               "%s: a folder or ZIP is read as IMDF, but this has no %s; name other "
-               "GeoJSON files one by one",
-               imdf->source->path, part_names[part]);
+           || scoii_refuse (error,
+                            "%s: a folder or ZIP is read as IMDF, but this has no %s; name other "
+                            "GeoJSON files one by one",
+                            imdf->source->path, part_names[part]);
 
   g_autoptr (json_t) document = scoii_geojson_parse (imdf->files[part], name, error);
 
@@ -222,15 +221,15 @@ check_levels (const Imdf *imdf, GError **error)
     json_t *ordinal = json_object_get (level, "ordinal"), *other = json_object_get (ordinals, key);
 
     if (!floor)
-      return scoii_bad_input (error,
-                              "%s: level %s has nothing to name its floor by; --map floor= takes "
-                              "short_name, name or ordinal",
-                              imdf->source->path, id);
+      return scoii_refuse (error,
+                           "%s: level %s has nothing to name its floor by; --map floor= takes "
+                           "short_name, name or ordinal",
+                           imdf->source->path, id);
     if (other && !json_equal (other, ordinal))
-      return scoii_bad_input (error,
-                              "%s: two levels of one building are called \"%s\"; give --map "
-                              "floor=ordinal",
-                              imdf->source->path, floor);
+      return scoii_refuse (error,
+                           "%s: two levels of one building are called \"%s\"; give --map "
+                           "floor=ordinal",
+                           imdf->source->path, floor);
     json_object_set (ordinals, key, ordinal);
     json_object_set_new (floors, floor, json_true ());
   }

@@ -1,6 +1,6 @@
 /* Control points: places whose position is known both on the plan and in the feed's metres. Three
  * or more give the affine map that fits them best. Two give a turn, a scale and a shift. */
-#include "readers/plan-private.h"
+#include "readers/plans/plan-private.h"
 
 #include <math.h>
 
@@ -116,29 +116,29 @@ judge (ScoiiPlanFile *plan, const char *where, const GArray *points, gboolean lo
 }
 
 static int
-find_column (const ScoiiSheet *sheet, gsize value)
+find_column (const ScoiiRowReader *reader, gsize value)
 {
   int column = -1;
 
   for (gsize i = 3 * value; i < 3 * value + 3 && column < 0; i++)
-    column = scoii_sheet_find_column (sheet, names[i], 0);
+    column = scoii_row_reader_find_column (reader, names[i], 0);
   return column;
 }
 
 static gboolean
-read_point (const ScoiiSheet *sheet, const ScoiiRow *row, Point *point, GError **error)
+read_point (const ScoiiRowReader *reader, const ScoiiRow *row, Point *point, GError **error)
 {
   if (row->problem)
-    return scoii_bad_input (error, "%s", row->problem);
+    return scoii_refuse (error, "%s", row->problem);
   for (gsize k = 0; k < N_VALUES; k++)
     {
-      ScoiiField field = row->fields[find_column (sheet, k)];
+      ScoiiField field = row->fields[find_column (reader, k)];
 
       if (!(scoii_number_parse (field, '.', &point->v[k])
             || scoii_number_parse (field, ',', &point->v[k]))
           || !isfinite (point->v[k]))
-        return scoii_bad_input (error, "%s \"%.*s\" is not a number", names[3 * k],
-                                (int)field.length, field.length ? field.text : "");
+        return scoii_refuse (error, "%s \"%.*s\" is not a number", names[3 * k], (int)field.length,
+                             field.length ? field.text : "");
     }
   return TRUE;
 }
@@ -147,31 +147,31 @@ read_point (const ScoiiSheet *sheet, const ScoiiRow *row, Point *point, GError *
 static gboolean
 read_points (const char *path, const char *encoding, GHashTable *floors, GError **error)
 {
-  g_autoptr (ScoiiSheet) sheet = scoii_sheet_open (path, encoding, names, error);
+  g_autoptr (ScoiiRowReader) reader = scoii_row_reader_open (path, encoding, names, error);
   g_autoptr (GError) failure = NULL;
   const ScoiiRow *row;
 
-  if (!sheet)
+  if (!reader)
     return FALSE;
   for (gsize k = 0; k < N_VALUES; k++)
-    if (find_column (sheet, k) < 0)
-      return scoii_bad_input (error,
-                              "%s: there is no column %s; control points have the columns floor, "
-                              "lon, lat, x and y",
-                              path, names[3 * k]);
-  while ((row = scoii_sheet_next (sheet, &failure)))
+    if (find_column (reader, k) < 0)
+      return scoii_refuse (error,
+                           "%s: there is no column %s; control points have the columns floor, "
+                           "lon, lat, x and y",
+                           path, names[3 * k]);
+  while ((row = scoii_row_reader_next (reader, &failure)))
     {
-      int column = find_column (sheet, N_VALUES);
+      int column = find_column (reader, N_VALUES);
       Point point;
 
-      if (!read_point (sheet, row, &point, error))
+      if (!read_point (reader, row, &point, error))
         {
           g_prefix_error (error, "%s:%" G_GUINT64_FORMAT ": ", path, row->line);
           return FALSE;
         }
 
       g_autofree char *floor
-          = column < 0 ? g_strdup ("") : scoii_sheet_dup_text (sheet, row->fields[column]);
+          = column < 0 ? g_strdup ("") : scoii_row_reader_dup_text (reader, row->fields[column]);
       g_autofree char *key = g_utf8_casefold (floor, -1);
 
       if (!g_hash_table_contains (floors, key))
@@ -208,10 +208,10 @@ find_transform (const Mover *mover, const char *floor, GError **error)
   g_hash_table_insert (mover->transforms, points, t);
   if (!points || points->len < 2 || !fit (points, mover->lonlat, t))
     {
-      scoii_bad_input (error,
-                       "%s: floor \"%s\" needs two control points that are apart, or more that are "
-                       "not on one line; it has %u",
-                       mover->path, floor, points ? points->len : 0);
+      scoii_refuse (error,
+                    "%s: floor \"%s\" needs two control points that are apart, or more that are "
+                    "not on one line; it has %u",
+                    mover->path, floor, points ? points->len : 0);
       return NULL;
     }
 
