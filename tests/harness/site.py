@@ -20,10 +20,14 @@ def polygons(shape: shapely.Geometry) -> list[Any]:
 
 
 class Site:
-    """Makes the site. `config` holds fields of SiteConfig."""
+    """Makes the site. `config` holds fields of SiteConfig.
+
+    Unless its `settings` say otherwise, its positions count as exact: each fix keeps its own cell.
+    """
 
     def __init__(self, server: Server, name: str, coordinates: str = "metres", **config: Any):
         self.server, self.name, self.coordinates = server, name, coordinates
+        config.setdefault("settings", {"accuracy_m": 0})
         self.call(
             "CreateSite", config=config | {"coordinates": f"COORDINATES_{coordinates.upper()}"}
         )

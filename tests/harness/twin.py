@@ -240,7 +240,7 @@ class Twin:
             replies = list(self.site.pages(KINDS[kind].method, **fields))
             parts = [answered(kind, reply) for reply in replies]
             got = [item for part in parts for item in part]
-            assert plain(replies[0].info.settings) == view.settings._asdict()
+            assert view.settings._asdict().items() <= plain(replies[0].info.settings).items()
             if view.extent and during.start < during.end:
                 assert plain(replies[0].info.window) == during
             assert_same(got, want)

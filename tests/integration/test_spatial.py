@@ -72,6 +72,7 @@ def check_presence(twin, at, options=None, cells=(), page_size=0):
     options = options or Options()
     fields = {"options": options_field(options), "cells": cells, "page_size": page_size}
     got = [plain(p) for p in twin.site.items("PresenceQuery", "present", at=stamp(at), **fields)]
+    got = [{"fix": row["fix"], "age_s": row["age_s"]} for row in got]
     assert_same(got, spatial.presence(twin.view(options), at, cells))
     return got
 

@@ -92,7 +92,7 @@ def _metres(coordinates: str, point: np.ndarray, x: np.ndarray, y: np.ndarray) -
 
 def _located(view: View, row: int) -> dict:
     place = Place("", "") if view.cells[row] == OUTSIDE else view.places[view.cells[row]]
-    return view.fixes[row]._asdict() | {"cell": place.id, "name": place.name}
+    return view.fixes[row]._asdict() | {"cell": place.id, "name": place.name, "accuracy_m": 0}
 
 
 def near(
