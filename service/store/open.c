@@ -1,7 +1,7 @@
 #include "store/open.h"
 
-#include "store/folder.h"
-#include "store/hbase.h"
+#include "store/folder/folder.h"
+#include "store/hbase/hbase.h"
 #include "store/hbase/table.h"
 
 #define DEFAULT_DATA "scoii-data"

@@ -6,7 +6,7 @@
 
 #include "index/scan.h"
 #include "site/catalog.h"
-#include "store/folder.h"
+#include "store/folder/folder.h"
 
 #define SAMPLE_EVERY 24
 

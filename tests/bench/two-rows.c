@@ -72,7 +72,7 @@ add_fix (GPtrArray *puts, FILE *csv)
 
 static gboolean
 keep_request (G_GNUC_UNUSED ScoiiLink *link, const guint8 *request, gsize size,
-              G_GNUC_UNUSED const ScoiiPatience *patience, G_GNUC_UNUSED GError **error)
+              G_GNUC_UNUSED const ScoiiDeadline *deadline, G_GNUC_UNUSED GError **error)
 {
   g_ptr_array_add (requests, g_bytes_new (request, size));
   return TRUE;
@@ -99,9 +99,9 @@ encode (HbGatewayIf *client, gpointer csv, G_GNUC_UNUSED HbFailure **failure, GE
 static gpointer
 load (G_GNUC_UNUSED gpointer unused)
 {
-  ScoiiPatience patience = { .until = began + 6 * LONGEST };
+  ScoiiDeadline deadline = { .until = began + 6 * LONGEST };
   GError *error = NULL;
-  ScoiiLink *link = scoii_link_new_socket (endpoint->host, endpoint->port, &patience, &error);
+  ScoiiLink *link = scoii_link_new_socket (endpoint->host, endpoint->port, &deadline, &error);
 
   for (guint i; !error && g_get_monotonic_time () < began + LONGEST
                 && (i = (guint)g_atomic_int_add (&n_taken, 1)) < requests->len;)
@@ -109,10 +109,10 @@ load (G_GNUC_UNUSED gpointer unused)
       GBytes *request = requests->pdata[i];
       guint8 reply[sizeof success];
 
-      link->send (link, g_bytes_get_data (request, NULL), g_bytes_get_size (request), &patience,
+      link->send (link, g_bytes_get_data (request, NULL), g_bytes_get_size (request), &deadline,
                   &error);
       for (gsize got = 0; !error && got < sizeof reply;)
-        got += link->receive (link, reply + got, sizeof reply - got, &patience, &error);
+        got += link->receive (link, reply + got, sizeof reply - got, &deadline, &error);
       if (!error && memcmp (reply, success, sizeof reply) != 0)
         scoii_fail (&error, SCOII_ERROR_UNAVAILABLE, "HBase refused a request");
       g_atomic_int_add (&n_stored, FIXES_PER_CALL);
@@ -145,7 +145,8 @@ main (int argc, char **argv)
   *recorder = (ScoiiLink){ .send = keep_request, .free = (void (*) (ScoiiLink *))g_free };
   g_autoptr (ScoiiConnection) encoder = scoii_connection_new (recorder, FALSE, FALSE);
   requests = g_ptr_array_new ();
-  scoii_connection_call (encoder, (ScoiiCall){ encode, csv, T_STOP }, (ScoiiPatience){ 0 }, &error);
+  scoii_connection_call (encoder, (ScoiiThriftCall){ encode, csv, T_STOP }, (ScoiiDeadline){ 0 },
+                         &error);
   die_on (error);
 
   GThread *threads[N_CONNECTIONS];

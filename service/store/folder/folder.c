@@ -1,7 +1,7 @@
 /* RocksDB, in keys/, has a record for each row: a tag, then the value itself or its place in a file
  * of values/. Large writes go to such files, because RocksDB would write each byte at least twice
  * and keep it until some later compaction. A file is durable before any record names it. */
-#include "store/folder.h"
+#include "store/folder/folder.h"
 
 #include "store/folder/value-file.h"
 
@@ -57,7 +57,7 @@ typedef struct
 typedef struct
 {
   GBytes *value;
-  ScoiiPlace place;
+  ScoiiValueRef place;
 } Record;
 
 static void
@@ -153,11 +153,11 @@ enter (ScoiiStore *store, gboolean to_write, const ScoiiCancel *cancel, GError *
 }
 
 /* The same call converts in both directions. */
-static ScoiiPlace
-little_endian (ScoiiPlace place)
+static ScoiiValueRef
+little_endian (ScoiiValueRef place)
 {
-  return (ScoiiPlace){ GUINT64_TO_LE (place.file), GUINT64_TO_LE (place.offset),
-                       GUINT64_TO_LE (place.size), GUINT64_TO_LE (place.checksum) };
+  return (ScoiiValueRef){ GUINT64_TO_LE (place.file), GUINT64_TO_LE (place.offset),
+                          GUINT64_TO_LE (place.size), GUINT64_TO_LE (place.checksum) };
 }
 
 static gboolean
@@ -329,7 +329,7 @@ stage (const Folder *folder, const ScoiiRow *rows, gsize n_rows, rocksdb_writeba
   if (size && !has_room (folder, size, error))
     return FALSE;
 
-  g_autofree ScoiiPlace *places = size >= FILE_FROM ? g_new (ScoiiPlace, n_rows) : NULL;
+  g_autofree ScoiiValueRef *places = size >= FILE_FROM ? g_new (ScoiiValueRef, n_rows) : NULL;
   if (places && !scoii_value_file_write (folder->values, rows, n_rows, places, error))
     return FALSE;
   *file = places ? places->file : 0;
@@ -337,7 +337,7 @@ stage (const Folder *folder, const ScoiiRow *rows, gsize n_rows, rocksdb_writeba
   for (gsize i = 0; i < n_rows; i++)
     if (places)
       {
-        ScoiiPlace stored = little_endian (places[i]);
+        ScoiiValueRef stored = little_endian (places[i]);
         add_record (batch, &rows[i].key, TAG_PLACE, &stored, sizeof stored);
       }
     else if (rows[i].value)

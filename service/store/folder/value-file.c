@@ -68,7 +68,7 @@ write_parts (int fd, struct iovec *parts, gsize n_parts)
 }
 
 gboolean
-scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiPlace *places,
+scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiValueRef *places,
                         GError **error)
 {
   g_autoptr (GByteArray) table = g_byte_array_new ();
@@ -96,7 +96,7 @@ scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiPla
       gconstpointer data = g_bytes_get_data (rows[i].value, &size);
 
       parts[i + 2] = (struct iovec){ (gpointer)data, size };
-      places[i] = (ScoiiPlace){ file, offset, size, XXH3_64bits (data, size) };
+      places[i] = (ScoiiValueRef){ file, offset, size, XXH3_64bits (data, size) };
       offset += size;
     }
 
@@ -113,7 +113,7 @@ scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiPla
 }
 
 static GBytes *
-read_checked (int fd, const ScoiiPlace *place, GError **error)
+read_checked (int fd, const ScoiiValueRef *place, GError **error)
 {
   g_autofree guint8 *data = g_malloc (place->size);
   ssize_t got = TEMP_FAILURE_RETRY (pread (fd, data, place->size, (off_t)place->offset));
@@ -130,7 +130,7 @@ read_checked (int fd, const ScoiiPlace *place, GError **error)
 }
 
 GBytes *
-scoii_value_file_read (int folder, const ScoiiPlace *place, GError **error)
+scoii_value_file_read (int folder, const ScoiiValueRef *place, GError **error)
 {
   g_auto (Descriptor) fd = openat (folder, name_of (place->file).text, O_RDONLY | O_CLOEXEC);
 
@@ -186,8 +186,8 @@ read_table (int fd, guint64 file, GError **error)
       return NULL;
     }
 
-  ScoiiPlace table = { file, sizeof head, GUINT32_FROM_LE (head.table_size),
-                       GUINT64_FROM_LE (head.table_checksum) };
+  ScoiiValueRef table = { file, sizeof head, GUINT32_FROM_LE (head.table_size),
+                          GUINT64_FROM_LE (head.table_checksum) };
   if (table.offset + table.size <= (guint64)status.st_size)
     return read_checked (fd, &table, error);
   fail_damaged (error, file, "is cut short");

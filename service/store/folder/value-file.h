@@ -13,18 +13,18 @@ typedef struct
   guint64 offset;
   guint64 size;
   guint64 checksum;
-} ScoiiPlace;
+} ScoiiValueRef;
 
 /* Sets @error from errno, for a failure to @verb something in the folder. Returns: FALSE. */
 gboolean scoii_value_file_fail (GError **error, const char *verb);
 
 /* Durably writes a new file into the open @folder, and says in @places where each value went. */
-gboolean scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiPlace *places,
-                                 GError **error);
+gboolean scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows,
+                                 ScoiiValueRef *places, GError **error);
 
 /* Fails with SCOII_ERROR_DAMAGED if the value is gone or has changed.
  * Returns: (transfer full): the value, or NULL. */
-GBytes *scoii_value_file_read (int folder, const ScoiiPlace *place, GError **error);
+GBytes *scoii_value_file_read (int folder, const ScoiiValueRef *place, GError **error);
 
 /* Returns: (transfer full) (element-type guint64): the numbers of the files, or NULL. */
 GArray *scoii_value_file_list (int folder, GError **error);

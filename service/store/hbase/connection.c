@@ -8,7 +8,7 @@
 
 struct ScoiiConnection
 {
-  ScoiiTransport *transport;
+  ScoiiThriftTransport *transport;
   ThriftProtocol *protocol;
   HbGatewayIf *client;
 };
@@ -59,7 +59,7 @@ scoii_connection_new (ScoiiLink *link, gboolean framed, gboolean compact)
   g_once (&prepared, prepare_structs, NULL);
 
   ScoiiConnection *connection = g_new (ScoiiConnection, 1);
-  connection->transport = scoii_transport_new (link, framed);
+  connection->transport = scoii_thrift_transport_new (link, framed);
   connection->protocol = scoii_protocol_new (connection->transport, compact);
   connection->client = g_object_new (HB_TYPE_GATEWAY_CLIENT, "input_protocol", connection->protocol,
                                      "output_protocol", connection->protocol, NULL);
@@ -88,13 +88,13 @@ quote (GError **error, ScoiiError code, const char *said)
 }
 
 gboolean
-scoii_connection_call (ScoiiConnection *connection, ScoiiCall call, ScoiiPatience patience,
+scoii_connection_call (ScoiiConnection *connection, ScoiiThriftCall call, ScoiiDeadline deadline,
                        GError **error)
 {
   g_autoptr (HbFailure) failure = NULL;
   g_autoptr (GError) fault = NULL;
 
-  scoii_transport_set_patience (connection->transport, patience);
+  scoii_thrift_transport_set_deadline (connection->transport, deadline);
   if (call.func (connection->client, call.user_data, &failure, &fault))
     return scoii_protocol_get_result_type (connection->protocol) == call.result
            || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply lacks its result");

@@ -8,15 +8,15 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (HbFailure, g_object_unref)
 
 /* One call of the generated client. It may be run again, so it starts its result afresh. */
-typedef gboolean (*ScoiiCallFunc) (HbGatewayIf *client, gpointer user_data, HbFailure **failure,
-                                   GError **error);
+typedef gboolean (*ScoiiThriftCallFunc) (HbGatewayIf *client, gpointer user_data,
+                                         HbFailure **failure, GError **error);
 
 typedef struct
 {
-  ScoiiCallFunc func;
+  ScoiiThriftCallFunc func;
   gpointer user_data;
   ThriftType result; /* what the reply must hold */
-} ScoiiCall;
+} ScoiiThriftCall;
 
 typedef struct ScoiiConnection ScoiiConnection;
 
@@ -28,5 +28,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiConnection, scoii_connection_free)
 
 /* After a failure, free the connection. The codes are SCOII_ERROR_UNAVAILABLE if trying again may
  * help, _PRECONDITION if it will not, _NOT_FOUND if the gateway lacks the method, or _CANCELLED. */
-gboolean scoii_connection_call (ScoiiConnection *connection, ScoiiCall call, ScoiiPatience patience,
-                                GError **error);
+gboolean scoii_connection_call (ScoiiConnection *connection, ScoiiThriftCall call,
+                                ScoiiDeadline deadline, GError **error);

@@ -4,7 +4,7 @@
 
 #define DEFAULT_PORT 9090
 #define PROBE_TIME (3 * G_TIME_SPAN_SECOND)
-#define GUESS_TIME G_TIME_SPAN_SECOND
+#define DETECT_TIME G_TIME_SPAN_SECOND
 
 static void
 endpoint_clear (gpointer data)
@@ -118,12 +118,12 @@ scoii_endpoints_parse (const ScoiiStoreOptions *options, GError **error)
 }
 
 ScoiiConnection *
-scoii_endpoint_connect (const ScoiiEndpoint *endpoint, ScoiiPatience patience, GError **error)
+scoii_endpoint_connect (const ScoiiEndpoint *endpoint, ScoiiDeadline deadline, GError **error)
 {
   ScoiiLink *link
       = endpoint->scheme
             ? scoii_link_new_http (endpoint->name, endpoint->authorities, endpoint->headers)
-            : scoii_link_new_socket (endpoint->host, endpoint->port, &patience, error);
+            : scoii_link_new_socket (endpoint->host, endpoint->port, &deadline, error);
 
   return link ? scoii_connection_new (link, endpoint->framed, endpoint->compact) : NULL;
 }
@@ -137,17 +137,17 @@ call_server_type (HbGatewayIf *client, gpointer type, G_GNUC_UNUSED HbFailure **
 
 /* A gateway that is too old to say its type passes: it has at least understood the question. */
 static gboolean
-greet (const ScoiiEndpoint *endpoint, gint64 time, GError **error)
+handshake (const ScoiiEndpoint *endpoint, gint64 time, GError **error)
 {
-  ScoiiPatience patience = { .until = g_get_monotonic_time () + time };
-  g_autoptr (ScoiiConnection) connection = scoii_endpoint_connect (endpoint, patience, error);
+  ScoiiDeadline deadline = { .until = g_get_monotonic_time () + time };
+  g_autoptr (ScoiiConnection) connection = scoii_endpoint_connect (endpoint, deadline, error);
   g_autoptr (GError) failure = NULL;
   gint32 type = 0;
 
   if (!connection)
     return FALSE;
-  if (scoii_connection_call (connection, (ScoiiCall){ call_server_type, &type, T_I32 }, patience,
-                             &failure))
+  if (scoii_connection_call (connection, (ScoiiThriftCall){ call_server_type, &type, T_I32 },
+                             deadline, &failure))
     return type != 1
            || scoii_fail (error, SCOII_ERROR_PRECONDITION,
                           "this is a Thrift1 gateway; start one with \"hbase thrift2 start\", and "
@@ -158,20 +158,20 @@ greet (const ScoiiEndpoint *endpoint, gint64 time, GError **error)
   return FALSE;
 }
 
-/* Nothing is negotiated, and a gateway meets the wrong manner with silence or by hanging up. So
+/* Thrift negotiates nothing: with the wrong framing or protocol a gateway hangs or disconnects. So
  * try the others. Returns: (transfer full): the options for the one that it answers, or NULL. */
 static char *
-guess (const ScoiiEndpoint *endpoint)
+detect_options (const ScoiiEndpoint *endpoint)
 {
   /* Those that fail at once come first. */
-  static const ScoiiEndpoint manners[] = {
+  static const ScoiiEndpoint variants[] = {
     { .compact = FALSE }, { .compact = TRUE },  { .framed = TRUE, .compact = TRUE },
     { .framed = TRUE },   { .scheme = "http" }, { .scheme = "https" },
   };
 
-  for (guint i = 0; i < G_N_ELEMENTS (manners); i++)
+  for (guint i = 0; i < G_N_ELEMENTS (variants); i++)
     {
-      ScoiiEndpoint other = manners[i];
+      ScoiiEndpoint other = variants[i];
       if (g_strcmp0 (other.scheme, endpoint->scheme) == 0 && other.framed == endpoint->framed
           && other.compact == endpoint->compact)
         continue;
@@ -182,7 +182,7 @@ guess (const ScoiiEndpoint *endpoint)
       other.name = url + (other.scheme ? 0 : strlen ("//"));
       other.host = endpoint->host;
       other.port = endpoint->port;
-      if (greet (&other, GUESS_TIME, &failure) || failure->code == SCOII_ERROR_PRECONDITION)
+      if (handshake (&other, DETECT_TIME, &failure) || failure->code == SCOII_ERROR_PRECONDITION)
         return g_strdup_printf ("use --hbase %s, %s --hbase-framed and %s --hbase-compact",
                                 other.name, other.framed ? "with" : "without",
                                 other.compact ? "with" : "without");
@@ -194,18 +194,18 @@ gboolean
 scoii_endpoint_probe (const ScoiiEndpoint *endpoint, GError **error)
 {
   g_autoptr (GError) failure = NULL;
-  if (greet (endpoint, PROBE_TIME, &failure))
+  if (handshake (endpoint, PROBE_TIME, &failure))
     return TRUE;
   if (failure->code != SCOII_ERROR_UNAVAILABLE)
     return scoii_fail (error, SCOII_ERROR_PRECONDITION, "%s", failure->message);
 
-  ScoiiPatience patience = { .until = g_get_monotonic_time () + GUESS_TIME };
-  ScoiiLink *link = scoii_link_new_socket (endpoint->host, endpoint->port, &patience, NULL);
+  ScoiiDeadline deadline = { .until = g_get_monotonic_time () + DETECT_TIME };
+  ScoiiLink *link = scoii_link_new_socket (endpoint->host, endpoint->port, &deadline, NULL);
   if (!link)
     return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "%s", failure->message);
   link->free (link);
 
-  g_autofree char *advice = guess (endpoint);
+  g_autofree char *advice = detect_options (endpoint);
   if (advice)
     return scoii_fail (error, SCOII_ERROR_PRECONDITION, "the gateway speaks otherwise: %s", advice);
   return scoii_fail (error, SCOII_ERROR_UNAVAILABLE,

@@ -20,7 +20,7 @@ typedef struct
 GArray *scoii_endpoints_parse (const ScoiiStoreOptions *options, GError **error);
 
 /* Returns: (transfer full): a new connection, or NULL with @error set. */
-ScoiiConnection *scoii_endpoint_connect (const ScoiiEndpoint *endpoint, ScoiiPatience patience,
+ScoiiConnection *scoii_endpoint_connect (const ScoiiEndpoint *endpoint, ScoiiDeadline deadline,
                                          GError **error);
 
 /* Checks within seconds that a Thrift2 gateway answers. SCOII_ERROR_PRECONDITION says which setting

@@ -4,7 +4,7 @@
 
 #define DEFAULT_TIMEOUT_S 15
 #define MAX_IDLE (30 * G_TIME_SPAN_SECOND)     /* a gateway hangs up after 60 s */
-#define NOTICE (200 * G_TIME_SPAN_MILLISECOND) /* for a failure to reach the caller in time */
+#define MARGIN (200 * G_TIME_SPAN_MILLISECOND) /* for a failure to reach the caller in time */
 
 typedef struct
 {
@@ -35,7 +35,7 @@ endpoint_at (const ScoiiGateways *gateways, guint index)
 }
 
 static void
-blame (GError **error, GError *failure, const ScoiiEndpoint *endpoint)
+name_gateway (GError **error, GError *failure, const ScoiiEndpoint *endpoint)
 {
   g_propagate_prefixed_error (error, failure, "HBase gateway %s: ", endpoint->name);
 }
@@ -72,7 +72,7 @@ give_back (ScoiiGateways *gateways, guint index, ScoiiConnection *connection)
 }
 
 static void
-move_on (ScoiiGateways *gateways, guint failed)
+fail_over (ScoiiGateways *gateways, guint failed)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&gateways->lock);
 
@@ -84,7 +84,7 @@ move_on (ScoiiGateways *gateways, guint failed)
 }
 
 gboolean
-scoii_gateways_call (ScoiiGateways *gateways, ScoiiCall call, const ScoiiCancel *cancel,
+scoii_gateways_call (ScoiiGateways *gateways, ScoiiThriftCall call, const ScoiiCancel *cancel,
                      GError **error)
 {
   if (!scoii_cancel_check (cancel, error))
@@ -92,33 +92,33 @@ scoii_gateways_call (ScoiiGateways *gateways, ScoiiCall call, const ScoiiCancel 
 
   guint n_gateways = gateways->endpoints->len;
   gint64 now = g_get_monotonic_time (), until = now + gateways->timeout;
-  if (cancel && cancel->deadline - now > 3 * NOTICE)
-    until = MIN (until, cancel->deadline - NOTICE);
+  if (cancel && cancel->deadline - now > 3 * MARGIN)
+    until = MIN (until, cancel->deadline - MARGIN);
 
   /* A hung gateway gets only its share of the time. The extra attempt is for an idle connection
    * that was dropped. */
   gint64 share = (until - now) / n_gateways;
   for (guint attempt = 0;; attempt++)
     {
-      ScoiiPatience patience = { cancel, MIN (until, g_get_monotonic_time () + share) };
+      ScoiiDeadline deadline = { cancel, MIN (until, g_get_monotonic_time () + share) };
       GError *failure = NULL;
       guint index;
       g_autoptr (ScoiiConnection) connection = take (gateways, &index);
 
       if (!connection)
-        connection = scoii_endpoint_connect (endpoint_at (gateways, index), patience, &failure);
-      if (connection && scoii_connection_call (connection, call, patience, &failure))
+        connection = scoii_endpoint_connect (endpoint_at (gateways, index), deadline, &failure);
+      if (connection && scoii_connection_call (connection, call, deadline, &failure))
         {
           give_back (gateways, index, g_steal_pointer (&connection));
           return TRUE;
         }
 
       if (failure->code != SCOII_ERROR_CANCELLED)
-        move_on (gateways, index);
+        fail_over (gateways, index);
       if (failure->code == SCOII_ERROR_CANCELLED || attempt == n_gateways
           || g_get_monotonic_time () >= until)
         {
-          blame (error, failure, endpoint_at (gateways, index));
+          name_gateway (error, failure, endpoint_at (gateways, index));
           return FALSE;
         }
       g_error_free (failure);
@@ -128,7 +128,7 @@ scoii_gateways_call (ScoiiGateways *gateways, ScoiiCall call, const ScoiiCancel 
 static gboolean
 probe_all (ScoiiGateways *gateways, GError **error)
 {
-  g_autoptr (GError) silence = NULL;
+  g_autoptr (GError) unreachable = NULL;
   gboolean answered = FALSE;
 
   for (guint i = 0; i < gateways->endpoints->len; i++)
@@ -141,15 +141,15 @@ probe_all (ScoiiGateways *gateways, GError **error)
           answered = TRUE;
         }
       else if (failure->code == SCOII_ERROR_UNAVAILABLE)
-        blame (silence ? NULL : &silence, failure, endpoint_at (gateways, i));
+        name_gateway (unreachable ? NULL : &unreachable, failure, endpoint_at (gateways, i));
       else
         {
-          blame (error, failure, endpoint_at (gateways, i));
+          name_gateway (error, failure, endpoint_at (gateways, i));
           return FALSE;
         }
     }
   if (!answered)
-    g_propagate_error (error, g_steal_pointer (&silence));
+    g_propagate_error (error, g_steal_pointer (&unreachable));
   return answered;
 }
 

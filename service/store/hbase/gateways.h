@@ -15,5 +15,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiGateways, scoii_gateways_free)
 
 /* @call must be safe to repeat. It fails as scoii_connection_call does, and with
  * SCOII_ERROR_UNAVAILABLE shortly before a deadline that the gateways would let pass. */
-gboolean scoii_gateways_call (ScoiiGateways *gateways, ScoiiCall call, const ScoiiCancel *cancel,
-                              GError **error);
+gboolean scoii_gateways_call (ScoiiGateways *gateways, ScoiiThriftCall call,
+                              const ScoiiCancel *cancel, GError **error);

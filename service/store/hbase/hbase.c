@@ -1,4 +1,4 @@
-#include "store/hbase.h"
+#include "store/hbase/hbase.h"
 
 #include "store/hbase/table.h"
 #include "store/hbase/transport.h"
@@ -107,11 +107,11 @@ call_delete (HbGatewayIf *client, gpointer data, HbFailure **failure, GError **e
 
 /* Once the store is open, whatever the gateways refuse makes it unavailable. */
 static gboolean
-run (Request *request, ScoiiCallFunc func, ThriftType result, const ScoiiCancel *cancel,
+run (Request *request, ScoiiThriftCallFunc func, ThriftType result, const ScoiiCancel *cancel,
      GError **error)
 {
-  if (scoii_gateways_call (request->hbase->gateways, (ScoiiCall){ func, request, result }, cancel,
-                           error))
+  if (scoii_gateways_call (request->hbase->gateways, (ScoiiThriftCall){ func, request, result },
+                           cancel, error))
     return TRUE;
   if (error && (*error)->code != SCOII_ERROR_CANCELLED)
     (*error)->code = SCOII_ERROR_UNAVAILABLE;
@@ -119,7 +119,7 @@ run (Request *request, ScoiiCallFunc func, ThriftType result, const ScoiiCancel 
 }
 
 static gboolean
-fail_astray (GError **error)
+fail_wrong_rows (GError **error)
 {
   return scoii_fail (error, SCOII_ERROR_UNAVAILABLE,
                      "the HBase gateway answered with other rows than were asked for");
@@ -182,7 +182,7 @@ get_some (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *ca
   if (!run (&request, call_get, T_LIST, cancel, error))
     return FALSE;
   if (request.results->len != n_rows)
-    return fail_astray (error);
+    return fail_wrong_rows (error);
 
   for (gsize i = 0; i < n_rows; i++)
     {
@@ -191,7 +191,7 @@ get_some (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *ca
       HbCell *cell = find_cell (result);
 
       if (cell && (!result->row || compare (result->row, get->row) != 0))
-        return fail_astray (error);
+        return fail_wrong_rows (error);
       rows[i].value = cell ? take_value (cell) : NULL;
     }
   return TRUE;
@@ -242,7 +242,7 @@ hbase_scan (ScoiiStore *store, const ScoiiKey *start, const ScoiiKey *end, gsize
 
           if (!result->row || compare (result->row, scan->start) < 0
               || compare (result->row, scan->stop) >= 0)
-            return fail_astray (error);
+            return fail_wrong_rows (error);
           g_byte_array_unref (scan->start);
           scan->start = g_steal_pointer (&result->row);
 
@@ -362,8 +362,8 @@ try_reading (HBase *hbase, GError **error)
 
   get->row = scoii_binary_new ("", 1);
   g_ptr_array_add (request.items, get);
-  return scoii_gateways_call (hbase->gateways, (ScoiiCall){ call_get, &request, T_LIST }, NULL,
-                              error);
+  return scoii_gateways_call (hbase->gateways, (ScoiiThriftCall){ call_get, &request, T_LIST },
+                              NULL, error);
 }
 
 ScoiiStore *

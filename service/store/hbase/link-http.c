@@ -24,14 +24,14 @@ gather (char *data, G_GNUC_UNUSED size_t one, size_t size, void *user_data)
 }
 
 static int
-should_stop (void *patience, G_GNUC_UNUSED curl_off_t to_get, G_GNUC_UNUSED curl_off_t got,
+should_stop (void *deadline, G_GNUC_UNUSED curl_off_t to_get, G_GNUC_UNUSED curl_off_t got,
              G_GNUC_UNUSED curl_off_t to_send, G_GNUC_UNUSED curl_off_t sent)
 {
-  return !scoii_patience_check (patience, NULL);
+  return !scoii_deadline_check (deadline, NULL);
 }
 
 static gboolean
-http_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPatience *patience,
+http_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiDeadline *deadline,
            GError **error)
 {
   HttpLink *http = (HttpLink *)link;
@@ -42,9 +42,9 @@ http_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPatien
   http->given = 0;
   curl_easy_setopt (http->curl, CURLOPT_POSTFIELDS, request);
   curl_easy_setopt (http->curl, CURLOPT_POSTFIELDSIZE, (long)size);
-  curl_easy_setopt (http->curl, CURLOPT_XFERINFODATA, patience);
+  curl_easy_setopt (http->curl, CURLOPT_XFERINFODATA, deadline);
   curl_easy_setopt (http->curl, CURLOPT_TIMEOUT_MS,
-                    (long)MAX (patience->until - g_get_monotonic_time (), 0) / 1000 + 2);
+                    (long)MAX (deadline->until - g_get_monotonic_time (), 0) / 1000 + 2);
   CURLcode code = curl_easy_perform (http->curl);
   curl_easy_getinfo (http->curl, CURLINFO_RESPONSE_CODE, &status);
 
@@ -52,7 +52,7 @@ http_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPatien
     return scoii_fail (error, SCOII_ERROR_PRECONDITION, "%s; check the name and --hbase-ca",
                        http->failure);
   if (code != CURLE_OK)
-    return scoii_patience_check (patience, error)
+    return scoii_deadline_check (deadline, error)
            && scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "%s",
                           *http->failure ? http->failure : curl_easy_strerror (code));
   if (status == 401 || status == 403)
@@ -66,7 +66,7 @@ http_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPatien
 
 static gsize
 http_receive (ScoiiLink *link, guint8 *buffer, gsize size,
-              G_GNUC_UNUSED const ScoiiPatience *patience, GError **error)
+              G_GNUC_UNUSED const ScoiiDeadline *deadline, GError **error)
 {
   HttpLink *http = (HttpLink *)link;
 

@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#define GLANCE (50 * G_TIME_SPAN_MILLISECOND) /* between looks at the cancel flag */
+#define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND) /* between looks at the cancel flag */
 
 typedef struct
 {
@@ -13,13 +13,14 @@ typedef struct
 } SocketLink;
 
 static gboolean
-await (GSocket *socket, GIOCondition condition, const ScoiiPatience *patience, GError **error)
+await (GSocket *socket, GIOCondition condition, const ScoiiDeadline *deadline, GError **error)
 {
-  while (scoii_patience_check (patience, error))
+  while (scoii_deadline_check (deadline, error))
     {
-      gint64 left = patience->until - g_get_monotonic_time ();
+      gint64 left = deadline->until - g_get_monotonic_time ();
 
-      if (g_socket_condition_timed_wait (socket, condition, CLAMP (left, 0, GLANCE), NULL, NULL))
+      if (g_socket_condition_timed_wait (socket, condition, CLAMP (left, 0, POLL_INTERVAL), NULL,
+                                         NULL))
         return TRUE;
     }
   return FALSE;
@@ -27,19 +28,19 @@ await (GSocket *socket, GIOCondition condition, const ScoiiPatience *patience, G
 
 /* Takes @failure. Returns: TRUE if it only meant "wait", and the wait is over. */
 static gboolean
-resume (GSocket *socket, GError *failure, GIOCondition condition, const ScoiiPatience *patience,
+resume (GSocket *socket, GError *failure, GIOCondition condition, const ScoiiDeadline *deadline,
         GError **error)
 {
   g_autoptr (GError) taken = failure;
 
   if (g_error_matches (taken, G_IO_ERROR, G_IO_ERROR_WOULD_BLOCK)
       || g_error_matches (taken, G_IO_ERROR, G_IO_ERROR_PENDING))
-    return await (socket, condition, patience, error);
+    return await (socket, condition, deadline, error);
   return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "%s", taken->message);
 }
 
 static gboolean
-socket_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPatience *patience,
+socket_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiDeadline *deadline,
              GError **error)
 {
   GSocket *socket = ((SocketLink *)link)->socket;
@@ -52,14 +53,14 @@ socket_send (ScoiiLink *link, const guint8 *request, gsize size, const ScoiiPati
 
       if (sent >= 0)
         done += (gsize)sent;
-      else if (!resume (socket, failure, G_IO_OUT, patience, error))
+      else if (!resume (socket, failure, G_IO_OUT, deadline, error))
         return FALSE;
     }
-  return await (socket, G_IO_IN, patience, error);
+  return await (socket, G_IO_IN, deadline, error);
 }
 
 static gsize
-socket_receive (ScoiiLink *link, guint8 *buffer, gsize size, const ScoiiPatience *patience,
+socket_receive (ScoiiLink *link, guint8 *buffer, gsize size, const ScoiiDeadline *deadline,
                 GError **error)
 {
   GSocket *socket = ((SocketLink *)link)->socket;
@@ -73,7 +74,7 @@ socket_receive (ScoiiLink *link, guint8 *buffer, gsize size, const ScoiiPatience
         scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the connection was closed");
       if (got >= 0)
         return (gsize)got;
-      if (!resume (socket, failure, G_IO_IN, patience, error))
+      if (!resume (socket, failure, G_IO_IN, deadline, error))
         return 0;
     }
 }
@@ -86,7 +87,7 @@ socket_free (ScoiiLink *link)
 }
 
 static GSocket *
-connect_to (GSocketAddress *address, const ScoiiPatience *patience, GError **error)
+connect_to (GSocketAddress *address, const ScoiiDeadline *deadline, GError **error)
 {
   GError *failure = NULL;
   g_autoptr (GSocket) socket = g_socket_new (g_socket_address_get_family (address),
@@ -98,14 +99,14 @@ connect_to (GSocketAddress *address, const ScoiiPatience *patience, GError **err
       if (g_socket_connect (socket, address, NULL, &failure))
         return g_steal_pointer (&socket);
     }
-  while (resume (socket, g_steal_pointer (&failure), G_IO_OUT, patience, error))
+  while (resume (socket, g_steal_pointer (&failure), G_IO_OUT, deadline, error))
     if (g_socket_check_connect_result (socket, &failure))
       return g_steal_pointer (&socket);
   return NULL;
 }
 
 ScoiiLink *
-scoii_link_new_socket (const char *host, guint16 port, const ScoiiPatience *patience,
+scoii_link_new_socket (const char *host, guint16 port, const ScoiiDeadline *deadline,
                        GError **error)
 {
   g_autoptr (GSocketConnectable) name = g_network_address_new (host, port);
@@ -129,7 +130,7 @@ scoii_link_new_socket (const char *host, guint16 port, const ScoiiPatience *pati
           return NULL;
         }
       g_clear_error (&failure);
-      socket = connect_to (address, patience, &failure);
+      socket = connect_to (address, deadline, &failure);
     }
 
   SocketLink *link = g_new (SocketLink, 1);

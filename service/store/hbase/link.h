@@ -11,13 +11,13 @@ typedef struct
 {
   const ScoiiCancel *cancel;
   gint64 until; /* on g_get_monotonic_time's clock */
-} ScoiiPatience;
+} ScoiiDeadline;
 
 static inline gboolean
-scoii_patience_check (const ScoiiPatience *patience, GError **error)
+scoii_deadline_check (const ScoiiDeadline *deadline, GError **error)
 {
-  return scoii_cancel_check (patience->cancel, error)
-         && (g_get_monotonic_time () < patience->until
+  return scoii_cancel_check (deadline->cancel, error)
+         && (g_get_monotonic_time () < deadline->until
              || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "no answer in time"));
 }
 
@@ -26,15 +26,15 @@ typedef struct ScoiiLink ScoiiLink;
 struct ScoiiLink
 {
   gboolean (*send) (ScoiiLink *link, const guint8 *request, gsize size,
-                    const ScoiiPatience *patience, GError **error);
+                    const ScoiiDeadline *deadline, GError **error);
   /* Returns: how many bytes of the reply it gave, up to @size, or 0 with @error set. */
-  gsize (*receive) (ScoiiLink *link, guint8 *buffer, gsize size, const ScoiiPatience *patience,
+  gsize (*receive) (ScoiiLink *link, guint8 *buffer, gsize size, const ScoiiDeadline *deadline,
                     GError **error);
   void (*free) (ScoiiLink *link);
 };
 
 /* Returns: (transfer full): a TCP connection, or NULL with @error set. */
-ScoiiLink *scoii_link_new_socket (const char *host, guint16 port, const ScoiiPatience *patience,
+ScoiiLink *scoii_link_new_socket (const char *host, guint16 port, const ScoiiDeadline *deadline,
                                   GError **error);
 
 /* Each request is a POST to @url. @authorities is a PEM file, and @headers a list of "Name: value";

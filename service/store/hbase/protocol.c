@@ -53,7 +53,7 @@ read_message_begin (ThriftProtocol *protocol, char **name, ThriftMessageType *ki
   Guard *guard = GUARD (protocol);
   guint8 mark;
 
-  if (!scoii_transport_peek (SCOII_TRANSPORT (protocol->transport), &mark, error))
+  if (!scoii_thrift_transport_peek (SCOII_THRIFT_TRANSPORT (protocol->transport), &mark, error))
     return -1;
   if (mark != (guard->compact ? COMPACT_MARK : BINARY_MARK))
     return refuse (error, "is not in the expected Thrift protocol");
@@ -186,7 +186,8 @@ read_binary (ThriftProtocol *protocol, gpointer *data, guint32 *size, GError **e
   *data = NULL;
   *size = 0;
   if (!read_length (protocol, &length, error)
-      || !scoii_transport_may_read (SCOII_TRANSPORT (protocol->transport), length, error))
+      || !scoii_thrift_transport_may_read (SCOII_THRIFT_TRANSPORT (protocol->transport), length,
+                                           error))
     return -1;
   if (length > MAX_BINARY)
     return refuse (error, "has a value that is too long");
@@ -263,7 +264,7 @@ guard_type (gboolean compact)
 }
 
 ThriftProtocol *
-scoii_protocol_new (ScoiiTransport *transport, gboolean compact)
+scoii_protocol_new (ScoiiThriftTransport *transport, gboolean compact)
 {
   ThriftProtocol *protocol = g_object_new (guard_type (!!compact), "transport", transport, NULL);
 

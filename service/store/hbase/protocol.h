@@ -9,7 +9,7 @@
 #include <thrift/c_glib/protocol/thrift_protocol.h>
 
 /* Holds a reference to @transport. Returns: (transfer full) */
-ThriftProtocol *scoii_protocol_new (ScoiiTransport *transport, gboolean compact);
+ThriftProtocol *scoii_protocol_new (ScoiiThriftTransport *transport, gboolean compact);
 
 /* Returns: the type of the result in the latest reply, or T_VOID if it had none. */
 ThriftType scoii_protocol_get_result_type (ThriftProtocol *protocol);

@@ -88,7 +88,7 @@ call_describe (HbGatewayIf *client, gpointer data, HbFailure **failure, GError *
 
 /* Fails only if the gateways are out of reach. A refusal is left in @refusal. */
 static gboolean
-ask (ScoiiGateways *gateways, ScoiiCall call, GError **refusal, GError **error)
+ask (ScoiiGateways *gateways, ScoiiThriftCall call, GError **refusal, GError **error)
 {
   GError *failure = NULL;
   if (scoii_gateways_call (gateways, call, NULL, &failure))
@@ -106,9 +106,9 @@ create (Setup *setup, ScoiiGateways *gateways, GError **error)
   g_autoptr (GError) refusal = NULL;
 
   if ((!g_str_equal (setup->space->name, DEFAULT_SPACE)
-       && !ask (gateways, (ScoiiCall){ call_create_space, setup, T_VOID }, NULL, error))
-      || !ask (gateways, (ScoiiCall){ call_create, setup, T_VOID }, &refusal, error)
-      || !ask (gateways, (ScoiiCall){ call_exists, setup, T_BOOL }, NULL, error))
+       && !ask (gateways, (ScoiiThriftCall){ call_create_space, setup, T_VOID }, NULL, error))
+      || !ask (gateways, (ScoiiThriftCall){ call_create, setup, T_VOID }, &refusal, error)
+      || !ask (gateways, (ScoiiThriftCall){ call_exists, setup, T_BOOL }, NULL, error))
     return FALSE;
   return !refusal || setup->exists
          || scoii_fail (error, SCOII_ERROR_PRECONDITION,
@@ -155,10 +155,11 @@ scoii_table_prepare (const ScoiiTable *table, ScoiiGateways *gateways, gboolean 
   /* Where we may not ask about tables, the administrator has made it. */
   Setup setup = { wanted, space, splits, TRUE, NULL };
   g_autoptr (GError) refusal = NULL;
-  gboolean ok = ask (gateways, (ScoiiCall){ call_exists, &setup, T_BOOL }, NULL, error)
-                && (setup.exists || create (&setup, gateways, error))
-                && ask (gateways, (ScoiiCall){ call_describe, &setup, T_STRUCT }, &refusal, error)
-                && (refusal || check (setup.found, error));
+  gboolean ok
+      = ask (gateways, (ScoiiThriftCall){ call_exists, &setup, T_BOOL }, NULL, error)
+        && (setup.exists || create (&setup, gateways, error))
+        && ask (gateways, (ScoiiThriftCall){ call_describe, &setup, T_STRUCT }, &refusal, error)
+        && (refusal || check (setup.found, error));
 
   g_clear_object (&setup.found);
   return ok;

@@ -2,56 +2,56 @@
 
 #define FRAME_HEAD 4 /* the frame's size, big-endian */
 
-struct _ScoiiTransport
+struct _ScoiiThriftTransport
 {
   ThriftTransport parent;
   ScoiiLink *link;
   gboolean framed;
-  ScoiiPatience patience;
+  ScoiiDeadline deadline;
   GByteArray *request; /* begins with room for a frame's head */
-  gsize allowance;     /* what the reply may still hold */
+  gsize bytes_left;    /* what the reply may still hold */
   gsize begin, end;    /* of what is unread in @buffer */
   guint8 buffer[16 << 10];
 };
 
-G_DEFINE_FINAL_TYPE (ScoiiTransport, scoii_transport, THRIFT_TYPE_TRANSPORT)
+G_DEFINE_FINAL_TYPE (ScoiiThriftTransport, scoii_thrift_transport, THRIFT_TYPE_TRANSPORT)
 
 static gboolean
-fill (ScoiiTransport *self, GError **error)
+fill (ScoiiThriftTransport *self, GError **error)
 {
   if (self->begin == self->end)
     {
       self->begin = 0;
       self->end = self->link->receive (self->link, self->buffer, sizeof self->buffer,
-                                       &self->patience, error);
+                                       &self->deadline, error);
     }
   return self->end > 0;
 }
 
 gboolean
-scoii_transport_peek (ScoiiTransport *transport, guint8 *byte, GError **error)
+scoii_thrift_transport_peek (ScoiiThriftTransport *transport, guint8 *byte, GError **error)
 {
-  if (!scoii_transport_may_read (transport, 1, error) || !fill (transport, error))
+  if (!scoii_thrift_transport_may_read (transport, 1, error) || !fill (transport, error))
     return FALSE;
   *byte = transport->buffer[transport->begin];
   return TRUE;
 }
 
 gboolean
-scoii_transport_may_read (const ScoiiTransport *transport, gsize size, GError **error)
+scoii_thrift_transport_may_read (const ScoiiThriftTransport *transport, gsize size, GError **error)
 {
-  return size <= transport->allowance
+  return size <= transport->bytes_left
          || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply claims more bytes than it may");
 }
 
 static gint32
 transport_read (ThriftTransport *transport, gpointer data, guint32 size, GError **error)
 {
-  ScoiiTransport *self = (ScoiiTransport *)transport;
+  ScoiiThriftTransport *self = (ScoiiThriftTransport *)transport;
 
-  if (!scoii_transport_may_read (self, size, error))
+  if (!scoii_thrift_transport_may_read (self, size, error))
     return -1;
-  self->allowance -= size;
+  self->bytes_left -= size;
 
   for (gsize done = 0, got = 0; done < size; done += got)
     {
@@ -59,7 +59,7 @@ transport_read (ThriftTransport *transport, gpointer data, guint32 size, GError 
 
       got = 0;
       if (self->begin == self->end && size - done >= sizeof self->buffer)
-        got = self->link->receive (self->link, to, size - done, &self->patience, error);
+        got = self->link->receive (self->link, to, size - done, &self->deadline, error);
       else if (fill (self, error))
         {
           got = MIN (size - done, self->end - self->begin);
@@ -76,9 +76,9 @@ transport_read (ThriftTransport *transport, gpointer data, guint32 size, GError 
 static gboolean
 transport_read_end (ThriftTransport *transport, GError **error)
 {
-  ScoiiTransport *self = (ScoiiTransport *)transport;
+  ScoiiThriftTransport *self = (ScoiiThriftTransport *)transport;
 
-  return (self->begin == self->end && !(self->framed && self->allowance))
+  return (self->begin == self->end && !(self->framed && self->bytes_left))
          || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply goes on past its end");
 }
 
@@ -86,14 +86,14 @@ static gboolean
 transport_write (ThriftTransport *transport, gpointer data, guint32 size,
                  G_GNUC_UNUSED GError **error)
 {
-  g_byte_array_append (((ScoiiTransport *)transport)->request, data, size);
+  g_byte_array_append (((ScoiiThriftTransport *)transport)->request, data, size);
   return TRUE;
 }
 
 static gboolean
 transport_flush (ThriftTransport *transport, GError **error)
 {
-  ScoiiTransport *self = (ScoiiTransport *)transport;
+  ScoiiThriftTransport *self = (ScoiiThriftTransport *)transport;
   guint size = self->request->len - FRAME_HEAD, skipped = self->framed ? 0 : FRAME_HEAD;
   guint32 head = GUINT32_TO_BE (size);
 
@@ -102,13 +102,13 @@ transport_flush (ThriftTransport *transport, GError **error)
                        "a request of %u bytes does not fit in a frame", size);
   memcpy (self->request->data, &head, FRAME_HEAD);
   if (!self->link->send (self->link, self->request->data + skipped, self->request->len - skipped,
-                         &self->patience, error))
+                         &self->deadline, error))
     return FALSE;
 
   /* An idle connection should not hold on to its largest request. */
   g_byte_array_unref (self->request);
   self->request = g_byte_array_set_size (g_byte_array_sized_new (256), FRAME_HEAD);
-  self->allowance = SCOII_LINK_MAX_REPLY;
+  self->bytes_left = SCOII_LINK_MAX_REPLY;
   return TRUE;
 }
 
@@ -116,30 +116,30 @@ transport_flush (ThriftTransport *transport, GError **error)
 static gboolean
 transport_write_end (ThriftTransport *transport, GError **error)
 {
-  ScoiiTransport *self = (ScoiiTransport *)transport;
+  ScoiiThriftTransport *self = (ScoiiThriftTransport *)transport;
   guint32 head;
 
   if (!self->framed)
     return TRUE;
   if (transport_read (transport, &head, FRAME_HEAD, error) < 0
-      || !scoii_transport_may_read (self, GUINT32_FROM_BE (head), error))
+      || !scoii_thrift_transport_may_read (self, GUINT32_FROM_BE (head), error))
     return FALSE;
-  self->allowance = GUINT32_FROM_BE (head);
+  self->bytes_left = GUINT32_FROM_BE (head);
   return TRUE;
 }
 
 static void
 transport_finalize (GObject *object)
 {
-  ScoiiTransport *self = (ScoiiTransport *)object;
+  ScoiiThriftTransport *self = (ScoiiThriftTransport *)object;
 
   self->link->free (self->link);
   g_byte_array_unref (self->request);
-  G_OBJECT_CLASS (scoii_transport_parent_class)->finalize (object);
+  G_OBJECT_CLASS (scoii_thrift_transport_parent_class)->finalize (object);
 }
 
 static void
-scoii_transport_class_init (ScoiiTransportClass *class)
+scoii_thrift_transport_class_init (ScoiiThriftTransportClass *class)
 {
   ThriftTransportClass *methods = THRIFT_TRANSPORT_CLASS (class);
 
@@ -152,15 +152,15 @@ scoii_transport_class_init (ScoiiTransportClass *class)
 }
 
 static void
-scoii_transport_init (ScoiiTransport *self)
+scoii_thrift_transport_init (ScoiiThriftTransport *self)
 {
   self->request = g_byte_array_set_size (g_byte_array_new (), FRAME_HEAD);
 }
 
-ScoiiTransport *
-scoii_transport_new (ScoiiLink *link, gboolean framed)
+ScoiiThriftTransport *
+scoii_thrift_transport_new (ScoiiLink *link, gboolean framed)
 {
-  ScoiiTransport *self = g_object_new (scoii_transport_get_type (), NULL);
+  ScoiiThriftTransport *self = g_object_new (scoii_thrift_transport_get_type (), NULL);
 
   self->link = link;
   self->framed = framed;
@@ -168,7 +168,7 @@ scoii_transport_new (ScoiiLink *link, gboolean framed)
 }
 
 void
-scoii_transport_set_patience (ScoiiTransport *transport, ScoiiPatience patience)
+scoii_thrift_transport_set_deadline (ScoiiThriftTransport *transport, ScoiiDeadline deadline)
 {
-  transport->patience = patience;
+  transport->deadline = deadline;
 }

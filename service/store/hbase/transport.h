@@ -10,13 +10,16 @@
 #define SCOII_MAX_FRAME (2 << 20)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ThriftTransport, g_object_unref)
-G_DECLARE_FINAL_TYPE (ScoiiTransport, scoii_transport, SCOII, TRANSPORT, ThriftTransport)
+G_DECLARE_FINAL_TYPE (ScoiiThriftTransport, scoii_thrift_transport, SCOII, THRIFT_TRANSPORT,
+                      ThriftTransport)
 
 /* Takes @link. Returns: (transfer full) */
-ScoiiTransport *scoii_transport_new (ScoiiLink *link, gboolean framed);
+ScoiiThriftTransport *scoii_thrift_transport_new (ScoiiLink *link, gboolean framed);
 /* Sets how long the next calls may wait. */
-void scoii_transport_set_patience (ScoiiTransport *transport, ScoiiPatience patience);
+void scoii_thrift_transport_set_deadline (ScoiiThriftTransport *transport, ScoiiDeadline deadline);
 /* Fails unless the reply may hold @size more bytes. */
-gboolean scoii_transport_may_read (const ScoiiTransport *transport, gsize size, GError **error);
+gboolean scoii_thrift_transport_may_read (const ScoiiThriftTransport *transport, gsize size,
+                                          GError **error);
 /* Gives the next byte of the reply, and leaves it to be read. */
-gboolean scoii_transport_peek (ScoiiTransport *transport, guint8 *byte, GError **error);
+gboolean scoii_thrift_transport_peek (ScoiiThriftTransport *transport, guint8 *byte,
+                                      GError **error);

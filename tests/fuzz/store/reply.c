@@ -12,14 +12,14 @@ typedef struct
 
 static gboolean
 ignore (G_GNUC_UNUSED ScoiiLink *link, G_GNUC_UNUSED const guint8 *request,
-        G_GNUC_UNUSED gsize size, G_GNUC_UNUSED const ScoiiPatience *patience,
+        G_GNUC_UNUSED gsize size, G_GNUC_UNUSED const ScoiiDeadline *deadline,
         G_GNUC_UNUSED GError **error)
 {
   return TRUE;
 }
 
 static gsize
-play (ScoiiLink *link, guint8 *buffer, gsize size, G_GNUC_UNUSED const ScoiiPatience *patience,
+play (ScoiiLink *link, guint8 *buffer, gsize size, G_GNUC_UNUSED const ScoiiDeadline *deadline,
       GError **error)
 {
   Recording *recording = (Recording *)link;
@@ -75,8 +75,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_autoptr (GError) error = NULL;
 
   g_log_set_always_fatal (G_LOG_LEVEL_WARNING | G_LOG_LEVEL_CRITICAL);
-  gboolean ok = scoii_connection_call (connection, (ScoiiCall){ call, &which, results[which] },
-                                       (ScoiiPatience){ 0 }, &error);
+  gboolean ok = scoii_connection_call (
+      connection, (ScoiiThriftCall){ call, &which, results[which] }, (ScoiiDeadline){ 0 }, &error);
   g_assert (ok ? !error
                : error->domain == SCOII_ERROR && g_utf8_validate (error->message, -1, NULL));
   return 0;

@@ -9,7 +9,7 @@
 #include "query/listing.h"
 #include "query/range.h"
 #include "site/catalog.h"
-#include "store/folder.h"
+#include "store/folder/folder.h"
 
 #define N_OBJECTS 4
 #define N_CELLS 3

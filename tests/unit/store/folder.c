@@ -1,6 +1,6 @@
 /* The embedded store against its disk. This program stands in for the C library's writes and syncs,
  * RocksDB's included, to see what is durable when, and to make the disk fail. */
-#include "store/folder.h"
+#include "store/folder/folder.h"
 #include "rows.h"
 
 #include <errno.h>
