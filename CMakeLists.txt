@@ -3,9 +3,11 @@ project(scoii VERSION 0.1.0 DESCRIPTION "A database for indoor movement" LANGUAG
 
 option(SCOII_TESTS "Build the tests" OFF)
 option(SCOII_BENCH "Build the benchmark's programs" OFF)
+option(SCOII_WERROR "Make the compiler's warnings errors" OFF)
 set(SCOII_SANITIZE "" CACHE STRING "Sanitizers to build with, as for -fsanitize")
 
 include(cmake/Compiler.cmake)
+include(cmake/Resources.cmake)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(GLIB REQUIRED IMPORTED_TARGET glib-2.0 gio-2.0)

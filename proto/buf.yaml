@@ -3,3 +3,6 @@ lint:
   use:
     - STANDARD
     - COMMENTS
+  # These names are gRPC's to choose.
+  ignore:
+    - grpc
