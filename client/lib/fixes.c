@@ -25,6 +25,7 @@ scoii_fix_cursor_next (ScoiiFixCursor *cursor)
   cursor->time += f->time_delta_ms[i];
   cursor->x = f->x[i];
   cursor->y = f->y[i];
+  cursor->accuracy_cm = i < f->n_accuracy_cm ? f->accuracy_cm[i] : 0;
   cursor->n_read++;
   return TRUE;
 }

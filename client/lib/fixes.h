@@ -10,8 +10,9 @@ typedef struct
   gsize n_read;
 
   const char *object, *floor, *cell, *cell_name;
-  gint64 time; /* Unix milliseconds */
-  gint32 x, y; /* whole units */
+  gint64 time;         /* Unix milliseconds */
+  gint32 x, y;         /* whole units */
+  guint32 accuracy_cm; /* 0 if the fix has none */
 } ScoiiFixCursor;
 
 /* Returns: FALSE after the last fix. */
