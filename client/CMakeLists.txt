@@ -1,4 +1,5 @@
 # Each folder is a library that may use only the folders before it.
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET zlib)
 pkg_check_modules(GRPC REQUIRED IMPORTED_TARGET grpc gpr)
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
@@ -14,7 +15,7 @@ endfunction()
 
 scoii_client_layer(lib scoii-proto PkgConfig::GRPC PkgConfig::GLIB)
 set_target_properties(scoii-lib PROPERTIES POSITION_INDEPENDENT_CODE ON)
-scoii_client_layer(text PkgConfig::GLIB m)
+scoii_client_layer(text PkgConfig::GLIB PkgConfig::ZLIB m)
 scoii_client_layer(readers scoii-lib scoii-text PkgConfig::JANSSON PkgConfig::ARCHIVE)
 scoii_client_layer(writers scoii-readers)
 scoii_client_layer(simulation scoii-readers)

@@ -55,22 +55,36 @@ scoii_describe_window (const ScoiiContext *context, const Scoii__V1__Window *win
   return g_string_free (text, FALSE);
 }
 
+static void
+describe_length (GString *text, const char *name, const Google__Protobuf__Duration *length)
+{
+  g_autofree char *value = scoii_duration_format (scoii_duration_ms (length));
+
+  if (length)
+    g_string_append_printf (text, ", %s %s", name, value);
+}
+
 char *
 scoii_describe_settings (const Scoii__V1__Settings *settings)
 {
-  static const char *const names[] = { "max-gap", "jitter", "min-dwell" };
-  const Google__Protobuf__Duration *const lengths[]
-      = { settings->max_gap, settings->jitter, settings->min_dwell };
-  GString *text = g_string_new (NULL);
+  g_autoptr (GString) text = g_string_new (NULL);
+  gboolean stated = settings->accuracy_case == SCOII__V1__SETTINGS__ACCURACY_ACCURACY_M;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (names); i++)
-    if (lengths[i])
-      {
-        g_autofree char *length = scoii_duration_format (scoii_duration_ms (lengths[i]));
-
-        g_string_append_printf (text, "%s%s %s", text->len ? ", " : "", names[i], length);
-      }
-  return g_string_free (text, FALSE);
+  describe_length (text, "max-gap", settings->max_gap);
+  describe_length (text, "jitter", settings->jitter);
+  describe_length (text, "min-dwell", settings->min_dwell);
+  if (stated)
+    g_string_append_printf (text, ", accuracy %g", settings->accuracy_m);
+  else if (settings->accuracy_case)
+    g_string_append (text, ", accuracy auto");
+  /* The rest have no effect on exact positions. */
+  if (!stated || settings->accuracy_m > 0)
+    {
+      describe_length (text, "delay", settings->delay);
+      if (settings->inside_bias_given_case)
+        g_string_append_printf (text, ", inside-bias %g", settings->inside_bias);
+    }
+  return g_strdup (text->len ? text->str + strlen (", ") : "");
 }
 
 static char *
@@ -99,6 +113,13 @@ add_explanation (Scoii__V1__Explanation *sum, const Scoii__V1__Explanation *page
   sum->stops_read += page->stops_read;
 }
 
+void
+scoii_answer_warn (const Scoii__V1__QueryInfo *info)
+{
+  for (gsize i = 0; info && i < info->n_warnings; i++)
+    scoii_warn ("%s", info->warnings[i]);
+}
+
 static gboolean
 read_page (gconstpointer page, gpointer data, GError **error)
 {
@@ -106,6 +127,7 @@ read_page (gconstpointer page, gpointer data, GError **error)
   Scoii__V1__QueryInfo **field = find_field (page, "info");
   const Scoii__V1__QueryInfo *info = field ? *field : NULL;
 
+  scoii_answer_warn (info);
   if (info && info->settings && !reading->understood)
     reading->understood = describe_info (reading->answer.context, info);
   if (info && info->explanation)
@@ -197,25 +219,37 @@ void
 scoii_answer_fixes (ScoiiAnswer *answer, const Scoii__V1__FixColumns *fixes)
 {
   ScoiiTable *table = answer->table;
-  int decimals = scoii_context_decimals (answer->context);
+  const ScoiiSiteUnits *units = &answer->context->units;
 
   for (ScoiiFixCursor fix = { .columns = fixes }; scoii_fix_cursor_next (&fix);)
     {
       scoii_table_text (table, fix.object);
       scoii_table_time (table, fix.time);
       scoii_table_text (table, fix.floor);
-      scoii_table_fixed (table, fix.x, decimals);
-      scoii_table_fixed (table, fix.y, decimals);
+      scoii_table_fixed (table, scoii_site_units_to_fixed (units, 0, fix.x), units->decimals);
+      scoii_table_fixed (table, scoii_site_units_to_fixed (units, 1, fix.y), units->decimals);
       scoii_table_text (table, fix.cell);
       scoii_table_text (table, fix.cell_name);
+      scoii_answer_accuracy (answer, fix.n_read <= fixes->n_accuracy_cm
+                                         ? fixes->accuracy_cm[fix.n_read - 1] / 100.0
+                                         : 0);
     }
+}
+
+void
+scoii_answer_accuracy (ScoiiAnswer *answer, double metres)
+{
+  if (metres > 0)
+    scoii_table_rounded (answer->table, metres, 2);
+  else
+    scoii_table_blank (answer->table);
 }
 
 void
 scoii_answer_located_fix (ScoiiAnswer *answer, const Scoii__V1__LocatedFix *fix)
 {
   ScoiiTable *table = answer->table;
-  int decimals = scoii_context_decimals (answer->context);
+  int decimals = answer->context->units.decimals;
 
   scoii_table_text (table, fix->object);
   scoii_table_timestamp (table, fix->time);

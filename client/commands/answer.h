@@ -4,7 +4,8 @@
 #include "commands/command.h"
 
 #define SCOII_STOP_COLUMNS "object cell name floor category tags begin end duration_s ended"
-#define SCOII_FIX_COLUMNS "object time floor x y cell name"
+#define SCOII_LOCATED_COLUMNS "object time floor x y cell name"
+#define SCOII_FIX_COLUMNS SCOII_LOCATED_COLUMNS " accuracy"
 
 typedef struct
 {
@@ -28,8 +29,13 @@ gboolean scoii_answer (ScoiiContext *context, const char *method, gpointer reque
 /* Rows of SCOII_STOP_COLUMNS and of SCOII_FIX_COLUMNS. @fixes may be NULL. */
 void scoii_answer_stops (ScoiiAnswer *answer, Scoii__V1__Stop *const *stops, gsize n);
 void scoii_answer_fixes (ScoiiAnswer *answer, const Scoii__V1__FixColumns *fixes);
-/* The values of SCOII_FIX_COLUMNS. */
+/* The values of SCOII_LOCATED_COLUMNS. */
 void scoii_answer_located_fix (ScoiiAnswer *answer, const Scoii__V1__LocatedFix *fix);
+/* The error that a fix stated, or a blank for 0. */
+void scoii_answer_accuracy (ScoiiAnswer *answer, double metres);
+
+/* Prints the server's warnings about a question. @info may be NULL. */
+void scoii_answer_warn (const Scoii__V1__QueryInfo *info);
 
 /* Returns: (transfer full): @window in the zone of @context, for a sentence. */
 char *scoii_describe_window (const ScoiiContext *context, const Scoii__V1__Window *window);

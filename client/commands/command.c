@@ -9,17 +9,19 @@
 #include "text/time-parse.h"
 
 #define SITES_TO_NAME 10
+#define LONGEST_CRS_CODE 24
 
 /* What the context points into. A process runs one command. */
 static struct
 {
   Scoii__V1__QueryOptions options;
   Scoii__V1__Settings settings;
-  Google__Protobuf__Duration max_gap, jitter, min_dwell;
+  Google__Protobuf__Duration max_gap, jitter, min_dwell, delay;
   Scoii__V1__Window window;
   Google__Protobuf__Timestamp from, to;
   Scoii__V1__GetSiteResponse *site;
-  ScoiiOutput *output; /* where standard output was redirected */
+  ScoiiOutput *output;   /* what stdout is redirected to, or NULL */
+  FILE *standard_output; /* what stdout was before */
 } held = { .options = SCOII__V1__QUERY_OPTIONS__INIT,
            .settings = SCOII__V1__SETTINGS__INIT,
            .window = SCOII__V1__WINDOW__INIT };
@@ -79,6 +81,39 @@ scoii_count_values (char **values)
   return values ? g_strv_length (values) : 0;
 }
 
+static gboolean
+read_settings (Scoii__V1__Settings *settings, GError **error)
+{
+  const ScoiiSharedOptions *given = &scoii_shared;
+
+  if (given->accuracy && g_ascii_strcasecmp (given->accuracy, "auto") == 0)
+    {
+      settings->accuracy_case = SCOII__V1__SETTINGS__ACCURACY_ACCURACY_AUTO;
+      settings->accuracy_auto = TRUE;
+    }
+  else if (given->accuracy)
+    {
+      settings->accuracy_case = SCOII__V1__SETTINGS__ACCURACY_ACCURACY_M;
+      if (!scoii_option_numbers ("--accuracy", given->accuracy, "a number of metres, or auto",
+                                 &settings->accuracy_m, 1, error))
+        return FALSE;
+    }
+  if (given->inside_bias)
+    {
+      settings->inside_bias_given_case = SCOII__V1__SETTINGS__INSIDE_BIAS_GIVEN_INSIDE_BIAS;
+      if (!scoii_option_numbers ("--inside-bias", given->inside_bias, "a number from 0 to 1",
+                                 &settings->inside_bias, 1, error))
+        return FALSE;
+    }
+  return scoii_option_duration ("--max-gap", given->max_gap, &held.max_gap, &settings->max_gap,
+                                error)
+         && scoii_option_duration ("--jitter", given->jitter, &held.jitter, &settings->jitter,
+                                   error)
+         && scoii_option_duration ("--min-dwell", given->min_dwell, &held.min_dwell,
+                                   &settings->min_dwell, error)
+         && scoii_option_duration ("--delay", given->delay, &held.delay, &settings->delay, error);
+}
+
 gboolean
 scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
 {
@@ -106,12 +141,7 @@ scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
                              : SCOII_FORMAT_TABLE;
 
   if (format < 0 || !scoii_option_duration ("--timeout", given->timeout, &length, &timeout, error)
-      || !scoii_option_duration ("--max-gap", given->max_gap, &held.max_gap, &held.settings.max_gap,
-                                 error)
-      || !scoii_option_duration ("--jitter", given->jitter, &held.jitter, &held.settings.jitter,
-                                 error)
-      || !scoii_option_duration ("--min-dwell", given->min_dwell, &held.min_dwell,
-                                 &held.settings.min_dwell, error))
+      || !read_settings (&held.settings, error))
     return FALSE;
   context->format = (ScoiiFormat)format;
   context->timeout = scoii_duration_ms (timeout);
@@ -122,14 +152,17 @@ scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
 gboolean
 scoii_context_finish (GError **error)
 {
-  if (fflush (stdout) != 0 || ferror (stdout))
-    return scoii_refuse (error, "cannot write the output: %s", g_strerror (errno));
-  return !held.output || scoii_output_commit (held.output, error);
+  stdout = held.standard_output ?: stdout;
+  if (held.output)
+    return scoii_output_commit (held.output, error);
+  return (fflush (stdout) == 0 && !ferror (stdout))
+         || scoii_refuse (error, "cannot write the output: %s", g_strerror (errno));
 }
 
 void
 scoii_context_clear (ScoiiContext *context)
 {
+  stdout = held.standard_output ?: stdout;
   g_clear_pointer (&held.output, scoii_output_free);
   scoii_reply_clear (&held.site);
   g_clear_pointer (&context->client, scoii_client_free);
@@ -180,6 +213,10 @@ scoii_site_zone (const Scoii__V1__Site *site, GError **error)
 const char *
 scoii_site_coordinates (const Scoii__V1__Site *site)
 {
+  const Scoii__V1__Projection *projection = site->config->projection;
+
+  if (projection)
+    return strlen (projection->crs) <= LONGEST_CRS_CODE ? projection->crs : "projected";
   return site->config->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT ? "lonlat"
                                                                                  : "metres";
 }
@@ -211,6 +248,8 @@ load_site (ScoiiContext *context, gboolean status, GError **error)
   context->zone = zone;
   context->site = held.site->site;
   context->window = &held.window;
+  context->units
+      = scoii_site_units_of (context->site->config->coordinates, context->site->config->projection);
 
   if (!scoii_option_time (context, "--from", scoii_shared.from, &held.from, &held.window.begin,
                           error)
@@ -273,7 +312,7 @@ scoii_context_is_lonlat (const ScoiiContext *context)
 int
 scoii_context_decimals (const ScoiiContext *context)
 {
-  return scoii_context_is_lonlat (context) ? 7 : 3;
+  return context->units.decimals;
 }
 
 gboolean
@@ -402,7 +441,10 @@ gboolean
 scoii_redirect_output (const char *path, GError **error)
 {
   held.output = scoii_output_open (path ?: "-", error);
-  return held.output
-         && (dup2 (fileno (scoii_output_get_file (held.output)), STDOUT_FILENO) >= 0
-             || scoii_refuse (error, "cannot redirect the output: %s", g_strerror (errno)));
+  if (!held.output)
+    return FALSE;
+  scoii_output_compress (held.output);
+  held.standard_output = stdout;
+  stdout = scoii_output_get_file (held.output);
+  return TRUE;
 }

@@ -11,6 +11,7 @@
 #include <inttypes.h>
 
 #include "lib/client.h"
+#include "readers/site-units.h"
 #include "text/say.h"
 #include "text/table.h"
 
@@ -18,7 +19,7 @@
 typedef enum
 {
   SCOII_TAKES_WINDOW = 1 << 0,   /* --from, --to */
-  SCOII_TAKES_SETTINGS = 1 << 1, /* --max-gap, --jitter, --min-dwell */
+  SCOII_TAKES_SETTINGS = 1 << 1, /* the stop rule: --max-gap, --accuracy and so on */
   SCOII_TAKES_CELLS = 1 << 2,    /* --cell */
   SCOII_TAKES_LABELS = 1 << 3,   /* --only, --without */
   SCOII_TAKES_GROUPS = 1 << 4,   /* --group-by */
@@ -46,7 +47,8 @@ typedef struct
 
   /* After scoii_context_load_site: the site that the first argument names, and its zone. */
   const Scoii__V1__Site *site;
-  GTimeZone *zone;           /* UTC until then */
+  GTimeZone *zone; /* UTC until then */
+  ScoiiSiteUnits units;
   Scoii__V1__Window *window; /* --from and --to, read in that zone; a missing bound is NULL */
 } ScoiiContext;
 
@@ -77,7 +79,7 @@ gboolean scoii_context_load_status (ScoiiContext *context, GError **error);
 
 /* Returns: (transfer full): the zone of @site, or NULL if this machine does not know it. */
 GTimeZone *scoii_site_zone (const Scoii__V1__Site *site, GError **error);
-/* Returns: "metres" or "lonlat". */
+/* Returns: "metres", "lonlat", a code such as "EPSG:2263", or "projected" if that has no code. */
 const char *scoii_site_coordinates (const Scoii__V1__Site *site);
 
 /* Returns: (transfer full): a table on standard output, in the format and zone of @context. */
@@ -119,5 +121,6 @@ gsize scoii_count_values (char **values);
 int scoii_choose (const char *option, const char *value, const char *choices, GError **error);
 
 /* Sends standard output to the file @path, unless that is NULL or "-". It is written as
- * text/output.h says, and gets its name when the command succeeds. */
+ * text/output.h says, compressed if its name ends in .gz, and gets its name when the command
+ * succeeds. */
 gboolean scoii_redirect_output (const char *path, GError **error);

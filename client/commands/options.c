@@ -50,6 +50,16 @@ static const struct
                                   "How long an object must be elsewhere to end a stop", "LENGTH") },
   { SCOII_TAKES_SETTINGS,
     OPTION ("min-dwell", STRING, min_dwell, "The shortest stop that is a visit", "LENGTH") },
+  { SCOII_TAKES_SETTINGS,
+    OPTION ("accuracy", STRING, accuracy,
+            "The usual error of a position; auto estimates it, and 0 takes positions as exact",
+            "METRES|auto") },
+  { SCOII_TAKES_SETTINGS,
+    OPTION ("delay", STRING, delay, "How long the choice of a fix's cell may wait for later fixes",
+            "LENGTH") },
+  { SCOII_TAKES_SETTINGS,
+    OPTION ("inside-bias", STRING, inside_bias,
+            "How readily someone by a room's wall counts as inside it, from 0 to 1", "NUMBER") },
   { SCOII_TAKES_EXPLAIN,
     OPTION ("explain", NONE, explain, "Show the scan plan on standard error", NULL) },
   { SCOII_TAKES_YES,
@@ -121,6 +131,39 @@ check_arguments (const ScoiiCommand *command, char **arguments, GError **error)
   return TRUE;
 }
 
+/* Whether @word is the option @entry, with or without "=VALUE". */
+static gboolean
+is_option (const char *word, const GOptionEntry *entry)
+{
+  gsize length = strlen (entry->long_name);
+
+  if (g_str_has_prefix (word, "--"))
+    return strcspn (word + 2, "=") == length && g_str_has_prefix (word + 2, entry->long_name);
+  return word[0] == '-' && word[1] && word[1] == entry->short_name && !word[2];
+}
+
+/* GLib keeps only the last value, so `--floor 1 --floor 2` would answer another question than the
+ * one asked. --format may be overridden, as may the general options, which are not in @entries. */
+static gboolean
+check_repeats (const GArray *entries, char **words, GError **error)
+{
+  for (guint i = 0; i < entries->len; i++)
+    {
+      const GOptionEntry *entry = &g_array_index (entries, GOptionEntry, i);
+      int n = 0;
+
+      if (entry->arg == G_OPTION_ARG_NONE || entry->arg == G_OPTION_ARG_STRING_ARRAY
+          || entry->arg == G_OPTION_ARG_FILENAME_ARRAY || entry->arg == G_OPTION_ARG_CALLBACK
+          || g_str_equal (entry->long_name, "format"))
+        continue;
+      for (char **word = words; *word && !g_str_equal (*word, "--"); word++)
+        n += is_option (*word, entry);
+      if (n > 1)
+        return scoii_refuse (error, "--%s may be given only once", entry->long_name);
+    }
+  return TRUE;
+}
+
 char **
 scoii_command_parse (const ScoiiCommand *command, char ***words, GError **error)
 {
@@ -132,6 +175,8 @@ scoii_command_parse (const ScoiiCommand *command, char ***words, GError **error)
     G_OPTION_ENTRY_NULL,
   };
 
+  if (!check_repeats (entries, *words, error))
+    return NULL;
   g_array_append_vals (entries, scoii_general_options, G_N_ELEMENTS (scoii_general_options) - 1);
   g_option_context_set_help_enabled (parser, FALSE);
   g_option_context_add_main_entries (parser, (GOptionEntry *)entries->data, NULL);

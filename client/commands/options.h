@@ -7,7 +7,7 @@
 typedef struct
 {
   char *from, *to;
-  char *max_gap, *jitter, *min_dwell;
+  char *max_gap, *jitter, *min_dwell, *accuracy, *delay, *inside_bias;
   char **cells, **only, **without;
   char *group_by;
   gboolean explain, yes;

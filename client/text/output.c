@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "text/say.h"
 
@@ -15,6 +16,7 @@ struct ScoiiOutput
 {
   char *name; /* for messages */
   FILE *file;
+  FILE *gzip;     /* compresses into @file's descriptor, or NULL */
   char *target;   /* the file to replace, or NULL when writing directly */
   char **partial; /* the element of partials that names the file being written, or NULL */
 };
@@ -170,7 +172,28 @@ scoii_output_open (const char *path, GError **error)
 FILE *
 scoii_output_get_file (const ScoiiOutput *output)
 {
-  return output->file;
+  return output->gzip ?: output->file;
+}
+
+static ssize_t
+write_gzip (void *stream, const char *bytes, size_t size)
+{
+  return (ssize_t)gzfwrite (bytes, 1, size, stream);
+}
+
+static int
+close_gzip (void *stream)
+{
+  return gzclose (stream) == Z_OK ? 0 : EOF;
+}
+
+void
+scoii_output_compress (ScoiiOutput *output)
+{
+  if (g_ascii_strcasecmp (strrchr (output->name, '.') ?: "", ".gz") == 0)
+    output->gzip
+        = fopencookie (gzdopen (fcntl (fileno (output->file), F_DUPFD_CLOEXEC, 0), "w"), "w",
+                       (cookie_io_functions_t){ .write = write_gzip, .close = close_gzip });
 }
 
 /* Makes a rename survive a power cut. A folder that may be written but not read cannot be synced.
@@ -192,7 +215,8 @@ sync_folder_of (const char *path)
 gboolean
 scoii_output_commit (ScoiiOutput *output, GError **error)
 {
-  if (fflush (output->file) != 0 || ferror (output->file))
+  if ((output->gzip && (ferror (output->gzip) || fclose (g_steal_pointer (&output->gzip)) != 0))
+      || fflush (output->file) != 0 || ferror (output->file))
     return refuse_write (output, error);
   if (!output->target)
     return TRUE;
@@ -212,6 +236,8 @@ scoii_output_free (ScoiiOutput *output)
   g_autofree char *partial
       = output->partial ? g_atomic_pointer_exchange (output->partial, NULL) : NULL;
 
+  if (output->gzip)
+    (void)fclose (output->gzip);
   if (output->file)
     (void)fclose (output->file);
   if (partial)
@@ -230,4 +256,36 @@ scoii_output_save (const char *path, const void *bytes, gsize size, GError **err
          && (size == 0 || fwrite (bytes, size, 1, output->file) == 1
              || refuse_write (output, error))
          && scoii_output_commit (output, error);
+}
+
+int
+scoii_output_choose_format (const char *path, const char *formats, GError **error)
+{
+  /* The endings by which a person or a program would expect a certain format. */
+  g_auto (GStrv) telling = g_strsplit (
+      "7z arrow avro br bz2 csv db dbf duckdb dxf feather fgb geojson gml gpkg gpx gz h5 htm html "
+      "jpeg jpg json jsonl kml kmz lz4 mf-json ndjson ods orc parquet pdf png rar shp sql sqlite "
+      "svg "
+      "tar tgz tsv xls xlsx xml xz yaml zip zst",
+      " ", -1);
+  g_auto (GStrv) choices = g_strsplit (formats, "|", -1);
+  g_autofree char *name = g_ascii_strdown (path ?: "", -1);
+
+  if (*formats && g_str_has_suffix (name, ".gz"))
+    name[strlen (name) - strlen (".gz")] = '\0';
+
+  const char *ending = strrchr (name, '.') ? strrchr (name, '.') + 1 : "";
+
+  for (int i = 0; choices[i]; i++)
+    if (g_str_equal (choices[i], g_str_equal (ending, "ndjson") ? "jsonl" : ending))
+      return i;
+  if (!g_strv_contains ((const char *const *)telling, ending))
+    return 0;
+
+  g_autofree char *listed = g_strjoinv (", .", choices);
+
+  scoii_refuse (error, "%s: this command does not write .%s files; end the name in .%s%s", path,
+                ending, *formats ? listed : "scoii",
+                *formats ? ", and add .gz to compress it" : "");
+  return -1;
 }

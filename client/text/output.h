@@ -16,6 +16,8 @@ void scoii_output_spare (const char *path);
 ScoiiOutput *scoii_output_open (const char *path, GError **error);
 /* Returns: (transfer none): the stream to write to. Its errors are reported by the commit. */
 FILE *scoii_output_get_file (const ScoiiOutput *output);
+/* Makes the stream write gzip, if the name ends in .gz. Call it before getting the stream. */
+void scoii_output_compress (ScoiiOutput *output);
 /* Gives the file its name. Write nothing afterwards. */
 gboolean scoii_output_commit (ScoiiOutput *output, GError **error);
 /* Discards what was written, unless it was committed. So does a signal that ends the program. */
@@ -23,5 +25,10 @@ void scoii_output_free (ScoiiOutput *output);
 
 /* Opens, writes and commits a file that is already in memory. */
 gboolean scoii_output_save (const char *path, const void *bytes, gsize size, GError **error);
+
+/* Finds the format that the ending of @path asks for among @formats, as in "csv|json". A last .gz
+ * is passed over unless @formats is empty. Returns: its index; 0 if @path is NULL or its ending
+ * names no format; or -1 if it names another format, such as .xlsx. */
+int scoii_output_choose_format (const char *path, const char *formats, GError **error);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiOutput, scoii_output_free)

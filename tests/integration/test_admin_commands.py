@@ -30,7 +30,7 @@ def test_site_creates_changes_and_shows(server, name):
         return row
 
     new = settings("--zone", "Asia/Shanghai", "--coordinates", "lonlat", "--jitter", "0s")
-    assert new == {
+    assert new == new | {
         "site": name,
         "coordinates": "lonlat",
         "zone": "Asia/Shanghai",

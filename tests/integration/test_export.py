@@ -62,6 +62,7 @@ def test_formulas_stay_text(site):
         "2.500",
         "'=a",
         "'@home",
+        "",
     ]
 
 

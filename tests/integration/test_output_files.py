@@ -1,5 +1,6 @@
 """What holds for every file that a command writes."""
 
+import gzip
 import os
 import resource
 import signal
@@ -9,7 +10,7 @@ import threading
 import pytest
 import shapely
 
-from harness import BUILD, ROOT, wait_until
+from harness import BUILD, ROOT, scoii, wait_until
 from reference import Cell, Fix
 
 MALL = ROOT / "deploy/demo-mall.geojson"
@@ -97,3 +98,16 @@ def test_an_interrupted_command_leaves_only_the_old_file(tmp_path):
         process.terminate()
     assert process.wait() == -signal.SIGTERM
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == OLD
+
+
+def test_a_name_in_gz_is_compressed(tmp_path):
+    asked = ("simulate", MALL, "--visitors", 3, "--from", "2025-03-03")
+    scoii(*asked, "-o", tmp_path / "day.csv.gz")
+    assert gzip.decompress((tmp_path / "day.csv.gz").read_bytes()).decode() == scoii(*asked).stdout
+
+
+@pytest.mark.parametrize("name", ["copy.zip", "copy.scoii.gz"])
+def test_a_backup_is_not_named_as_another_format(site, tmp_path, name):
+    done = site.server.scoii("backup", site.name, tmp_path / name, check=False)
+    assert done.returncode == 1 and "does not write" in done.stderr
+    assert not list(tmp_path.iterdir())

@@ -116,6 +116,40 @@ def test_a_refused_question_prints_no_rows(mall, arguments, said):
     assert said in done.stderr
 
 
+@pytest.mark.parametrize("form", ["table", "csv", "json", "jsonl"])
+def test_a_figure_that_does_not_exist_is_null(mall, form):
+    columns = ["visits", "median_visit_s", "p95_visit_s", "capture_rate"]
+    asked = ("--cell", "c", "--passers-by", "--columns", ",".join(columns), "--format", form)
+    printed = mall.server.scoii("range", mall.name, *asked).stdout
+    if form.startswith("json"):
+        assert json.loads(printed.strip("[]\n")) == dict.fromkeys(columns) | {"visits": 0}
+    else:
+        assert printed.splitlines()[1].replace(",", " ").split() == ["0"]
+
+
+def test_a_visit_of_no_length_has_a_median_but_no_share(site):
+    site.plan(CELLS)
+    site.ingest([Fix("ann", NINE, "F1", 5, 5)])
+    assert csv_of(site, "range", "--min-dwell=0s", "--columns=median_visit_s")[1] == "0.000"
+    assert csv_of(site, "profile", "ann", "--min-dwell=0s")[1] == "category,food,1,0.000,"
+
+
+def test_an_empty_site_has_no_shares_or_medians(site):
+    [row] = json.loads(site.server.scoii("status", site.name, "--format", "json").stdout)
+    assert [row[name] for name in ("outside_share", "median_interval_s", "accuracy_m")] == [
+        None
+    ] * 3
+
+
+@pytest.mark.parametrize(
+    "line", ["within --box 0,0,9,9 --floor F1 --floor=F2", "near --point 1,1 -k 1 --count 2"]
+)
+def test_a_second_value_is_not_dropped(mall, line):
+    command, *options = line.split()
+    done = mall.server.scoii(command, mall.name, *options, check=False)
+    assert done.returncode == 2 and "may be given only once" in done.stderr
+
+
 def test_trajectory(mall):
     assert csv_of(mall, "trajectory", "ann") == [
         "object,cell,name,floor,category,tags,begin,end,duration_s,ended",
@@ -124,8 +158,8 @@ def test_trajectory(mall):
         "ann,b,茶馆,F1,food,,09:12,09:20,480.000,open",
     ]
     assert csv_of(mall, "trajectory", "cat", "--fixes", "--from", "2025-03-01 09:02") == [
-        "object,time,floor,x,y,cell,name",
-        "cat,09:02,F1,5.000,11.000,h,Hall",
+        "object,time,floor,x,y,cell,name,accuracy",
+        "cat,09:02,F1,5.000,11.000,h,Hall,",
     ]
     assert len(csv_of(mall, "trajectory", "nobody")) == 1
 
@@ -148,7 +182,7 @@ def test_a_table_is_aligned_and_its_notes_are_apart(mall):
         "茶馆     480.000",
         "Hall     240.000",
     ]
-    assert done.stderr.splitlines()[:2] == [
+    assert done.stderr.replace(", accuracy 0", "").splitlines()[:2] == [
         "3 rows; 2025-03-01 09:00:00 to 2025-03-01 10:00:00 (Europe/Paris); "
         "max-gap 10m, jitter 45s, min-dwell 1m",
         "Scan plan:",
@@ -169,7 +203,7 @@ def test_no_control_character_reaches_a_terminal(mall, form):
 
 
 def test_cells(mall):
-    assert csv_of(mall, "cells") == [
+    assert csv_of(mall, "cells", "--columns", "cell,name,floor,category,tags,area_m2") == [
         "cell,name,floor,category,tags,area_m2",
         'a,Bakery,F1,food,"bread;price=low",100.000',
         "b,茶馆,F1,food,,100.000",
@@ -193,15 +227,16 @@ def test_within(mall, tmp_path):
 
 def test_near(mall):
     assert csv_of(mall, "near", "--point", "9,9", "-k", "2", "--objects") == [
-        "object,time,floor,x,y,cell,name,distance_m",
-        "cat,09:00,F1,5.000,11.000,h,Hall,4.472",
-        "ann,09:10,F1,5.000,12.000,h,Hall,5.000",
+        "object,time,floor,x,y,cell,name,distance_m,accuracy",
+        "cat,09:00,F1,5.000,11.000,h,Hall,4.472,",
+        "ann,09:10,F1,5.000,12.000,h,Hall,5.000,",
     ]
     assert len(csv_of(mall, "near", "--point", "9,9")) == 11
 
 
 def test_presence(mall):
-    assert csv_of(mall, "presence", "--at", "2025-03-01 09:11:10", "--cell", "Hall") == [
+    columns = "--columns", "object,time,floor,x,y,cell,name,age_s"
+    assert csv_of(mall, "presence", "--at", "2025-03-01 09:11:10", "--cell", "Hall", *columns) == [
         "object,time,floor,x,y,cell,name,age_s",
         "ann,09:11,F1,5.000,12.000,h,Hall,10.000",
         "cat,09:02,F1,5.000,11.000,h,Hall,550.000",

@@ -32,7 +32,8 @@ run (ScoiiContext *context, GError **error)
 {
   Scoii__V1__BackupRequest request = SCOII__V1__BACKUP_REQUEST__INIT;
   const char *path = context->arguments[1];
-  g_autoptr (ScoiiOutput) output = scoii_output_open (path, error);
+  g_autoptr (ScoiiOutput) output
+      = scoii_output_choose_format (path, "", error) < 0 ? NULL : scoii_output_open (path, error);
 
   if (!output || !scoii_context_load_site (context, error))
     return FALSE;

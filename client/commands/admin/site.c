@@ -3,7 +3,7 @@
 
 #define COLUMNS                                                                                    \
   "site coordinates zone max_gap_s jitter_s min_dwell_s retention_s pseudonyms floor_aliases "     \
-  "group_settings"
+  "group_settings accuracy delay_s inside_bias"
 
 static struct
 {
@@ -26,12 +26,12 @@ typedef struct
 static gboolean
 read_settings (Change *change, Scoii__V1__Settings *settings, GError **error)
 {
-  gboolean any = settings->max_gap || settings->jitter || settings->min_dwell;
+  gboolean any = scoii__v1__settings__get_packed_size (settings) > 0;
 
   if (given.reset && (any || !given.group))
     return scoii_refuse (error, "--reset goes with --group-by alone");
   if (given.group && !any && !given.reset)
-    return scoii_refuse (error, "--group-by needs --max-gap, --jitter, --min-dwell or --reset");
+    return scoii_refuse (error, "--group-by needs a setting such as --max-gap, or --reset");
   if (given.group)
     {
       scoii__v1__site_config__group_settings_entry__init (&change->group);
@@ -179,6 +179,12 @@ show (const ScoiiContext *context, const Scoii__V1__Site *site, GError **error)
   scoii_table_text (table, config->pseudonyms ? "on" : "off");
   scoii_table_list (table, aliases, config->n_floor_aliases);
   scoii_table_list (table, groups, config->n_group_settings);
+  if (config->settings->accuracy_case == SCOII__V1__SETTINGS__ACCURACY_ACCURACY_M)
+    scoii_table_rounded (table, config->settings->accuracy_m, 2);
+  else
+    scoii_table_text (table, "auto");
+  scoii_table_seconds (table, scoii_duration_ms (config->settings->delay));
+  scoii_table_real (table, config->settings->inside_bias);
   return scoii_table_finish (table, error);
 }
 
@@ -253,12 +259,14 @@ const ScoiiCommand scoii_command_site = {
   .summary = "Create, change, show or delete a site",
   .description
   = "Creates the site if there is none, makes the changes asked for, and shows its settings. A new "
-    "site has a max-gap of 10m, and a jitter and min-dwell of 1m. The stop rule and floor aliases "
+    "site has a max-gap of 10m, and a jitter and min-dwell of 1m. It estimates the accuracy of its "
+    "positions by itself. The stop rule and floor aliases "
     "apply when reading, so a change also corrects answers about the past.\n\n"
     "Deleting, and a retention that would remove fixes now, ask first.",
   .examples = "scoii site mall --zone Europe/Paris\n"
               "scoii site birds --coordinates lonlat --max-gap 6h\n"
               "scoii site mall --group-by site --max-gap 1h\n"
+              "scoii site factory --accuracy 0.3\n"
               "scoii site mall --alias 20040=F4 --retention 90d\n"
               "scoii site trial --delete",
   .options = options,

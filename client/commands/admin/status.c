@@ -2,7 +2,7 @@
 
 #define COLUMNS                                                                                    \
   "site coordinates zone cells floors fixes begin end outside_share median_interval_s bytes "      \
-  "segments tail_fixes"
+  "segments tail_fixes accuracy_m"
 
 static gboolean
 add_site (ScoiiTable *table, const Scoii__V1__Site *site, GError **error)
@@ -22,11 +22,12 @@ add_site (ScoiiTable *table, const Scoii__V1__Site *site, GError **error)
   scoii_table_count (table, status->fixes);
   scoii_table_timestamp (table, status->extent ? status->extent->begin : NULL);
   scoii_table_timestamp (table, status->extent ? status->extent->end : NULL);
-  scoii_table_real (table, status->outside_share);
-  scoii_table_rounded (table, status->median_interval_s, 3);
+  scoii_table_real (table, status->fixes ? status->outside_share : NAN);
+  scoii_table_rounded (table, status->median_interval_s > 0 ? status->median_interval_s : NAN, 3);
   scoii_table_count (table, status->bytes);
   scoii_table_count (table, status->segments);
   scoii_table_count (table, status->tail_fixes);
+  scoii_table_rounded (table, status->accuracy_m > 0 ? status->accuracy_m : NAN, 2);
   return TRUE;
 }
 
@@ -61,8 +62,8 @@ const ScoiiCommand scoii_command_status = {
   .summary = "Show what each site holds",
   .description
   = "Gives a row for every site, or for the one named: its plan, its fixes, the time that they "
-    "span, the share of them that lies in no cell, the usual time between an object's fixes, and "
-    "the space taken.\n\n"
+    "span, the share of them that lies in no cell, the usual time between an object's fixes, "
+    "the space taken, and the estimated error of recent positions.\n\n"
     "A fix that was sent twice may count twice here until it is merged away. Queries count it "
     "once.",
   .examples = "scoii status\n"

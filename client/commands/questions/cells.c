@@ -20,6 +20,10 @@ add_page (ScoiiAnswer *answer, gconstpointer page)
       scoii_table_text (table, cell->category);
       scoii_table_list (table, cell->tags, cell->n_tags);
       scoii_table_rounded (table, cell->area_m2, 3);
+      if (cell->passage)
+        scoii_table_text (table, cell->passage == SCOII__V1__PASSAGE__PASSAGE_MARKED ? "marked"
+                                                                                     : "inferred");
+      scoii_table_end_row (table);
     }
 }
 
@@ -31,9 +35,10 @@ run (ScoiiContext *context, GError **error)
 
   return scoii_context_load_site (context, error)
          && scoii_option_time (context, "--at", at, &instant, &request.at, error)
-         && scoii_answer (context, "ListCells", &request,
-                          scoii_context_table (context, "cell name floor category tags area_m2"),
-                          add_page, error);
+         && scoii_answer (
+             context, "ListCells", &request,
+             scoii_context_table (context, "cell name floor category tags area_m2 passage"),
+             add_page, error);
 }
 
 static const GOptionEntry options[] = {
@@ -48,7 +53,10 @@ const ScoiiCommand scoii_command_cells = {
   .summary = "List the cells of a site's plan",
   .description
   = "Gives a row for each cell, by id. area_m2 is the part of the cell that no smaller "
-    "cell takes.",
+    "cell takes.\n\n"
+    "A passage is a cell that people walk through, such as a corridor. It is marked by its "
+    "category, or else inferred from its shape. To correct it, give the cell the tag passage=yes "
+    "or passage=no in the plan.",
   .examples = "scoii cells mall\n"
               "scoii cells mall --at 2024-06-01 --format csv",
   .options = options,

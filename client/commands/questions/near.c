@@ -16,6 +16,7 @@ add_page (ScoiiAnswer *answer, gconstpointer page)
     {
       scoii_answer_located_fix (answer, reply->neighbours[i]->fix);
       scoii_table_rounded (answer->table, reply->neighbours[i]->distance_m, 3);
+      scoii_answer_accuracy (answer, reply->neighbours[i]->fix->accuracy_m);
     }
 }
 
@@ -40,13 +41,13 @@ run (ScoiiContext *context, GError **error)
   request.floor = given.floor;
   request.objects = given.objects;
   return scoii_answer (context, "NearQuery", &request,
-                       scoii_context_table (context, SCOII_FIX_COLUMNS " distance_m"), add_page,
-                       error);
+                       scoii_context_table (context, SCOII_LOCATED_COLUMNS " distance_m accuracy"),
+                       add_page, error);
 }
 
 static const GOptionEntry options[] = {
   { "point", 0, 0, G_OPTION_ARG_STRING, &given.point,
-    "The point, in metres or as longitude,latitude", "X,Y" },
+    "The point, in the site's coordinates; in degrees, longitude,latitude", "X,Y" },
   { "count", 'k', 0, G_OPTION_ARG_INT, &given.k, "How many to list; by default 10", "K" },
   { "floor", 0, 0, G_OPTION_ARG_STRING, &given.floor, "Only this floor", "F" },
   { "objects", 0, 0, G_OPTION_ARG_NONE, &given.objects, "Give each object once, at its nearest fix",

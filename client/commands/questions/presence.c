@@ -1,5 +1,7 @@
 #include "commands/answer.h"
 
+#define COLUMNS SCOII_LOCATED_COLUMNS " age_s placed_cell placed_name accuracy"
+
 static char *at;
 
 static void
@@ -11,6 +13,9 @@ add_page (ScoiiAnswer *answer, gconstpointer page)
     {
       scoii_answer_located_fix (answer, reply->present[i]->fix);
       scoii_table_rounded (answer->table, reply->present[i]->age_s, 3);
+      scoii_table_text (answer->table, reply->present[i]->placed_cell);
+      scoii_table_text (answer->table, reply->present[i]->placed_name);
+      scoii_answer_accuracy (answer, reply->present[i]->fix->accuracy_m);
     }
 }
 
@@ -23,8 +28,7 @@ run (ScoiiContext *context, GError **error)
   return scoii_context_load_site (context, error)
          && scoii_option_time (context, "--at", at, &instant, &request.at, error)
          && scoii_answer (context, "PresenceQuery", &request,
-                          scoii_context_table (context, SCOII_FIX_COLUMNS " age_s"), add_page,
-                          error);
+                          scoii_context_table (context, COLUMNS), add_page, error);
 }
 
 static const GOptionEntry options[] = {
@@ -37,7 +41,9 @@ const ScoiiCommand scoii_command_presence = {
   .usage = "SITE",
   .summary = "Show who is where, now or at a past instant",
   .description = "Lists each object's last fix up to the instant, if it is no older than max-gap. "
-                 "This comes from fixes and not from stops, so jitter and min-dwell play no part.",
+                 "cell is where that fix lies. placed_cell is where the object most likely was, "
+                 "given the error of its positions and its earlier fixes. Neither comes from "
+                 "stops, so jitter and min-dwell play no part.",
   .examples = "scoii presence hospital --cell 'Ward 3'\n"
               "scoii presence mall --at '2025-03-01 14:30' --max-gap 1m",
   .options = options,

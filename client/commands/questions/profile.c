@@ -3,13 +3,16 @@
 static void
 add_interests (ScoiiTable *table, const char *kind, Scoii__V1__Interest *const *interests, gsize n)
 {
+  /* The longest comes first. If even that has no length, there is no time to take a share of. */
+  gboolean timed = n > 0 && interests[0]->dwell_s > 0;
+
   for (gsize i = 0; i < n; i++)
     {
       scoii_table_text (table, kind);
       scoii_table_text (table, interests[i]->name);
       scoii_table_count (table, interests[i]->visits);
       scoii_table_rounded (table, interests[i]->dwell_s, 3);
-      scoii_table_real (table, interests[i]->share);
+      scoii_table_real (table, timed ? interests[i]->share : NAN);
     }
 }
 

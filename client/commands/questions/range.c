@@ -85,15 +85,15 @@ add_figures (ScoiiTable *table, const Scoii__V1__RangeRow *row)
   scoii_table_count (table, row->visitors);
   scoii_table_count (table, row->entries);
   scoii_table_rounded (table, row->dwell_s, 3);
-  scoii_table_rounded (table, row->median_visit_s, 3);
-  scoii_table_rounded (table, row->p95_visit_s, 3);
+  scoii_table_rounded (table, row->visits ? row->median_visit_s : NAN, 3);
+  scoii_table_rounded (table, row->visits ? row->p95_visit_s : NAN, 3);
   scoii_table_count (table, row->peak);
   scoii_table_real (table, row->occupancy);
   scoii_table_real (table, row->density);
   if (given.passers_by)
     {
       scoii_table_count (table, row->passers_by);
-      scoii_table_real (table, row->capture_rate);
+      scoii_table_real (table, row->visitors || row->passers_by ? row->capture_rate : NAN);
     }
   if (given.look_back)
     scoii_table_count (table, row->returning);

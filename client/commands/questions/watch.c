@@ -58,6 +58,8 @@ add_reply (gconstpointer message, gpointer data, GError **error)
   /* An aligned table's header waits for rows to measure. */
   gboolean due = reply->n_events > 0 || watch->context->format != SCOII_FORMAT_TABLE;
 
+  if (!watch->begun)
+    scoii_answer_warn (reply->info);
   for (gsize i = 0; i < reply->n_events; i++)
     add_event (watch->table, reply->events[i]);
   if ((due && !scoii_table_flush (watch->table, error))
@@ -130,7 +132,8 @@ const ScoiiCommand scoii_command_watch = {
   .description
   = "Writes an enter event when a stop begins, and exit or lost when it ends, until it is "
     "interrupted. Events follow the stop rule, so one is known only when the fix that decides it "
-    "arrives. JSON has an object on each line.\n\n"
+    "arrives. A longer --delay than the default of 60s gives later events, and truer ones where "
+    "positions are poor. JSON has an object on each line.\n\n"
     "After a lost connection it keeps trying, and goes on where it left off. With --resume it does "
     "so from one run to the next.",
   .examples = "scoii watch hospital --cell 'Isolation room'\n"

@@ -28,15 +28,21 @@ add_squares (ScoiiAnswer *answer, gconstpointer page)
 {
   const Scoii__V1__WithinQueryResponse *reply = page;
   const Scoii__V1__Grid *grid = reply->grid;
-  int decimals = scoii_context_decimals (answer->context);
+  const ScoiiSiteUnits *units = &answer->context->units;
+  double side
+      = grid ? rint (grid->size * (scoii_context_is_lonlat (answer->context) ? 1e7 : 1e3)) : 0;
   gsize n = grid ? MIN (grid->n_fixes, MIN (grid->n_column, grid->n_row)) : 0;
 
   if (reply->suppressed)
     scoii_warn ("squares with too few objects for this token are left out");
   for (gsize i = 0; i < n; i++)
     {
-      scoii_table_rounded (answer->table, grid->column[i] * grid->size, decimals);
-      scoii_table_rounded (answer->table, grid->row[i] * grid->size, decimals);
+      scoii_table_rounded (answer->table,
+                           scoii_site_units_to_number (units, 0, grid->column[i] * side),
+                           units->decimals);
+      scoii_table_rounded (answer->table,
+                           scoii_site_units_to_number (units, 1, grid->row[i] * side),
+                           units->decimals);
       scoii_table_count (answer->table, grid->fixes[i]);
     }
 }
@@ -109,7 +115,8 @@ run (ScoiiContext *context, GError **error)
 
 static const GOptionEntry options[] = {
   { "box", 0, 0, G_OPTION_ARG_STRING, &given.box,
-    "A rectangle in metres or degrees; in degrees, X0 > X1 crosses the date line", "X0,Y0,X1,Y1" },
+    "A rectangle in the site's coordinates; in degrees, X0 > X1 crosses the date line",
+    "X0,Y0,X1,Y1" },
   { "polygon", 0, 0, G_OPTION_ARG_FILENAME, &given.polygon,
     "The polygons of a GeoJSON file, in the site's coordinates", "FILE" },
   { "floor", 0, 0, G_OPTION_ARG_STRING, &given.floor, "Only this floor", "F" },
