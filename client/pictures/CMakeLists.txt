@@ -2,22 +2,11 @@
 pkg_check_modules(PANGOCAIRO REQUIRED IMPORTED_TARGET pangocairo cairo-svg libpng)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c fetch/*.c)
-file(GLOB page CONFIGURE_DEPENDS page/page.* page/*.js)
 add_library(scoii-pictures STATIC ${sources})
 target_link_libraries(scoii-pictures PUBLIC scoii-lib scoii-text ${CMAKE_DL_LIBS})
 scoii_warnings(scoii-pictures)
-
-# A compiler cache cannot see what the assembler includes, so the page's digest is a flag.
-set(digests "")
-foreach(file ${page})
-  file(SHA1 ${file} digest)
-  string(APPEND digests ${digest})
-endforeach()
-string(SHA1 digest ${digests})
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
-set_source_files_properties(
-  report.c PROPERTIES COMPILE_DEFINITIONS SCOII_PAGE_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/page"
-                      COMPILE_OPTIONS -frandom-seed=${digest})
+file(GLOB page CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/page page/page.* page/*.js)
+scoii_resources(scoii-pictures scoii_page ${CMAKE_CURRENT_SOURCE_DIR}/page ${page})
 
 file(GLOB sources CONFIGURE_DEPENDS draw/*.c)
 add_library(scoii-draw MODULE ${sources})

@@ -1,6 +1,7 @@
 /* report.c: writes the data in the form that page/report.d.ts describes, and the page around it. */
 #include "pictures/report.h"
 
+#include <scoii_page.h>
 #include <string.h>
 
 #include "text/append.h"
@@ -8,19 +9,6 @@
 /* Of each place's flows, the largest few in each direction are kept, and the rest added up. */
 #define MAX_FLOWS 8
 #define MAX_STEPS 20000
-
-#define EMBED(name, file)                                                                          \
-  __asm__(".pushsection .rodata\n" #name ": .incbin \"" SCOII_PAGE_FOLDER "/" file "\"\n"          \
-          ".byte 0\n.popsection");                                                                 \
-  extern const char name[]
-
-EMBED (scoii_page_html, "page.html");
-EMBED (scoii_page_css, "page.css");
-EMBED (scoii_page_data_js, "data.js");
-EMBED (scoii_page_map_js, "map.js");
-EMBED (scoii_page_detail_js, "detail.js");
-EMBED (scoii_page_table_js, "table.js");
-EMBED (scoii_page_main_js, "main.js");
 
 const int scoii_length_bounds[SCOII_N_LENGTH_BOUNDS]
     = { 120, 300, 600, 1200, 1800, 3600, 7200, 14400 };
@@ -397,6 +385,15 @@ hash_script (const char *script)
   return g_base64_encode (digest, length);
 }
 
+/* Returns: (transfer none): the text of a file of page/, which is compiled in. */
+static const char *
+page_file (const char *path)
+{
+  g_autoptr (GBytes) bytes = g_resource_lookup_data (scoii_page_get_resource (), path, 0, NULL);
+
+  return g_bytes_get_data (bytes, NULL);
+}
+
 GBytes *
 scoii_report_write (const ScoiiScene *scene, GTimeZone *zone, int measure)
 {
@@ -412,19 +409,21 @@ scoii_report_write (const ScoiiScene *scene, GTimeZone *zone, int measure)
     writer.buckets = ((ScoiiPlace *)scene->places->pdata[i])->buckets;
   put_report (&writer, measure);
 
+  scoii_page_register_resource ();
+
   /* No text can end the element, or begin a comment in it, without a "<". */
   g_auto (GStrv) pieces = g_strsplit (data->str, "<", -1);
   g_autofree char *json = g_strjoinv ("\\u003c", pieces);
   g_autofree char *script
-      = g_strconcat (scoii_page_data_js, scoii_page_map_js, scoii_page_detail_js,
-                     scoii_page_table_js, scoii_page_main_js, NULL);
+      = g_strconcat (page_file ("/data.js"), page_file ("/map.js"), page_file ("/detail.js"),
+                     page_file ("/table.js"), page_file ("/main.js"), NULL);
   g_autofree char *hash = hash_script (script);
   g_autofree char *element = g_strconcat ("<script>", script, "</script>", NULL);
-  GString *page = g_string_new (scoii_page_html);
+  GString *page = g_string_new (page_file ("/page.html"));
 
   /* The data goes in last, so that nothing in it is taken for a blank to fill. */
   g_string_replace (page, "@HASH@", hash, 1);
-  g_string_replace (page, "/* @STYLE@ */", scoii_page_css, 1);
+  g_string_replace (page, "/* @STYLE@ */", page_file ("/page.css"), 1);
   g_string_replace (page, "<script></script>", element, 1);
   g_string_replace (page, "\"@DATA@\"", json, 1);
   return g_string_free_to_bytes (page);
