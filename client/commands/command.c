@@ -1,8 +1,9 @@
+#include "commands/command.h"
+
 #include <errno.h>
 #include <math.h>
 #include <unistd.h>
 
-#include "commands/options.h"
 #include "text/duration.h"
 #include "text/output.h"
 #include "text/spelling.h"
@@ -10,6 +11,8 @@
 
 #define SITES_TO_NAME 10
 #define LONGEST_CRS_CODE 24
+
+ScoiiSharedOptions scoii_shared;
 
 /* What the context points into. A process runs one command. */
 static struct

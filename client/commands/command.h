@@ -32,6 +32,21 @@ typedef enum
                       | SCOII_TAKES_GROUPS | SCOII_TAKES_EXPLAIN,
 } ScoiiTakes;
 
+/* The shared options as they were given, or NULL. */
+typedef struct
+{
+  char *from, *to;
+  char *max_gap, *jitter, *min_dwell, *accuracy, *delay, *inside_bias;
+  char **cells, **only, **without;
+  char *group_by;
+  gboolean explain, yes;
+  char *format, *columns;
+  char *server, *token_file, *ca_file, *certificate_file, *key_file, *timeout;
+  gboolean tls, help;
+} ScoiiSharedOptions;
+
+extern ScoiiSharedOptions scoii_shared;
+
 typedef struct
 {
   char **arguments; /* as many as the command allows, then NULL */
@@ -71,6 +86,12 @@ typedef struct
 
 /* In the order of the help, then NULL. */
 extern const ScoiiCommand *const scoii_commands[];
+
+/* Fills @context from the options that were parsed. Clear it afterwards, even if this fails. */
+gboolean scoii_context_init (ScoiiContext *context, char **arguments, GError **error);
+/* Completes the output of a command that has succeeded. */
+gboolean scoii_context_finish (GError **error);
+void scoii_context_clear (ScoiiContext *context);
 
 /* Fetches the site. If there is none, the error is GRPC_STATUS_NOT_FOUND in SCOII_RPC_ERROR. */
 gboolean scoii_context_load_site (ScoiiContext *context, GError **error);

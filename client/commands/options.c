@@ -1,8 +1,6 @@
 #include "commands/options.h"
 #include "text/spelling.h"
 
-ScoiiSharedOptions scoii_shared;
-
 #define OPTION(name, type, field, description, value)                                              \
   {                                                                                                \
     name, 0, 0, G_OPTION_ARG_##type, &scoii_shared.field, description, value                       \

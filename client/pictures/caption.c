@@ -16,7 +16,7 @@ typedef struct
   GPtrArray *shown;    /* the wanted places that are in view, but not the walkways */
   GHashTable *in_view; /* every place that is */
   gboolean walkways;   /* whether one is in view */
-} Writer;
+} Legend;
 
 static void
 key_clear (gpointer data)
@@ -27,42 +27,42 @@ key_clear (gpointer data)
 
 /* Returns: (transfer none): the new key. */
 static ScoiiKey *
-add_key (Writer *writer, ScoiiKeyKind kind, const char *text, const char *value)
+add_key (Legend *legend, ScoiiKeyKind kind, const char *text, const char *value)
 {
   ScoiiKey key = { .kind = kind, .text = g_strdup (text), .value = g_strdup (value) };
 
-  g_array_append_val (writer->keys, key);
-  return &g_array_index (writer->keys, ScoiiKey, writer->keys->len - 1);
+  g_array_append_val (legend->keys, key);
+  return &g_array_index (legend->keys, ScoiiKey, legend->keys->len - 1);
 }
 
 static void
-add_subject (Writer *writer, const char *subject)
+add_subject (Legend *legend, const char *subject)
 {
-  g_string_append_printf (writer->subject, "%s%s", writer->subject->len ? " / " : "", subject);
+  g_string_append_printf (legend->subject, "%s%s", legend->subject->len ? " / " : "", subject);
 }
 
 static void
-add_scale (Writer *writer, const ScoiiScale *scale, ScoiiUnit unit)
+add_scale (Legend *legend, const ScoiiColourScale *scale, ScoiiUnit unit)
 {
   for (guint i = scale->n; i-- > 0;)
     {
-      g_autofree char *label = scoii_scale_label (scale, unit, i);
+      g_autofree char *label = scoii_colour_scale_label (scale, unit, i);
 
-      add_key (writer, SCOII_KEY_SWATCH, label, "")->colour = scale->colours[i];
+      add_key (legend, SCOII_KEY_SWATCH, label, "")->colour = scale->colours[i];
     }
 }
 
 static void
-add_walkway_key (Writer *writer, const char *remark)
+add_walkway_key (Legend *legend, const char *remark)
 {
-  if (writer->walkways)
-    add_key (writer, SCOII_KEY_SWATCH, "Walkway", remark)->colour = SCOII_COLOUR_WALKWAY;
+  if (legend->walkways)
+    add_key (legend, SCOII_KEY_SWATCH, "Walkway", remark)->colour = SCOII_COLOUR_WALKWAY;
 }
 
 static void
-find_shown (Writer *writer)
+find_shown (Legend *legend)
 {
-  const ScoiiScene *scene = writer->scene;
+  const ScoiiScene *scene = legend->scene;
 
   for (guint f = 0; f < scene->floors->len; f++)
     {
@@ -71,17 +71,17 @@ find_shown (Writer *writer)
       for (guint i = 0; i < shapes->len; i++)
         {
           const ScoiiShape *shape = shapes->pdata[i];
-          ScoiiPlace *place = shape->place;
+          ScoiiScenePlace *place = shape->place;
 
           if (!place || !scoii_extent_meets (shape->extent, scene->extent)
-              || !g_hash_table_add (writer->in_view, place))
+              || !g_hash_table_add (legend->in_view, place))
             continue;
-          writer->walkways |= place->walkway;
+          legend->walkways |= place->walkway;
           place->prominence = scene->narrowed && place->wanted;
           if (place->walkway)
             place->colour = SCOII_COLOUR_WALKWAY;
           else if (place->wanted)
-            g_ptr_array_add (writer->shown, place);
+            g_ptr_array_add (legend->shown, place);
         }
     }
 }
@@ -96,74 +96,74 @@ compare_counts (gconstpointer a, gconstpointer b, gpointer counts)
 }
 
 static void
-caption_categories (Writer *writer)
+caption_categories (Legend *legend)
 {
   g_autoptr (GHashTable) counts = g_hash_table_new (g_str_hash, g_str_equal);
   g_autoptr (GPtrArray) names = g_ptr_array_new ();
-  guint others = writer->shown->len;
+  guint others = legend->shown->len;
 
-  for (guint i = 0; i < writer->shown->len; i++)
+  for (guint i = 0; i < legend->shown->len; i++)
     {
-      char *name = ((ScoiiPlace *)writer->shown->pdata[i])->category;
+      char *name = ((ScoiiScenePlace *)legend->shown->pdata[i])->category;
       guint count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, name));
 
       if (*name && g_hash_table_insert (counts, name, GUINT_TO_POINTER (count + 1)))
         g_ptr_array_add (names, name);
     }
   g_ptr_array_sort_with_data (names, compare_counts, counts);
-  add_subject (writer, "Plan");
-  add_key (writer, SCOII_KEY_HEADING, writer->scene->grouped ? "Groups" : "Categories",
-           writer->scene->grouped ? "of cells" : "and how many cells each has");
+  add_subject (legend, "Plan");
+  add_key (legend, SCOII_KEY_HEADING, legend->scene->grouped ? "Groups" : "Categories",
+           legend->scene->grouped ? "of cells" : "and how many cells each has");
   for (guint c = 0; c < MIN (names->len, G_N_ELEMENTS (category_colours)); c++)
     {
       guint count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, names->pdata[c]));
       g_autofree char *number = scoii_measure_format (SCOII_UNIT_COUNT, count);
 
-      add_key (writer, SCOII_KEY_SWATCH, names->pdata[c], writer->scene->grouped ? "" : number)
+      add_key (legend, SCOII_KEY_SWATCH, names->pdata[c], legend->scene->grouped ? "" : number)
           ->colour
           = category_colours[c];
       others -= count;
-      for (guint i = 0; i < writer->shown->len; i++)
-        if (g_str_equal (((ScoiiPlace *)writer->shown->pdata[i])->category, names->pdata[c]))
-          ((ScoiiPlace *)writer->shown->pdata[i])->colour = category_colours[c];
+      for (guint i = 0; i < legend->shown->len; i++)
+        if (g_str_equal (((ScoiiScenePlace *)legend->shown->pdata[i])->category, names->pdata[c]))
+          ((ScoiiScenePlace *)legend->shown->pdata[i])->colour = category_colours[c];
     }
   if (others > 0)
     {
       g_autofree char *number = scoii_measure_format (SCOII_UNIT_COUNT, others);
 
-      add_key (writer, SCOII_KEY_SWATCH, "Other", number)->colour = SCOII_COLOUR_EMPTY;
+      add_key (legend, SCOII_KEY_SWATCH, "Other", number)->colour = SCOII_COLOUR_EMPTY;
     }
-  add_walkway_key (writer, "");
+  add_walkway_key (legend, "");
 }
 
 static int
 compare_values (gconstpointer a, gconstpointer b, gpointer measure)
 {
-  double one = (*(ScoiiPlace *const *)a)->total.values[GPOINTER_TO_INT (measure)];
-  double other = (*(ScoiiPlace *const *)b)->total.values[GPOINTER_TO_INT (measure)];
+  double one = (*(ScoiiScenePlace *const *)a)->total.values[GPOINTER_TO_INT (measure)];
+  double other = (*(ScoiiScenePlace *const *)b)->total.values[GPOINTER_TO_INT (measure)];
 
   return (one < other) - (one > other);
 }
 
 /* Returns: (transfer full): the title of @place, with its floor if @floors. */
 static char *
-name_place (const ScoiiPlace *place, gboolean floors)
+name_place (const ScoiiScenePlace *place, gboolean floors)
 {
   return floors && *place->floor ? g_strdup_printf ("%s (%s)", place->title, place->floor)
                                  : g_strdup (place->title);
 }
 
 static void
-caption_measure (Writer *writer)
+caption_measure (Legend *legend)
 {
-  int index = writer->captions->measure;
+  int index = legend->captions->measure;
   const ScoiiMeasure *measure = &scoii_measures[index];
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (double));
-  GPtrArray *shown = writer->shown;
+  GPtrArray *shown = legend->shown;
 
-  for (guint i = 0; i < writer->scene->places->len; i++)
+  for (guint i = 0; i < legend->scene->places->len; i++)
     {
-      ScoiiPlace *place = writer->scene->places->pdata[i];
+      ScoiiScenePlace *place = legend->scene->places->pdata[i];
 
       if (place->wanted)
         place->figure = place->total.suppressed
@@ -171,41 +171,42 @@ caption_measure (Writer *writer)
                             : scoii_measure_format (measure->unit, place->total.values[index]);
     }
   g_ptr_array_sort_with_data (shown, compare_values, GINT_TO_POINTER (index));
-  for (guint i = 0; i < shown->len && ((ScoiiPlace *)shown->pdata[i])->total.values[index] > 0; i++)
-    g_array_append_val (values, ((ScoiiPlace *)shown->pdata[i])->total.values[index]);
-  ScoiiScale scale = scoii_scale_of (values, measure->unit, SCOII_PALETTE_COOL);
+  for (guint i = 0; i < shown->len && ((ScoiiScenePlace *)shown->pdata[i])->total.values[index] > 0;
+       i++)
+    g_array_append_val (values, ((ScoiiScenePlace *)shown->pdata[i])->total.values[index]);
+  ScoiiColourScale scale = scoii_colour_scale_of (values, measure->unit, SCOII_PALETTE_COOL);
 
-  add_subject (writer, measure->title);
-  add_key (writer, SCOII_KEY_HEADING, measure->title, measure->meaning);
-  add_scale (writer, &scale, measure->unit);
-  add_key (writer, SCOII_KEY_SWATCH, writer->scene->narrowed ? "None, or not chosen" : "None", "")
+  add_subject (legend, measure->title);
+  add_key (legend, SCOII_KEY_HEADING, measure->title, measure->meaning);
+  add_scale (legend, &scale, measure->unit);
+  add_key (legend, SCOII_KEY_SWATCH, legend->scene->narrowed ? "None, or not chosen" : "None", "")
       ->colour
       = SCOII_COLOUR_EMPTY;
-  add_walkway_key (writer, "not on the scale");
+  add_walkway_key (legend, "not on the scale");
   if (values->len > 0)
-    add_key (writer, SCOII_KEY_HEADING, "Highest", "of those shown");
+    add_key (legend, SCOII_KEY_HEADING, "Highest", "of those shown");
   for (guint i = 0; i < values->len; i++)
     {
-      ScoiiPlace *place = shown->pdata[i];
+      ScoiiScenePlace *place = shown->pdata[i];
 
-      place->colour = scoii_scale_colour (&scale, place->total.values[index]);
+      place->colour = scoii_colour_scale_pick (&scale, place->total.values[index]);
       if (i < N_RANKED)
         {
-          g_autofree char *name = name_place (place, writer->scene->floors->len > 1);
+          g_autofree char *name = name_place (place, legend->scene->floors->len > 1);
 
           place->prominence += N_RANKED - i;
-          add_key (writer, SCOII_KEY_TEXT, name, place->figure);
+          add_key (legend, SCOII_KEY_TEXT, name, place->figure);
         }
     }
 }
 
 static void
-caption_heat (Writer *writer)
+caption_heat (Legend *legend)
 {
-  const ScoiiScene *scene = writer->scene;
+  const ScoiiScene *scene = legend->scene;
   g_autoptr (GArray) values = g_array_new (FALSE, FALSE, sizeof (double));
   char side[G_ASCII_DTOSTR_BUF_SIZE];
-  ScoiiScale scale = { 0 };
+  ScoiiColourScale scale = { 0 };
 
   /* The first pass gathers the counts, and the second colours them. */
   for (int pass = 0; pass < 2; pass++)
@@ -222,45 +223,45 @@ caption_heat (Writer *writer)
               if (pass == 0)
                 g_array_append_val (values, fixes);
               else
-                square->colour = scoii_scale_colour (&scale, fixes);
+                square->colour = scoii_colour_scale_pick (&scale, fixes);
             }
         }
       if (pass == 0)
-        scale = scoii_scale_of (values, SCOII_UNIT_COUNT, SCOII_PALETTE_WARM);
+        scale = scoii_colour_scale_of (values, SCOII_UNIT_COUNT, SCOII_PALETTE_WARM);
     }
   g_autofree char *meaning
       = g_strconcat ("in each square of ", g_ascii_formatd (side, sizeof side, "%g", scene->square),
                      scene->lonlat ? "°" : " m", NULL);
 
-  add_subject (writer, "Where the fixes lie");
-  add_key (writer, SCOII_KEY_HEADING, "Fixes", meaning);
-  add_scale (writer, &scale, SCOII_UNIT_COUNT);
+  add_subject (legend, "Where the fixes lie");
+  add_key (legend, SCOII_KEY_HEADING, "Fixes", meaning);
+  add_scale (legend, &scale, SCOII_UNIT_COUNT);
 }
 
 static gboolean
-share_floor (const Writer *writer, const ScoiiFlow *flow)
+share_floor (const Legend *legend, const ScoiiFlow *flow)
 {
-  for (guint i = 0; i < writer->scene->floors->len; i++)
-    if (scoii_floor_holds (writer->scene->floors->pdata[i], flow->from->shape)
-        && scoii_floor_holds (writer->scene->floors->pdata[i], flow->to->shape))
+  for (guint i = 0; i < legend->scene->floors->len; i++)
+    if (scoii_floor_holds (legend->scene->floors->pdata[i], flow->from->shape)
+        && scoii_floor_holds (legend->scene->floors->pdata[i], flow->to->shape))
       return TRUE;
   return FALSE;
 }
 
 static void
-caption_flows (Writer *writer)
+caption_flows (Legend *legend)
 {
-  GArray *flows = writer->scene->flows;
+  GArray *flows = legend->scene->flows;
   guint32 most = 0, least = 0;
   int n_drawn = 0, n_listed = 0;
 
-  add_subject (writer, "Main flows");
-  for (guint i = 0; i < flows->len && n_drawn < writer->captions->n_flows; i++)
+  add_subject (legend, "Main flows");
+  for (guint i = 0; i < flows->len && n_drawn < legend->captions->n_flows; i++)
     {
       ScoiiFlow *flow = &g_array_index (flows, ScoiiFlow, i);
 
-      if (flow->from == flow->to || !g_hash_table_contains (writer->in_view, flow->from)
-          || !g_hash_table_contains (writer->in_view, flow->to) || !share_floor (writer, flow))
+      if (flow->from == flow->to || !g_hash_table_contains (legend->in_view, flow->from)
+          || !g_hash_table_contains (legend->in_view, flow->to) || !share_floor (legend, flow))
         continue;
       most = MAX (most, flow->count);
       least = flow->count;
@@ -269,62 +270,62 @@ caption_flows (Writer *writer)
       flow->to->prominence++;
       n_drawn++;
     }
-  add_key (writer, SCOII_KEY_HEADING, "Flows",
+  add_key (legend, SCOII_KEY_HEADING, "Flows",
            n_drawn ? "the largest within a floor" : "there is none within a floor");
   for (guint32 count = most; count > 0; count = count > least ? least : 0)
     {
       g_autofree char *number = scoii_measure_format (SCOII_UNIT_COUNT, count);
       g_autofree char *text = g_strconcat (number, count == 1 ? " move" : " moves", NULL);
 
-      add_key (writer, SCOII_KEY_ARROW, text, "")->number = (double)count / most;
+      add_key (legend, SCOII_KEY_ARROW, text, "")->number = (double)count / most;
     }
   for (guint i = 0; i < flows->len && n_listed < N_RANKED; i++)
     {
       const ScoiiFlow *flow = &g_array_index (flows, ScoiiFlow, i);
 
       if (flow->from == flow->to
-          || !(g_hash_table_contains (writer->in_view, flow->from)
-               || g_hash_table_contains (writer->in_view, flow->to)))
+          || !(g_hash_table_contains (legend->in_view, flow->from)
+               || g_hash_table_contains (legend->in_view, flow->to)))
         continue;
-      g_autofree char *from = name_place (flow->from, !share_floor (writer, flow));
-      g_autofree char *to = name_place (flow->to, !share_floor (writer, flow));
+      g_autofree char *from = name_place (flow->from, !share_floor (legend, flow));
+      g_autofree char *to = name_place (flow->to, !share_floor (legend, flow));
       g_autofree char *text = g_strconcat (from, " → ", to, NULL);
       g_autofree char *number = scoii_measure_format (SCOII_UNIT_COUNT, flow->count);
 
       if (n_listed++ == 0)
-        add_key (writer, SCOII_KEY_HEADING, "Largest flows", "those between floors too");
-      add_key (writer, SCOII_KEY_TEXT, text, number);
+        add_key (legend, SCOII_KEY_HEADING, "Largest flows", "those between floors too");
+      add_key (legend, SCOII_KEY_TEXT, text, number);
     }
 }
 
 static void
-list_stay (Writer *writer, const ScoiiStay *stay, guint number)
+list_stay (Legend *legend, const ScoiiStay *stay, guint number)
 {
-  const ScoiiScene *scene = writer->scene;
+  const ScoiiScene *scene = legend->scene;
   gint64 span = g_array_index (scene->stays, ScoiiStay, scene->stays->len - 1).begin
                 - g_array_index (scene->stays, ScoiiStay, 0).begin;
   g_autoptr (GDateTime) utc = g_date_time_new_from_unix_utc (stay->begin / 1000);
-  g_autoptr (GDateTime) local = g_date_time_to_timezone (utc, writer->captions->zone);
+  g_autoptr (GDateTime) local = g_date_time_to_timezone (utc, legend->captions->zone);
   g_autofree char *time = g_date_time_format (local, span > 43200000 ? "%m-%d %H:%M" : "%H:%M");
   g_autofree char *length
       = scoii_measure_format (SCOII_UNIT_SECONDS, (double)(stay->end - stay->begin) / 1000);
   g_autofree char *value = g_strconcat (time, ", ", length, NULL);
   g_autofree char *name = name_place (
-      stay->place, scene->floors->len > 1 || !g_hash_table_contains (writer->in_view, stay->place));
+      stay->place, scene->floors->len > 1 || !g_hash_table_contains (legend->in_view, stay->place));
 
-  add_key (writer, SCOII_KEY_MARK, name, value)->number = number;
+  add_key (legend, SCOII_KEY_MARK, name, value)->number = number;
 }
 
 static void
-caption_path (Writer *writer)
+caption_path (Legend *legend)
 {
-  const GArray *stays = writer->scene->stays;
-  g_autofree char *subject = g_strconcat ("Path of ", writer->scene->object, NULL);
+  const GArray *stays = legend->scene->stays;
+  g_autofree char *subject = g_strconcat ("Path of ", legend->scene->object, NULL);
 
-  add_subject (writer, subject);
-  add_key (writer, SCOII_KEY_HEADING, "Path",
+  add_subject (legend, subject);
+  add_key (legend, SCOII_KEY_HEADING, "Path",
            stays->len ? "and its stops, with when and how long" : "with no stop to number");
-  add_key (writer, SCOII_KEY_LINE, "From fix to fix", "");
+  add_key (legend, SCOII_KEY_LINE, "From fix to fix", "");
   for (guint i = 0; i < stays->len; i++)
     {
       const ScoiiStay *stay = &g_array_index (stays, ScoiiStay, i);
@@ -334,13 +335,13 @@ caption_path (Writer *writer)
       stay->place->mark = g_strdup_printf ("%.40s%s%u", before ?: "", before ? ", " : "", i + 1);
       stay->place->prominence = 1000;
       if (i < MAX_LISTED_STAYS)
-        list_stay (writer, stay, i + 1);
+        list_stay (legend, stay, i + 1);
     }
   if (stays->len > MAX_LISTED_STAYS)
     {
       g_autofree char *more = g_strdup_printf ("and %u more", stays->len - MAX_LISTED_STAYS);
 
-      add_key (writer, SCOII_KEY_TEXT, more, "");
+      add_key (legend, SCOII_KEY_TEXT, more, "");
     }
 }
 
@@ -350,30 +351,30 @@ scoii_caption (ScoiiSheet *sheet, ScoiiScene *scene, const ScoiiCaptions *captio
   g_autoptr (GPtrArray) shown = g_ptr_array_new ();
   g_autoptr (GHashTable) in_view = g_hash_table_new (NULL, NULL);
   const ScoiiFloor *first = scene->floors->pdata[0];
-  Writer writer = { .scene = scene,
+  Legend legend = { .scene = scene,
                     .captions = captions,
                     .keys = g_array_new (FALSE, FALSE, sizeof (ScoiiKey)),
                     .subject = g_string_new (NULL),
                     .shown = shown,
                     .in_view = in_view };
 
-  g_array_set_clear_func (writer.keys, key_clear);
-  find_shown (&writer);
+  g_array_set_clear_func (legend.keys, key_clear);
+  find_shown (&legend);
   if (scene->floors->len == 1 && *first->name)
-    g_string_printf (writer.subject, "Floor %s", first->name);
+    g_string_printf (legend.subject, "Floor %s", first->name);
   if (captions->measure >= 0)
-    caption_measure (&writer);
+    caption_measure (&legend);
   if (scene->square > 0)
-    caption_heat (&writer);
+    caption_heat (&legend);
   if (captions->n_flows > 0)
-    caption_flows (&writer);
+    caption_flows (&legend);
   if (scene->object)
-    caption_path (&writer);
-  if (writer.keys->len == 0)
-    caption_categories (&writer);
+    caption_path (&legend);
+  if (legend.keys->len == 0)
+    caption_categories (&legend);
   sheet->scene = scene;
-  sheet->keys = writer.keys;
-  sheet->subject = g_string_free (writer.subject, FALSE);
+  sheet->keys = legend.keys;
+  sheet->subject = g_string_free (legend.subject, FALSE);
 }
 
 void

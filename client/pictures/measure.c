@@ -73,12 +73,12 @@ compare_doubles (gconstpointer a, gconstpointer b)
   return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-ScoiiScale
-scoii_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette)
+ScoiiColourScale
+scoii_colour_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette)
 {
   static const double ranks[SCOII_MAX_CLASSES - 1] = { 0.25, 0.5, 0.72, 0.88, 0.97 };
   const double *value = (const double *)values->data;
-  ScoiiScale scale = { 0 };
+  ScoiiColourScale scale = { 0 };
 
   if (values->len == 0)
     return scale;
@@ -103,7 +103,7 @@ scoii_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette)
 }
 
 guint32
-scoii_scale_colour (const ScoiiScale *scale, double value)
+scoii_colour_scale_pick (const ScoiiColourScale *scale, double value)
 {
   guint i = scale->n - 1;
 
@@ -113,7 +113,7 @@ scoii_scale_colour (const ScoiiScale *scale, double value)
 }
 
 char *
-scoii_scale_label (const ScoiiScale *scale, ScoiiUnit unit, guint index)
+scoii_colour_scale_label (const ScoiiColourScale *scale, ScoiiUnit unit, guint index)
 {
   double end
       = index + 1 < scale->n ? scale->from[index + 1] - (unit == SCOII_UNIT_COUNT) : scale->max;

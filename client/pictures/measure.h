@@ -37,7 +37,7 @@ typedef struct
   double from[SCOII_MAX_CLASSES]; /* each class's least value */
   double max;
   guint32 colours[SCOII_MAX_CLASSES]; /* 0xRRGGBB */
-} ScoiiScale;
+} ScoiiColourScale;
 
 typedef enum
 {
@@ -47,10 +47,10 @@ typedef enum
 
 /* Cuts at round numbers near fixed ranks, so that a few huge values do not flatten the rest.
  * @values holds positive doubles, perhaps none, and is left sorted. */
-ScoiiScale scoii_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette);
+ScoiiColourScale scoii_colour_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette);
 
 /* @scale must have a class. */
-guint32 scoii_scale_colour (const ScoiiScale *scale, double value);
+guint32 scoii_colour_scale_pick (const ScoiiColourScale *scale, double value);
 
 /* Returns: (transfer full): the span of class @index, such as "20 – 49". */
-char *scoii_scale_label (const ScoiiScale *scale, ScoiiUnit unit, guint index);
+char *scoii_colour_scale_label (const ScoiiColourScale *scale, ScoiiUnit unit, guint index);

@@ -101,7 +101,7 @@ put_scale (Writer *writer, int measure, gboolean bucketed)
 
   for (guint i = 0; i < writer->scene->places->len; i++)
     {
-      const ScoiiPlace *place = writer->scene->places->pdata[i];
+      const ScoiiScenePlace *place = writer->scene->places->pdata[i];
       guint n = !bucketed ? 1 : place->buckets ? place->buckets->len : 0;
 
       for (guint b = 0; b < n && !place->walkway; b++)
@@ -113,12 +113,12 @@ put_scale (Writer *writer, int measure, gboolean bucketed)
             g_array_append_val (values, figures->values[measure]);
         }
     }
-  ScoiiScale scale = scoii_scale_of (values, unit, SCOII_PALETTE_COOL);
+  ScoiiColourScale scale = scoii_colour_scale_of (values, unit, SCOII_PALETTE_COOL);
 
   put (writer, "[");
   for (guint i = 0; i < scale.n; i++)
     {
-      g_autofree char *label = scoii_scale_label (&scale, unit, i);
+      g_autofree char *label = scoii_colour_scale_label (&scale, unit, i);
       g_autofree char *colour = g_strdup_printf ("#%06x", scale.colours[i]);
 
       put (writer, "{\"from\":");
@@ -189,7 +189,7 @@ put_flows (Writer *writer, const char *key, const GPtrArray *flows, gboolean inw
 }
 
 static void
-put_place (Writer *writer, const ScoiiPlace *place, GPtrArray *const flows[2])
+put_place (Writer *writer, const ScoiiScenePlace *place, GPtrArray *const flows[2])
 {
   g_autofree char *id = scoii_printable (place->id);
 
@@ -406,7 +406,7 @@ scoii_report_write (const ScoiiScene *scene, GTimeZone *zone, int measure)
 
   /* A place that is asked for by name gets its empty rows too. */
   for (guint i = 0; !writer.buckets && i < scene->places->len; i++)
-    writer.buckets = ((ScoiiPlace *)scene->places->pdata[i])->buckets;
+    writer.buckets = ((ScoiiScenePlace *)scene->places->pdata[i])->buckets;
   put_report (&writer, measure);
 
   scoii_page_register_resource ();

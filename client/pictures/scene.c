@@ -21,10 +21,10 @@ scoii_printable (const char *text)
   return g_string_free (out, FALSE);
 }
 
-static ScoiiPlace *
+static ScoiiScenePlace *
 place_new (const char *id, const char *name, const char *floor, const char *category)
 {
-  ScoiiPlace *place = g_new0 (ScoiiPlace, 1);
+  ScoiiScenePlace *place = g_new0 (ScoiiScenePlace, 1);
 
   place->id = g_strdup (id);
   place->name = scoii_printable (name);
@@ -38,7 +38,7 @@ place_new (const char *id, const char *name, const char *floor, const char *cate
 static void
 place_free (gpointer data)
 {
-  ScoiiPlace *place = data;
+  ScoiiScenePlace *place = data;
 
   g_free (place->id);
   g_free (place->name);
@@ -112,13 +112,13 @@ scoii_scene_free (ScoiiScene *scene)
   g_free (scene);
 }
 
-ScoiiPlace *
+ScoiiScenePlace *
 scoii_scene_place (ScoiiScene *scene, const char *id, const char *name, const char *floor,
                    const char *category)
 {
   /* No UTF-8 text holds this byte. */
   g_autofree char *key = g_strconcat (id, "\xff", name, NULL);
-  ScoiiPlace *place = g_hash_table_lookup (scene->places_by_key, key);
+  ScoiiScenePlace *place = g_hash_table_lookup (scene->places_by_key, key);
 
   if (place)
     return place;
@@ -130,7 +130,7 @@ scoii_scene_place (ScoiiScene *scene, const char *id, const char *name, const ch
   return place;
 }
 
-ScoiiPlace *
+ScoiiScenePlace *
 scoii_scene_add_whole (ScoiiScene *scene)
 {
   scene->whole = place_new ("", "Whole site", "", "");
@@ -139,8 +139,8 @@ scoii_scene_add_whole (ScoiiScene *scene)
 }
 
 ScoiiShape *
-scoii_scene_add_shape (ScoiiScene *scene, ScoiiPlace *place, const char *name, char *const *floors,
-                       gsize n)
+scoii_scene_add_shape (ScoiiScene *scene, ScoiiScenePlace *place, const char *name,
+                       char *const *floors, gsize n)
 {
   ScoiiShape *shape = g_new0 (ScoiiShape, 1);
 
@@ -204,7 +204,7 @@ compare_shapes (gconstpointer a, gconstpointer b)
 
 /* An outline that smaller cells mostly fill is a walkway whatever it is called. */
 static gboolean
-is_walkway (const ScoiiScene *scene, const ScoiiPlace *place)
+is_walkway (const ScoiiScene *scene, const ScoiiScenePlace *place)
 {
   g_autofree char *category = g_ascii_strdown (place->category, -1);
   const ScoiiShape *shape = place->shape;
@@ -242,7 +242,7 @@ scoii_scene_arrange (ScoiiScene *scene)
   /* A walkway that was asked for, or that has no room to make way for, counts like any place. */
   for (guint i = 0; i < scene->places->len; i++)
     {
-      ScoiiPlace *place = scene->places->pdata[i];
+      ScoiiScenePlace *place = scene->places->pdata[i];
 
       if (place->wanted && (scene->narrowed || n_rooms == 0))
         place->walkway = FALSE;

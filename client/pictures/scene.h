@@ -1,4 +1,4 @@
-/* scene.h: what a picture is of. It is plain data: fetch.h fills it from the server, and then
+/* scene.h: what a picture is of. It is plain data: fetch/ fills it from the server, and then
  * caption.h and draw/ make a map of it, or report.h a page. Names are printable UTF-8. */
 #pragma once
 
@@ -18,7 +18,7 @@ typedef struct
 } ScoiiFigures;
 
 /* What figures are about: a cell, or a group of cells. */
-typedef struct ScoiiPlace
+typedef struct ScoiiScenePlace
 {
   guint index; /* in the scene's places */
   char *id;    /* as the server spells it, so perhaps not printable */
@@ -38,7 +38,7 @@ typedef struct ScoiiPlace
   char *figure;     /* its value, or NULL */
   char *mark;       /* the numbers of the stops made in it, or NULL */
   guint prominence; /* above 0, its name may spill over its walls; the highest go first */
-} ScoiiPlace;
+} ScoiiScenePlace;
 
 /* A square of the heat map. Its south-western corner is at these multiples of the side. */
 typedef struct
@@ -59,7 +59,7 @@ typedef struct
 
 typedef struct
 {
-  ScoiiPlace *from, *to;
+  ScoiiScenePlace *from, *to;
   guint32 count;
   double weight; /* on a map, from 0 for no arrow to 1 for the widest */
 } ScoiiFlow;
@@ -74,7 +74,7 @@ typedef struct
 
 typedef struct
 {
-  ScoiiPlace *place;
+  ScoiiScenePlace *place;
   gint64 begin, end;
 } ScoiiStay;
 
@@ -98,24 +98,24 @@ typedef struct
   GHashTable *places_by_key;
   ScoiiExtent extent; /* what is in view. Past the date line, longitudes go on above 180. */
 
-  double square;     /* the side of the heat map's squares, or 0 */
-  GArray *flows;     /* of ScoiiFlow, from the largest */
-  char *object;      /* whose path this is, or NULL */
-  GArray *steps;     /* of ScoiiStep */
-  GArray *stays;     /* of ScoiiStay: the object's visits, outside the walkways */
-  ScoiiPlace *whole; /* the site as one place, or NULL. It is not among the places. */
+  double square;          /* the side of the heat map's squares, or 0 */
+  GArray *flows;          /* of ScoiiFlow, from the largest */
+  char *object;           /* whose path this is, or NULL */
+  GArray *steps;          /* of ScoiiStep */
+  GArray *stays;          /* of ScoiiStay: the object's visits, outside the walkways */
+  ScoiiScenePlace *whole; /* the site as one place, or NULL. It is not among the places. */
 } ScoiiScene;
 
 ScoiiScene *scoii_scene_new (const char *site, gboolean lonlat);
 void scoii_scene_free (ScoiiScene *scene);
 
 /* Returns: (transfer none): the place with this id and name, which is added if it is new. */
-ScoiiPlace *scoii_scene_place (ScoiiScene *scene, const char *id, const char *name,
-                               const char *floor, const char *category);
+ScoiiScenePlace *scoii_scene_place (ScoiiScene *scene, const char *id, const char *name,
+                                    const char *floor, const char *category);
 /* Adds the place that is the whole site. Returns: (transfer none): it. */
-ScoiiPlace *scoii_scene_add_whole (ScoiiScene *scene);
+ScoiiScenePlace *scoii_scene_add_whole (ScoiiScene *scene);
 /* Returns: (transfer none): a new shape with no rings, on the @n @floors. */
-ScoiiShape *scoii_scene_add_shape (ScoiiScene *scene, ScoiiPlace *place, const char *name,
+ScoiiShape *scoii_scene_add_shape (ScoiiScene *scene, ScoiiScenePlace *place, const char *name,
                                    char *const *floors, gsize n);
 /* Returns: (transfer none): a new floor with nothing on it, above the others. */
 ScoiiFloor *scoii_scene_add_floor (ScoiiScene *scene, const char *name);

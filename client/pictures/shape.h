@@ -63,7 +63,7 @@ typedef struct
 
 typedef struct
 {
-  struct ScoiiPlace *place; /* whose figures it shows */
+  struct ScoiiScenePlace *place; /* whose figures it shows */
   char *name;
   char **floors;
   GPtrArray *rings; /* of GArray of ScoiiXY: outlines and holes, to be filled even-odd */

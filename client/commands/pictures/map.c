@@ -1,8 +1,8 @@
-/* map.c: scoii map. */
 #include <dlfcn.h>
 
 #include "commands/pictures/picture.h"
 #include "pictures/caption.h"
+#include "pictures/fetch/heat.h"
 
 static char *output, *floor_name, *by, *object, *box, *grid, *max_travel, **skip;
 static gboolean heat, flows;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "commands/command.h"
-#include "pictures/fetch/fetch.h"
+#include "pictures/fetch/visits.h"
 
 #define SCOII_TAKES_PICTURE ((SCOII_TAKES_QUERY | SCOII_TAKES_CELLS) & ~SCOII_TAKES_EXPLAIN)
 

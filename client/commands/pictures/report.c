@@ -1,4 +1,3 @@
-/* report.c: scoii report. */
 #include "pictures/report.h"
 #include "commands/pictures/picture.h"
 

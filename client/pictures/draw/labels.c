@@ -133,7 +133,7 @@ static gboolean
 draw_inside (ScoiiPanel *panel, const ScoiiShape *shape)
 {
   const ScoiiScene *scene = panel->scene;
-  const ScoiiPlace *place = shape->place;
+  const ScoiiScenePlace *place = shape->place;
   Fit fit = find_fit (panel, shape);
 
   if (fit.size == 0)

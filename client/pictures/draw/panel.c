@@ -25,7 +25,7 @@ trace_shape (ScoiiPanel *panel, const ScoiiShape *shape)
 static void
 fill_shape (ScoiiPanel *panel, const ScoiiShape *shape)
 {
-  const ScoiiPlace *place = shape->place;
+  const ScoiiScenePlace *place = shape->place;
   g_autoptr (GString) tip = g_string_new (*shape->name || !place ? shape->name : place->title);
 
   if (place && place->figure)

@@ -1,5 +1,4 @@
-/* fetch-heat.c: where the fixes lie, and a view that shows them. */
-#include "pictures/fetch/fetch.h"
+#include "pictures/fetch/heat.h"
 
 #include "text/say.h"
 

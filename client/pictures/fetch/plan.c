@@ -1,5 +1,4 @@
-/* fetch-plan.c: the window, the cells and the floors to show. */
-#include "pictures/fetch/fetch.h"
+#include "pictures/fetch/plan.h"
 
 #include <string.h>
 
@@ -13,7 +12,7 @@ typedef struct
   const ScoiiSource *source;
   ScoiiScene *scene;
   GHashTable *unmet; /* the cells asked for that the plan has not shown yet */
-} Reading;
+} CellReader;
 
 /* Returns: (transfer full): the name of the group that the server counts @cell in, or "". */
 static char *
@@ -38,8 +37,8 @@ name_group (const ScoiiSource *source, const Scoii__V1__Cell *cell)
   return g_string_free (name, FALSE);
 }
 
-static ScoiiPlace *
-add_place (Reading *reading, const Scoii__V1__Cell *cell)
+static ScoiiScenePlace *
+add_place (CellReader *reading, const Scoii__V1__Cell *cell)
 {
   const ScoiiSource *source = reading->source;
   g_autofree char *group = reading->scene->grouped ? name_group (source, cell) : NULL;
@@ -50,7 +49,7 @@ add_place (Reading *reading, const Scoii__V1__Cell *cell)
     return NULL;
   for (gsize i = 0; !group && i < cell->n_floors; i++)
     g_string_append_printf (floors, "%s%s", i ? ";" : "", cell->floors[i]);
-  ScoiiPlace *place
+  ScoiiScenePlace *place
       = scoii_scene_place (reading->scene, id, name, floors->str, group ?: cell->category);
 
   for (gsize i = 0; i < source->n_cells; i++)
@@ -66,7 +65,7 @@ static gboolean
 take_cells (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Scoii__V1__ListCellsResponse *reply = message;
-  Reading *reading = data;
+  CellReader *reading = data;
 
   for (gsize i = 0; i < reply->n_cells; i++)
     {
@@ -144,7 +143,7 @@ scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError *
       = scoii_scene_new (source->site->name, source->site->config->coordinates
                                                  == SCOII__V1__COORDINATES__COORDINATES_LONLAT);
   g_autoptr (GHashTable) unmet = g_hash_table_new (g_str_hash, g_str_equal);
-  Reading reading = { source, scene, unmet };
+  CellReader reading = { source, scene, unmet };
   Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
   Google__Protobuf__Timestamp last = scoii_timestamp_of (scoii_timestamp_ms (window->end) - 1);
 
@@ -196,7 +195,7 @@ holds_wanted (const ScoiiFloor *floor)
 {
   for (guint i = 0; i < floor->shapes->len; i++)
     {
-      const ScoiiPlace *place = ((ScoiiShape *)floor->shapes->pdata[i])->place;
+      const ScoiiScenePlace *place = ((ScoiiShape *)floor->shapes->pdata[i])->place;
 
       if (place && place->wanted)
         return TRUE;

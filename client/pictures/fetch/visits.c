@@ -1,5 +1,4 @@
-/* fetch-visits.c: the answers that are made of visits: figures, flows and an object's path. */
-#include "pictures/fetch/fetch.h"
+#include "pictures/fetch/visits.h"
 
 typedef struct
 {
@@ -7,10 +6,10 @@ typedef struct
   ScoiiScene *scene;
   gboolean whole, bucketed;
   guint64 n_found, n_suppressed;
-} Reading;
+} RowReader;
 
 /* A tenant who has left is not in the plan that is shown, and gets a place with no shape. */
-static ScoiiPlace *
+static ScoiiScenePlace *
 find_place (ScoiiScene *scene, const char *id, const char *name, const char *floor,
             const char *category)
 {
@@ -18,11 +17,11 @@ find_place (ScoiiScene *scene, const char *id, const char *name, const char *flo
 }
 
 static void
-take_row (Reading *reading, const Scoii__V1__RangeRow *row)
+take_row (RowReader *reading, const Scoii__V1__RangeRow *row)
 {
-  ScoiiPlace *place = reading->whole ? reading->scene->whole
-                                     : find_place (reading->scene, row->cell, row->name, row->floor,
-                                                   row->category);
+  ScoiiScenePlace *place = reading->whole ? reading->scene->whole
+                                          : find_place (reading->scene, row->cell, row->name,
+                                                        row->floor, row->category);
   ScoiiFigures figures = { scoii_timestamp_ms (row->begin),
                            scoii_timestamp_ms (row->end),
                            { (double)row->fixes, row->objects, row->visits, row->visitors,
@@ -48,7 +47,7 @@ static gboolean
 take_rows (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Scoii__V1__RangeQueryResponse *reply = message;
-  Reading *reading = data;
+  RowReader *reading = data;
 
   if (!reading->whole)
     scoii_source_note_rule (reading->scene, reply->info);
@@ -61,7 +60,7 @@ gboolean
 scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQueryRequest request,
                      gboolean whole, GError **error)
 {
-  Reading reading = { source, scene, whole, request.every || request.calendar, 0, 0 };
+  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0 };
   Scoii__V1__QueryOptions options = *source->options;
 
   request.site = source->site->name;
@@ -118,7 +117,7 @@ find_walkway_categories (const ScoiiScene *scene)
   for (int walkways = 0; walkways < 2; walkways++)
     for (guint i = 0; i < scene->places->len; i++)
       {
-        const ScoiiPlace *place = scene->places->pdata[i];
+        const ScoiiScenePlace *place = scene->places->pdata[i];
 
         if (place->shape && place->walkway == walkways && *place->category
             && g_hash_table_add (seen, place->category) && walkways)
@@ -152,7 +151,7 @@ scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__FlowsQuery
 }
 
 static void
-take_steps (Reading *reading, const Scoii__V1__FixColumns *fixes)
+take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes)
 {
   ScoiiScene *scene = reading->scene;
   g_autofree ScoiiFloor **floors = g_new0 (ScoiiFloor *, fixes->n_floors + 1);
@@ -184,7 +183,7 @@ static gboolean
 take_path (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Scoii__V1__TrajectoryQueryResponse *reply = message;
-  Reading *reading = data;
+  RowReader *reading = data;
   ScoiiScene *scene = reading->scene;
 
   scoii_source_note_rule (scene, reply->info);
@@ -206,7 +205,7 @@ gboolean
 scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object, GError **error)
 {
   Scoii__V1__TrajectoryQueryRequest request = SCOII__V1__TRAJECTORY_QUERY_REQUEST__INIT;
-  Reading reading = { .source = source, .scene = scene };
+  RowReader reading = { .source = source, .scene = scene };
 
   request.site = source->site->name;
   request.window = &source->window;

@@ -1,0 +1,21 @@
+/* visits.h: fills a scene with the answers that are made of visits: figures, flows and paths. */
+#pragma once
+
+#include "pictures/fetch/plan.h"
+
+/* Asks @request, of which only the buckets and the visit lengths need be set. Its rows become the
+ * places' buckets, or with none their totals. With @whole they are those of the whole site. */
+gboolean scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene,
+                              Scoii__V1__RangeQueryRequest request, gboolean whole, GError **error);
+
+/* Asks @request, of which only max_travel and skip need be set. With no skip, walkways are passed
+ * over. */
+gboolean scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene,
+                            Scoii__V1__FlowsQueryRequest request, GError **error);
+
+gboolean scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object,
+                           GError **error);
+
+/* Widens the view to the path unless it is @fixed. If @alone, also leaves out the floors that the
+ * object did not walk on. */
+void scoii_frame_path (ScoiiScene *scene, gboolean fixed, gboolean alone);
