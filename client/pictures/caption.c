@@ -15,6 +15,7 @@ typedef struct
   GString *subject;
   GPtrArray *shown;    /* the wanted places that are in view, but not the walkways */
   GHashTable *in_view; /* every place that is */
+  gint64 span;         /* from the first stay to the last */
   gboolean walkways;   /* whether one is in view */
 } Legend;
 
@@ -165,7 +166,7 @@ caption_measure (Legend *legend)
     {
       ScoiiScenePlace *place = legend->scene->places->pdata[i];
 
-      if (place->wanted)
+      if (place->wanted && (place->total.suppressed || scoii_figures_have (&place->total, index)))
         place->figure = place->total.suppressed
                             ? g_strdup ("withheld")
                             : scoii_measure_format (measure->unit, place->total.values[index]);
@@ -302,11 +303,10 @@ static void
 list_stay (Legend *legend, const ScoiiStay *stay, guint number)
 {
   const ScoiiScene *scene = legend->scene;
-  gint64 span = g_array_index (scene->stays, ScoiiStay, scene->stays->len - 1).begin
-                - g_array_index (scene->stays, ScoiiStay, 0).begin;
   g_autoptr (GDateTime) utc = g_date_time_new_from_unix_utc (stay->begin / 1000);
   g_autoptr (GDateTime) local = g_date_time_to_timezone (utc, legend->captions->zone);
-  g_autofree char *time = g_date_time_format (local, span > 43200000 ? "%m-%d %H:%M" : "%H:%M");
+  g_autofree char *time
+      = g_date_time_format (local, legend->span > 43200000 ? "%m-%d %H:%M" : "%H:%M");
   g_autofree char *length
       = scoii_measure_format (SCOII_UNIT_SECONDS, (double)(stay->end - stay->begin) / 1000);
   g_autofree char *value = g_strconcat (time, ", ", length, NULL);
@@ -316,17 +316,14 @@ list_stay (Legend *legend, const ScoiiStay *stay, guint number)
   add_key (legend, SCOII_KEY_MARK, name, value)->number = number;
 }
 
-static void
-caption_path (Legend *legend)
+/* Numbers the stays from @first on that are @object's, and lists them. Returns: the next stay. */
+static guint
+caption_stays (Legend *legend, guint object, guint first)
 {
   const GArray *stays = legend->scene->stays;
-  g_autofree char *subject = g_strconcat ("Path of ", legend->scene->object, NULL);
+  guint i = first, most = MAX_LISTED_STAYS / legend->scene->objects->len;
 
-  add_subject (legend, subject);
-  add_key (legend, SCOII_KEY_HEADING, "Path",
-           stays->len ? "and its stops, with when and how long" : "with no stop to number");
-  add_key (legend, SCOII_KEY_LINE, "From fix to fix", "");
-  for (guint i = 0; i < stays->len; i++)
+  for (; i < stays->len && g_array_index (stays, ScoiiStay, i).object == object; i++)
     {
       const ScoiiStay *stay = &g_array_index (stays, ScoiiStay, i);
       g_autofree char *before = stay->place->mark;
@@ -334,14 +331,39 @@ caption_path (Legend *legend)
       /* No mark has room for more than this. */
       stay->place->mark = g_strdup_printf ("%.40s%s%u", before ?: "", before ? ", " : "", i + 1);
       stay->place->prominence = 1000;
-      if (i < MAX_LISTED_STAYS)
+      if (i - first < most)
         list_stay (legend, stay, i + 1);
     }
-  if (stays->len > MAX_LISTED_STAYS)
+  if (i - first > most)
     {
-      g_autofree char *more = g_strdup_printf ("and %u more", stays->len - MAX_LISTED_STAYS);
+      g_autofree char *more = g_strdup_printf ("and %u more", i - first - most);
 
       add_key (legend, SCOII_KEY_TEXT, more, "");
+    }
+  return i;
+}
+
+static void
+caption_paths (Legend *legend)
+{
+  const GArray *stays = legend->scene->stays;
+  const GPtrArray *objects = legend->scene->objects;
+  gboolean one = objects->len == 1;
+  g_autofree char *subject = one ? g_strconcat ("Path of ", objects->pdata[0], NULL)
+                                 : g_strdup_printf ("Paths of %u objects", objects->len);
+  gint64 first = G_MAXINT64;
+
+  for (guint i = 0; i < stays->len; i++)
+    first = MIN (first, g_array_index (stays, ScoiiStay, i).begin);
+  for (guint i = 0; i < stays->len; i++)
+    legend->span = MAX (legend->span, g_array_index (stays, ScoiiStay, i).begin - first);
+  add_subject (legend, subject);
+  add_key (legend, SCOII_KEY_HEADING, one ? "Path" : "Paths",
+           stays->len ? "and the stops, with when and how long" : "with no stop to number");
+  for (guint i = 0, stay = 0; i < objects->len; i++)
+    {
+      add_key (legend, SCOII_KEY_LINE, one ? "From fix to fix" : objects->pdata[i], "")->number = i;
+      stay = caption_stays (legend, i, stay);
     }
 }
 
@@ -368,8 +390,8 @@ scoii_caption (ScoiiSheet *sheet, ScoiiScene *scene, const ScoiiCaptions *captio
     caption_heat (&legend);
   if (captions->n_flows > 0)
     caption_flows (&legend);
-  if (scene->object)
-    caption_path (&legend);
+  if (scene->objects->len > 0)
+    caption_paths (&legend);
   if (legend.keys->len == 0)
     caption_categories (&legend);
   sheet->scene = scene;

@@ -4,17 +4,18 @@
 #include <string.h>
 
 const ScoiiMeasure scoii_measures[SCOII_N_MEASURES] = {
-  { "fixes", "Fixes", "positions reported", SCOII_UNIT_COUNT },
-  { "objects", "Objects", "seen there, however briefly", SCOII_UNIT_COUNT },
-  { "visits", "Visits", "stays that overlap the period", SCOII_UNIT_COUNT },
-  { "visitors", "Visitors", "each counted once", SCOII_UNIT_COUNT },
-  { "entries", "Entries", "visits that begin in the period", SCOII_UNIT_COUNT },
-  { "dwell_s", "Time spent", "by all visitors together", SCOII_UNIT_SECONDS },
-  { "median_visit_s", "Median visit", "half of the visits are no longer", SCOII_UNIT_SECONDS },
-  { "p95_visit_s", "Long visit", "95% of the visits are no longer", SCOII_UNIT_SECONDS },
-  { "peak", "Peak", "most visitors at one time", SCOII_UNIT_COUNT },
-  { "occupancy", "Occupancy", "visitors present, on average", SCOII_UNIT_RATIO },
-  { "density", "Density", "visitors present per m², on average", SCOII_UNIT_RATIO },
+  { "fixes", "Fixes", "positions reported", SCOII_UNIT_COUNT, FALSE },
+  { "objects", "Objects", "seen there, however briefly", SCOII_UNIT_COUNT, FALSE },
+  { "visits", "Visits", "stays that overlap the period", SCOII_UNIT_COUNT, FALSE },
+  { "visitors", "Visitors", "each counted once", SCOII_UNIT_COUNT, FALSE },
+  { "entries", "Entries", "visits that begin in the period", SCOII_UNIT_COUNT, FALSE },
+  { "dwell_s", "Time spent", "by all visitors together", SCOII_UNIT_SECONDS, FALSE },
+  { "median_visit_s", "Median visit", "half of the visits are no longer", SCOII_UNIT_SECONDS,
+    TRUE },
+  { "p95_visit_s", "Long visit", "95% of the visits are no longer", SCOII_UNIT_SECONDS, TRUE },
+  { "peak", "Peak", "most visitors at one time", SCOII_UNIT_COUNT, FALSE },
+  { "occupancy", "Occupancy", "visitors present, on average", SCOII_UNIT_RATIO, FALSE },
+  { "density", "Density", "visitors present per m², on average", SCOII_UNIT_RATIO, FALSE },
 };
 
 static const guint32 palettes[][SCOII_MAX_CLASSES] = {

@@ -8,7 +8,7 @@
   "fixes|objects|visits|visitors|entries|dwell_s|median_visit_s|p95_visit_s|peak|occupancy|"       \
   "density"
 #define SCOII_N_MEASURES 11
-#define SCOII_MEASURE_FIXES 0
+#define SCOII_MEASURE_VISITS 2
 
 typedef enum
 {
@@ -21,6 +21,7 @@ typedef struct
 {
   const char *name, *title, *meaning;
   ScoiiUnit unit;
+  gboolean needs_visit; /* it has no value without one */
 } ScoiiMeasure;
 
 extern const ScoiiMeasure scoii_measures[SCOII_N_MEASURES];

@@ -142,6 +142,7 @@ put_measures (Writer *writer)
       put_text (writer, "\"title\":", scoii_measures[m].title);
       put_text (writer, "\"meaning\":", scoii_measures[m].meaning);
       put_text (writer, "\"unit\":", units[scoii_measures[m].unit]);
+      put (writer, scoii_measures[m].needs_visit ? "\"needsVisit\":true" : "\"needsVisit\":false");
       put (writer, "\"totalScale\":");
       put_scale (writer, m, FALSE);
       put (writer, "\"bucketScale\":");
@@ -307,7 +308,7 @@ put_replay (Writer *writer)
   guint stride = scene->steps->len / MAX_STEPS + 1;
   gboolean joined = TRUE;
 
-  put_text (writer, "\"replay\":{\"object\":", scene->object);
+  put_text (writer, "\"replay\":{\"object\":", scene->objects->pdata[0]);
   put (writer, "\"steps\":[");
   for (guint i = 0; i < scene->steps->len; i++)
     {

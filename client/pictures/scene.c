@@ -81,6 +81,8 @@ scoii_scene_new (const char *site, gboolean lonlat)
 
   scene->site = scoii_printable (site);
   scene->lonlat = lonlat;
+  scene->unit = 1;
+  scene->objects = g_ptr_array_new_with_free_func (g_free);
   scene->notes = g_ptr_array_new_with_free_func (g_free);
   scene->floors = g_ptr_array_new_with_free_func (floor_free);
   scene->shapes = g_ptr_array_new_with_free_func (shape_free);
@@ -99,7 +101,7 @@ scoii_scene_free (ScoiiScene *scene)
   g_free (scene->site);
   g_free (scene->period);
   g_free (scene->rule);
-  g_free (scene->object);
+  g_ptr_array_unref (scene->objects);
   g_ptr_array_unref (scene->notes);
   g_ptr_array_unref (scene->floors);
   g_ptr_array_unref (scene->shapes);
@@ -112,13 +114,26 @@ scoii_scene_free (ScoiiScene *scene)
   g_free (scene);
 }
 
+static char *
+place_key (const char *id, const char *name)
+{
+  /* No UTF-8 text holds this byte. */
+  return g_strconcat (id, "\xff", name, NULL);
+}
+
+ScoiiScenePlace *
+scoii_scene_find_place (const ScoiiScene *scene, const char *id, const char *name)
+{
+  g_autofree char *key = place_key (id, name);
+
+  return g_hash_table_lookup (scene->places_by_key, key);
+}
+
 ScoiiScenePlace *
 scoii_scene_place (ScoiiScene *scene, const char *id, const char *name, const char *floor,
                    const char *category)
 {
-  /* No UTF-8 text holds this byte. */
-  g_autofree char *key = g_strconcat (id, "\xff", name, NULL);
-  ScoiiScenePlace *place = g_hash_table_lookup (scene->places_by_key, key);
+  ScoiiScenePlace *place = scoii_scene_find_place (scene, id, name);
 
   if (place)
     return place;
@@ -126,7 +141,7 @@ scoii_scene_place (ScoiiScene *scene, const char *id, const char *name, const ch
   place->index = scene->places->len;
   place->wanted = !scene->narrowed;
   g_ptr_array_add (scene->places, place);
-  g_hash_table_insert (scene->places_by_key, g_steal_pointer (&key), place);
+  g_hash_table_insert (scene->places_by_key, place_key (id, name), place);
   return place;
 }
 

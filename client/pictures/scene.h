@@ -9,13 +9,23 @@
 #define SCOII_COLOUR_EMPTY 0xfcfcfa
 #define SCOII_COLOUR_WALKWAY 0xe6e8ec
 
+/* The most paths on a map. Each has a colour that can be told from the others. */
+#define SCOII_MAX_PATHS 8
+
 /* A place's figures over one span of time. */
 typedef struct
 {
   gint64 begin, end;
-  double values[SCOII_N_MEASURES];
+  double values[SCOII_N_MEASURES]; /* see scoii_figures_have */
   gboolean suppressed;
 } ScoiiFigures;
+
+/* Whether @figures has a value for @measure. Where there is no visit, there is no median visit. */
+static inline gboolean
+scoii_figures_have (const ScoiiFigures *figures, int measure)
+{
+  return !scoii_measures[measure].needs_visit || figures->values[SCOII_MEASURE_VISITS] > 0;
+}
 
 /* What figures are about: a cell, or a group of cells. */
 typedef struct ScoiiScenePlace
@@ -69,6 +79,7 @@ typedef struct
   gint64 time;
   ScoiiXY at;
   ScoiiFloor *floor; /* NULL if the scene lacks it */
+  guint object;      /* its index in the scene's objects */
   gboolean joined;   /* to the step before, on the same floor and with no silence between */
 } ScoiiStep;
 
@@ -76,12 +87,16 @@ typedef struct
 {
   ScoiiScenePlace *place;
   gint64 begin, end;
+  guint object;
 } ScoiiStay;
 
 typedef struct
 {
   char *site;
-  gboolean lonlat;
+  gboolean lonlat; /* positions are degrees, and otherwise metres */
+  gboolean projected;
+  ScoiiXY origin;    /* in the site's own numbers, where a position is 0, 0 */
+  double unit;       /* the length of one of those numbers, as a position */
   gboolean grouped;  /* the places are groups */
   gboolean narrowed; /* only some places are wanted */
   gint64 begin, end; /* the window; both 0 if the site has no fix to fill it from */
@@ -100,9 +115,9 @@ typedef struct
 
   double square;          /* the side of the heat map's squares, or 0 */
   GArray *flows;          /* of ScoiiFlow, from the largest */
-  char *object;           /* whose path this is, or NULL */
-  GArray *steps;          /* of ScoiiStep */
-  GArray *stays;          /* of ScoiiStay: the object's visits, outside the walkways */
+  GPtrArray *objects;     /* the ids of those whose paths are shown, as the site stores them */
+  GArray *steps;          /* of ScoiiStep, by object and time */
+  GArray *stays;          /* of ScoiiStay, likewise: the visits outside the walkways */
   ScoiiScenePlace *whole; /* the site as one place, or NULL. It is not among the places. */
 } ScoiiScene;
 
@@ -112,6 +127,8 @@ void scoii_scene_free (ScoiiScene *scene);
 /* Returns: (transfer none): the place with this id and name, which is added if it is new. */
 ScoiiScenePlace *scoii_scene_place (ScoiiScene *scene, const char *id, const char *name,
                                     const char *floor, const char *category);
+/* Returns: (transfer none): the place with this id and name, or NULL. */
+ScoiiScenePlace *scoii_scene_find_place (const ScoiiScene *scene, const char *id, const char *name);
 /* Adds the place that is the whole site. Returns: (transfer none): it. */
 ScoiiScenePlace *scoii_scene_add_whole (ScoiiScene *scene);
 /* Returns: (transfer none): a new shape with no rings, on the @n @floors. */
@@ -135,6 +152,19 @@ gboolean scoii_same_floor (const char *one, const char *other);
 
 /* Returns: (transfer full): @text with what cannot be shown spelt out. */
 char *scoii_printable (const char *text);
+
+/* Converts from the site's own numbers to a position in the scene, and back. */
+static inline ScoiiXY
+scoii_scene_from_site (const ScoiiScene *scene, double x, double y)
+{
+  return (ScoiiXY){ (x - scene->origin.x) * scene->unit, (y - scene->origin.y) * scene->unit };
+}
+
+static inline ScoiiXY
+scoii_scene_to_site (const ScoiiScene *scene, double x, double y)
+{
+  return (ScoiiXY){ scene->origin.x + x / scene->unit, scene->origin.y + y / scene->unit };
+}
 
 /* Returns: @x, moved round the globe if that brings it into the view across the date line. */
 static inline double

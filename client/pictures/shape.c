@@ -11,20 +11,19 @@ typedef struct
 } Wall;
 
 void
-scoii_shape_add_ring (ScoiiShape *shape, const double *xy, gsize n, gboolean hole, gboolean lonlat)
+scoii_shape_add_ring (ScoiiShape *shape, GArray *ring, gboolean hole, gboolean lonlat)
 {
-  GArray *ring = g_array_sized_new (FALSE, FALSE, sizeof (ScoiiXY), (guint)(n / 2));
+  const ScoiiXY *points = (const ScoiiXY *)ring->data;
   ScoiiExtent extent = SCOII_NO_EXTENT;
   double twice = 0;
 
-  for (gsize i = 0; i + 1 < n; i += 2)
+  for (guint i = 0; i < ring->len; i++)
     {
-      ScoiiXY at = { xy[i], xy[i + 1] };
-      gsize next = i + 3 < n ? i + 2 : 0;
+      ScoiiXY at = points[i], next = points[(i + 1) % ring->len];
 
-      g_array_append_val (ring, at);
       extent = scoii_extent_with (extent, at);
-      twice += (at.x - xy[0]) * (xy[next + 1] - xy[1]) - (xy[next] - xy[0]) * (at.y - xy[1]);
+      twice
+          += (at.x - points->x) * (next.y - points->y) - (next.x - points->x) * (at.y - points->y);
     }
   ScoiiXY metres = scoii_extent_metres (extent, lonlat);
 

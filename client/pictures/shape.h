@@ -77,9 +77,8 @@ typedef struct
   ScoiiRoom turned; /* along the walls */
 } ScoiiShape;
 
-/* Adds the ring whose vertices are the @n numbers at @xy. A @hole takes from the area. */
-void scoii_shape_add_ring (ScoiiShape *shape, const double *xy, gsize n, gboolean hole,
-                           gboolean lonlat);
+/* Takes @ring, an array of ScoiiXY. A @hole takes from the area. */
+void scoii_shape_add_ring (ScoiiShape *shape, GArray *ring, gboolean hole, gboolean lonlat);
 
 /* Finds the anchor and the rooms of one floor's @shapes, which are in order from the largest. */
 void scoii_shapes_find_room (GPtrArray *shapes, gboolean lonlat);

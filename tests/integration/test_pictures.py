@@ -1,7 +1,9 @@
 """Maps, and the report in a real browser."""
 
+import re
 import shutil
 import struct
+from collections import Counter
 from datetime import datetime
 from xml.etree import ElementTree
 
@@ -10,7 +12,7 @@ import shapely
 from playwright.sync_api import sync_playwright
 
 from harness import ROOT, Site
-from reference import MINUTE, Cell, Fix
+from reference import HOUR, MINUTE, Cell, Fix
 
 T0 = 1_741_000_000_000
 PLAN = ROOT / "deploy/demo-mall.geojson"
@@ -80,7 +82,7 @@ def figures(element):
 def assert_shows(page, row):
     tiles, line = page.locator("#tiles"), page.locator(f'tr[data-cell="{row["cell"]}"]')
     for shown in figures(tiles), figures(line):
-        assert len(shown) >= 6
+        assert len(shown) >= 6 - (row["median_visit_s"] == "")
         for name, value in shown.items():
             digits = 5 if name in ("occupancy", "density") else 15
             assert value == float(f"{float(row[name]):.{digits}g}"), name
@@ -159,6 +161,76 @@ def test_a_tenant_s_report_has_no_other_figures(mall, open_report):
     assert page.evaluate("report.places.filter(p => p.rows.length).map(p => p.name)") == [
         "Kettle Lane"
     ]
+
+
+@pytest.fixture
+def relet(site):
+    """The unit is a bank for two hours, with three visitors, and then a cafe, with one."""
+    hall = Cell("hall", shapely.box(0, 10, 10, 20), name="Hall")
+    for tenant, since in ("Old Bank", None), ("Cafe", T0 + 2 * HOUR):
+        site.plan([Cell("F1-04", shapely.box(0, 0, 10, 10), name=tenant), hall], since)
+    for who, start in ("a", T0), ("b", T0), ("c", T0), ("d", T0 + 3 * HOUR):
+        site.ingest(Fix(who, start + i * MINUTE, "1", 5, 5 if i < 10 else 15) for i in range(20))
+    return site.name
+
+
+@pytest.mark.parametrize(
+    ("asked", "tenant", "visitors", "other"),
+    [
+        (["F1-04"], "Cafe", 1, "Old Bank"),
+        (["Old Bank"], "Old Bank", 3, "Cafe"),
+        (["F1-04", "--to", T0 + HOUR], "Old Bank", 3, "Cafe"),
+    ],
+)
+def test_a_tenant_s_report_has_nothing_of_another_in_the_unit(
+    relet, open_report, asked, tenant, visitors, other
+):
+    page = open_report(relet, "--cell", *asked)
+    assert page.locator("#rows th").all_inner_texts() == [tenant]
+    assert figures(page.locator("#tiles"))["visitors"] == visitors
+    assert page.locator("#went li").all_inner_texts() == [f"Hall\n{visitors}"]
+    assert other not in page.content()
+
+
+@pytest.mark.parametrize(
+    ("asked", "said"),
+    [(["old bank"], 'Did you mean "Old Bank"?'), (["Old Bank", "--from", T0 + 3 * HOUR], "window")],
+)
+def test_a_cell_that_the_window_lacks_is_refused(server, relet, tmp_path, asked, said):
+    done = server.scoii("report", relet, "--cell", *asked, "-o", tmp_path / "a.html", check=False)
+    assert done.returncode == 1 and said in done.stderr
+
+
+def test_the_report_has_no_median_of_no_visits(relet, open_report):
+    page = open_report(relet, "--cell", "Cafe", "--every", "1h")
+    assert figures(page.locator("#tiles"))["median_visit_s"] == 600
+    page.fill("#time", "1")
+    assert figures(page.locator("#tiles")).keys().isdisjoint({"median_visit_s", "p95_visit_s"})
+    assert "Median visit\n\N{EN DASH}" in page.inner_text("#tiles")
+
+
+def test_a_mistyped_object_hides_no_figure(relet, open_report):
+    page = open_report(relet, "--object", "nobody")
+    assert figures(page.locator("#tiles"))["visitors"] == 4
+    assert "nobody has no fixes" in page.inner_text("#notes")
+
+
+def test_a_map_draws_every_object_given(server, relet, tmp_path):
+    path = tmp_path / "map.svg"
+    server.scoii("map", relet, "--object", "a", "--object", "d", "-o", path)
+    drawing = ElementTree.parse(path)
+    texts = ["".join(text.itertext()) for text in drawing.iter(f"{SVG}text")]
+    legend = texts[texts.index("Paths") :]
+    names = [text for text in legend if text in ("a", "d", "Old Bank", "Cafe", "Hall")]
+    assert [name.partition(" (")[0] for name in names if name != "Old Bank"] == [
+        "a",
+        "Hall",
+        "d",
+        "Cafe",
+        "Hall",
+    ]
+    lines = re.findall(r'(rgb\([^)]*\))[;" ]+stroke-opacity[:="]+0\.7', path.read_text())
+    assert sorted(Counter(lines).values()) == [2, 2], "a path and its key for each, in a colour"
 
 
 @pytest.mark.parametrize(

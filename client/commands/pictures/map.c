@@ -4,7 +4,7 @@
 #include "pictures/caption.h"
 #include "pictures/fetch/heat.h"
 
-static char *output, *floor_name, *by, *object, *box, *grid, *max_travel, **skip;
+static char *output, *floor_name, *by, *box, *grid, *max_travel, **skip, **objects;
 static gboolean heat, flows;
 static int top = 20, width, scale = 1;
 
@@ -17,7 +17,8 @@ static const GOptionEntry options[] = {
   { "heat", 0, 0, G_OPTION_ARG_NONE, &heat, "Show where the fixes lie, in cells or not", NULL },
   { "grid", 0, 0, G_OPTION_ARG_STRING, &grid,
     "The side of the heat's squares, in metres or degrees", "SIZE" },
-  { "object", 0, 0, G_OPTION_ARG_STRING, &object, "Draw this object's path and stops", "ID" },
+  { "object", 0, 0, G_OPTION_ARG_STRING_ARRAY, &objects,
+    "Draw this object's path and stops; may be repeated", "ID" },
   { "flows", 0, 0, G_OPTION_ARG_NONE, &flows, "Draw the main flows between cells", NULL },
   { "top", 0, 0, G_OPTION_ARG_INT, &top, "How many flows to draw (20)", "N" },
   { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip, "Flows pass over this category (the walkways)",
@@ -40,6 +41,8 @@ check_options (GError **error)
     return scoii_refuse (error, "--by and --heat both colour the floor: choose one");
   if ((skip || max_travel) && !flows)
     return scoii_refuse (error, "--skip and --max-travel go with --flows");
+  if (scoii_count_values (objects) > SCOII_MAX_PATHS)
+    return scoii_refuse (error, "a map has colours for at most %d objects", SCOII_MAX_PATHS);
   if (top < 1 || top > 1000)
     return scoii_refuse (error, "--top must be from 1 to 1000");
   if (width != 0 && (width < 600 || width > 20000))
@@ -52,10 +55,15 @@ check_options (GError **error)
 static gboolean
 view_box (ScoiiScene *scene, GError **error)
 {
-  double at[4];
+  double numbers[4];
 
-  if (!scoii_option_numbers ("--box", box, "X0,Y0,X1,Y1", at, 4, error))
+  if (!scoii_option_numbers ("--box", box, "X0,Y0,X1,Y1", numbers, 4, error))
     return FALSE;
+
+  ScoiiXY from = scoii_scene_from_site (scene, numbers[0], numbers[1]);
+  ScoiiXY to = scoii_scene_from_site (scene, numbers[2], numbers[3]);
+  const double at[] = { from.x, from.y, to.x, to.y };
+
   for (int i = 0; i < 4; i++)
     if (fabs (at[i]) > (!scene->lonlat ? 2e6 : i % 2 ? 90 : 180))
       return scoii_refuse (error, "--box reaches beyond where a site can be");
@@ -85,12 +93,14 @@ fetch_layers (const ScoiiContext *context, ScoiiSource *source, ScoiiScene *scen
     return TRUE;
   if ((by && !scoii_fetch_figures (source, scene, range, FALSE, error))
       || (heat && !scoii_fetch_heat (source, scene, box != NULL, side, error))
-      || (flows && !scoii_fetch_flows (source, scene, moves, error))
-      || (object && !scoii_fetch_path (source, scene, object, error)))
+      || (flows && !scoii_fetch_flows (source, scene, moves, error)))
     return FALSE;
-  if (object && scene->steps->len > 0)
+  for (char **object = objects; object && *object; object++)
+    if (!scoii_fetch_path (source, scene, *object, error))
+      return FALSE;
+  if (scene->steps->len > 0)
     scoii_frame_path (scene, box != NULL, !by && !heat && !flows);
-  if (!by && !heat && !object && scene->flows->len == 0
+  if (!by && !heat && !objects && scene->flows->len == 0
       && (context->window->begin || context->window->end))
     return scoii_fetch_lack (source, scene, NULL, error);
   return TRUE;
@@ -124,9 +134,9 @@ run (ScoiiContext *context, GError **error)
   if (scene->shapes->len == 0 && (by || flows))
     return scoii_refuse (error, "%s needs cells, and the site has no plan",
                          by ? "--by" : "--flows");
-  heat |= grid || (scene->shapes->len == 0 && !object);
+  heat |= grid || (scene->shapes->len == 0 && !objects);
   source.floor = floor_name;
-  if (!scoii_choose_floors (&source, scene, heat || object, error)
+  if (!scoii_choose_floors (&source, scene, heat || objects, error)
       || (box && !view_box (scene, error)) || !fetch_layers (context, &source, scene, error))
     return FALSE;
   if (scene->extent.x0 > scene->extent.x1)

@@ -97,7 +97,8 @@ const ScoiiCommand scoii_command_report = {
     "of cells, and for each cell its occupancy, its visits' lengths, and where its visitors came "
     "from and went.\n\n"
     "It holds no object id unless --object is given. With --cell it holds only those cells' "
-    "figures, so it can be sent to a tenant.",
+    "figures, so it can be sent to a tenant. A cell's id then means its last tenant in the window, "
+    "and a name means that tenant wherever and whenever it was.",
   .examples = "scoii report mall -o mall.html\n"
               "scoii report mall --cell Bookshop --without role=staff -o bookshop.html",
   .options = options,

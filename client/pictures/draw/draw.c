@@ -126,7 +126,7 @@ draw_symbol (ScoiiCanvas *canvas, const ScoiiScene *scene, const ScoiiKey *key, 
     case SCOII_KEY_LINE:
       cairo_move_to (canvas->cr, at.x, at.y + 3);
       cairo_rel_curve_to (canvas->cr, 9, -18, 16, 12, 25, -6);
-      scoii_draw_track (canvas, scene);
+      scoii_draw_track (canvas, scene, (guint)key->number);
       return 36;
     case SCOII_KEY_MARK:
       g_snprintf (number, sizeof number, "%d", (int)key->number);

@@ -21,7 +21,7 @@ typedef struct
   ScoiiKeyKind kind;
   char *text, *value;
   guint32 colour; /* of a swatch */
-  double number;  /* an arrow's weight, or what a mark says */
+  double number;  /* an arrow's weight, what a mark says, or the index of a line's object */
 } ScoiiKey;
 
 typedef struct

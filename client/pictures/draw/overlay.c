@@ -74,12 +74,15 @@ scoii_panel_draw_flows (ScoiiPanel *panel)
 
 /* Strokes the current path as an object's track. */
 void
-scoii_draw_track (ScoiiCanvas *canvas, const ScoiiScene *scene)
+scoii_draw_track (ScoiiCanvas *canvas, const ScoiiScene *scene, guint object)
 {
+  static const guint32 later_colours[SCOII_MAX_PATHS - 1]
+      = { 0x332288, 0x117733, 0xaa4499, 0x1c2430, 0x999933, 0x44aa99, 0xee3377 };
+
   cairo_save (canvas->cr);
   cairo_set_line_cap (canvas->cr, CAIRO_LINE_CAP_ROUND);
   cairo_set_line_width (canvas->cr, 2);
-  scoii_canvas_colour (canvas, accent (scene), 0.7);
+  scoii_canvas_colour (canvas, object ? later_colours[object - 1] : accent (scene), 0.7);
   cairo_stroke (canvas->cr);
   cairo_restore (canvas->cr);
 }
@@ -90,7 +93,7 @@ scoii_panel_draw_path (ScoiiPanel *panel)
   const GArray *steps = panel->scene->steps;
   cairo_t *cr = panel->canvas->cr;
   ScoiiXY last = { 0 };
-  guint n_drawn = 0;
+  guint n_drawn = 0, object = 0;
 
   for (guint i = 0; i < steps->len; i++)
     {
@@ -100,9 +103,10 @@ scoii_panel_draw_path (ScoiiPanel *panel)
       if (step->floor != panel->floor || (step->joined && hypot (at.x - last.x, at.y - last.y) < 2))
         continue;
       /* The time to stroke a path grows with the square of its crossings, so it goes in pieces. */
-      if (++n_drawn % 200 == 0)
+      if (++n_drawn % 200 == 0 || step->object != object)
         {
-          scoii_draw_track (panel->canvas, panel->scene);
+          scoii_draw_track (panel->canvas, panel->scene, object);
+          object = step->object;
           cairo_move_to (cr, last.x, last.y);
         }
       if (!step->joined)
@@ -110,7 +114,7 @@ scoii_panel_draw_path (ScoiiPanel *panel)
       cairo_line_to (cr, at.x, at.y);
       last = at;
     }
-  scoii_draw_track (panel->canvas, panel->scene);
+  scoii_draw_track (panel->canvas, panel->scene, object);
 }
 
 double

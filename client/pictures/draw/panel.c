@@ -93,7 +93,8 @@ format_coordinate (const ScoiiScene *scene, double value, const char *hemisphere
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
   if (!scene->lonlat)
-    return g_strconcat (g_ascii_formatd (digits, sizeof digits, "%.10g", value), " m", NULL);
+    return g_strconcat (g_ascii_formatd (digits, sizeof digits, "%.10g", value),
+                        scene->projected ? "" : " m", NULL);
   value = remainder (value, 360);
   return g_strdup_printf ("%s°%.*s", g_ascii_formatd (digits, sizeof digits, "%.10g", fabs (value)),
                           value != 0 && fabs (value) != 180, hemispheres + (value < 0));
@@ -104,15 +105,19 @@ static void
 draw_grid (ScoiiPanel *panel, gboolean level)
 {
   ScoiiCanvas *canvas = panel->canvas;
-  ScoiiExtent view = panel->view, frame = panel->frame;
-  double rough = 260 / panel->zoom / (level ? panel->metres.y : panel->metres.x);
-  double step = panel->scene->lonlat && rough > 30 ? 30 : scoii_round_length (rough);
-  double from = level ? view.y0 : view.x0, to = level ? view.y1 : view.x1;
+  const ScoiiScene *scene = panel->scene;
+  ScoiiExtent frame = panel->frame;
+  ScoiiXY from = scoii_scene_to_site (scene, panel->view.x0, panel->view.y0);
+  ScoiiXY to = scoii_scene_to_site (scene, panel->view.x1, panel->view.y1);
+  double rough = 260 / panel->zoom / (level ? panel->metres.y : panel->metres.x) / scene->unit;
+  double step = scene->lonlat && rough > 30 ? 30 : scoii_round_length (rough);
 
-  for (gint64 i = (gint64)ceil (from / step); (double)i * step <= to; i++)
+  for (gint64 i = (gint64)ceil ((level ? from.y : from.x) / step);
+       (double)i * step <= (level ? to.y : to.x); i++)
     {
       double value = (double)i * step;
-      ScoiiXY at = scoii_panel_project (panel, (ScoiiXY){ level ? view.x0 : value, value });
+      ScoiiXY at = scoii_panel_project (
+          panel, scoii_scene_from_site (scene, level ? from.x : value, value));
       g_autofree char *text = format_coordinate (panel->scene, value, level ? "NS" : "EW");
       double width = scoii_canvas_wrap (canvas, text, FALSE, 0).x * SMALL;
       ScoiiXY middle = level ? (ScoiiXY){ frame.x0 + 5 + width / 2, at.y - 9 }

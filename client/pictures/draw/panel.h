@@ -38,7 +38,7 @@ void scoii_panel_draw_flows (ScoiiPanel *panel);
 void scoii_panel_draw_path (ScoiiPanel *panel);
 void scoii_draw_arrow (ScoiiCanvas *canvas, const ScoiiScene *scene, ScoiiXY from, ScoiiXY to,
                        double weight, double bend);
-void scoii_draw_track (ScoiiCanvas *canvas, const ScoiiScene *scene);
+void scoii_draw_track (ScoiiCanvas *canvas, const ScoiiScene *scene, guint object);
 /* Returns: the width of the mark that says @text. */
 double scoii_measure_mark (ScoiiCanvas *canvas, const char *text);
 void scoii_draw_mark (ScoiiCanvas *canvas, const ScoiiScene *scene, ScoiiXY at, const char *text);

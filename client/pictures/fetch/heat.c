@@ -22,6 +22,7 @@ take_squares (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error
   const Scoii__V1__WithinQueryResponse *reply = message;
   Count *count = data;
 
+  scoii_source_warn (reply->info);
   count->suppressed |= reply->suppressed;
   for (gsize i = 0; reply->grid && i < reply->grid->n_fixes; i++)
     {
@@ -49,10 +50,13 @@ count_squares (ScoiiSource *source, const ScoiiScene *scene, const char *floor,
   request.grid = count->side;
   if (within)
     {
-      box.x0 = within->x0;
-      box.y0 = within->y0;
-      box.x1 = scene->lonlat && within->x1 > 180 ? within->x1 - 360 : within->x1;
-      box.y1 = within->y1;
+      ScoiiXY from = scoii_scene_to_site (scene, within->x0, within->y0);
+      ScoiiXY to = scoii_scene_to_site (scene, within->x1, within->y1);
+
+      box.x0 = from.x;
+      box.y0 = from.y;
+      box.x1 = scene->lonlat && to.x > 180 ? to.x - 360 : to.x;
+      box.y1 = to.y;
       request.box = &box;
     }
   count->fixes = 0;

@@ -4,6 +4,7 @@
 
 #include "text/append.h"
 #include "text/say.h"
+#include "text/spelling.h"
 
 #define NO_FIXES "There are no fixes in this window."
 
@@ -11,7 +12,8 @@ typedef struct
 {
   const ScoiiSource *source;
   ScoiiScene *scene;
-  GHashTable *unmet; /* the cells asked for that the plan has not shown yet */
+  GHashTable *found; /* the texts of --cell that a version of the plan has matched so far */
+  GHashTable *known; /* every id and name in those versions */
 } CellReader;
 
 /* Returns: (transfer full): the name of the group that the server counts @cell in, or "". */
@@ -37,32 +39,55 @@ name_group (const ScoiiSource *source, const Scoii__V1__Cell *cell)
   return g_string_free (name, FALSE);
 }
 
+/* Returns: (transfer none): the place that @cell counts for, or NULL if it is in no group. */
 static ScoiiScenePlace *
 add_place (CellReader *reading, const Scoii__V1__Cell *cell)
 {
-  const ScoiiSource *source = reading->source;
-  g_autofree char *group = reading->scene->grouped ? name_group (source, cell) : NULL;
-  g_autoptr (GString) floors = g_string_new (NULL);
-  const char *id = group ?: cell->id, *name = group ?: cell->name;
+  g_autofree char *group = reading->scene->grouped ? name_group (reading->source, cell) : NULL;
+  g_autofree char *floors = scoii_join (cell->floors, cell->n_floors, ";");
 
-  if (group && !*group)
-    return NULL;
-  for (gsize i = 0; !group && i < cell->n_floors; i++)
-    g_string_append_printf (floors, "%s%s", i ? ";" : "", cell->floors[i]);
-  ScoiiScenePlace *place
-      = scoii_scene_place (reading->scene, id, name, floors->str, group ?: cell->category);
-
-  for (gsize i = 0; i < source->n_cells; i++)
-    if (g_str_equal (source->cells[i], id) || g_str_equal (source->cells[i], name))
-      {
-        place->wanted = TRUE;
-        g_hash_table_remove (reading->unmet, source->cells[i]);
-      }
-  return place;
+  if (group)
+    return *group ? scoii_scene_place (reading->scene, group, group, "", group) : NULL;
+  return scoii_scene_place (reading->scene, cell->id, cell->name, floors, cell->category);
 }
 
 static gboolean
-take_cells (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
+take_shapes (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
+{
+  const Scoii__V1__ListCellsResponse *reply = message;
+  CellReader *reading = data;
+  ScoiiScene *scene = reading->scene;
+
+  for (gsize i = 0; i < reply->n_cells; i++)
+    {
+      const Scoii__V1__Cell *cell = reply->cells[i];
+      ScoiiShape *shape = scoii_scene_add_shape (scene, add_place (reading, cell), cell->name,
+                                                 cell->floors, cell->n_floors);
+
+      shape->free_area = cell->area_m2;
+      for (gsize p = 0; p < cell->n_polygons; p++)
+        for (gsize r = 0; r < cell->polygons[p]->n_rings; r++)
+          {
+            const Scoii__V1__Ring *ring = cell->polygons[p]->rings[r];
+            GArray *points = g_array_new (FALSE, FALSE, sizeof (ScoiiXY));
+
+            for (gsize k = 0; k + 1 < ring->n_xy; k += 2)
+              {
+                ScoiiXY at = scoii_scene_from_site (scene, ring->xy[k], ring->xy[k + 1]);
+
+                g_array_append_val (points, at);
+              }
+            scoii_shape_add_ring (shape, points, r > 0, scene->lonlat);
+          }
+    }
+  return TRUE;
+}
+
+/* Marks the places that --cell asks for. The versions of the plan come from the latest back, and an
+ * id means only the first tenant that they show there, so that a report holds no other's figures.
+ */
+static gboolean
+take_wanted (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
 {
   const Scoii__V1__ListCellsResponse *reply = message;
   CellReader *reading = data;
@@ -70,15 +95,77 @@ take_cells (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   for (gsize i = 0; i < reply->n_cells; i++)
     {
       const Scoii__V1__Cell *cell = reply->cells[i];
-      ScoiiShape *shape = scoii_scene_add_shape (reading->scene, add_place (reading, cell),
-                                                 cell->name, cell->floors, cell->n_floors);
+      g_autofree char *group = reading->scene->grouped ? name_group (reading->source, cell) : NULL;
+      const char *id = group ?: cell->id, *name = group ?: cell->name;
 
-      shape->free_area = cell->area_m2;
-      for (gsize p = 0; p < cell->n_polygons; p++)
-        for (gsize r = 0; r < cell->polygons[p]->n_rings; r++)
-          scoii_shape_add_ring (shape, cell->polygons[p]->rings[r]->xy,
-                                cell->polygons[p]->rings[r]->n_xy, r > 0, reading->scene->lonlat);
+      g_hash_table_add (reading->known, g_strdup (id));
+      g_hash_table_add (reading->known, g_strdup (name));
+      for (gsize k = 0; *id && k < reading->source->n_cells; k++)
+        {
+          char *text = reading->source->cells[k];
+
+          if (g_str_equal (text, name)
+              || (g_str_equal (text, id) && !g_hash_table_contains (reading->found, text)))
+            {
+              add_place (reading, cell)->wanted = TRUE;
+              g_hash_table_add (reading->found, text);
+            }
+          else if (g_str_equal (text, id) && !scoii_scene_find_place (reading->scene, id, name))
+            scoii_say ("%s was \"%s\" earlier in this window. Its figures are left out.", id, name);
+        }
     }
+  return TRUE;
+}
+
+/* Lists the cells of the plan in force just before @end, or of the latest for G_MAXINT64. */
+static gboolean
+list_cells (CellReader *reading, gint64 end, ScoiiReplyFunc take, GError **error)
+{
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+  Google__Protobuf__Timestamp last = scoii_timestamp_of (end - 1);
+
+  request.site = reading->source->site->name;
+  request.geometry = take == take_shapes;
+  request.at = end < G_MAXINT64 ? &last : NULL;
+  return scoii_client_each_page (reading->source->client, "ListCells", &request, take, reading,
+                                 error);
+}
+
+/* Looks for the cells asked for in each version of the plan that is in force in [@begin, *@end).
+ * Moves @end back to the end of the last version that has one, which is the version to draw. */
+static gboolean
+find_wanted (ScoiiSource *source, ScoiiScene *scene, gint64 begin, gint64 *end, GError **error)
+{
+  const Scoii__V1__Site *site = source->site;
+  g_autoptr (GHashTable) found = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) known = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  CellReader reading = { source, scene, found, known };
+  gint64 until = *end;
+
+  for (gsize i = site->n_plans; i-- > 0 && until > begin;)
+    {
+      gint64 since
+          = site->plans[i]->since ? scoii_timestamp_ms (site->plans[i]->since) : G_MININT64;
+
+      if (since >= until)
+        continue;
+      if (g_hash_table_size (found) == 0)
+        *end = until;
+      if (!list_cells (&reading, until, take_wanted, error))
+        return FALSE;
+      until = since;
+    }
+  for (gsize i = 0; i < source->n_cells; i++)
+    if (!g_hash_table_contains (found, source->cells[i]))
+      {
+        g_autofree const char **words = (const char **)g_hash_table_get_keys_as_array (known, NULL);
+        const char *meant = scoii_nearest_word (source->cells[i], words);
+
+        return scoii_refuse (error, "the plan has no %s \"%s\"%s%s%s%s",
+                             scene->grouped ? "group" : "cell", source->cells[i],
+                             site->n_plans > 1 ? " in this window" : "",
+                             meant ? ". Did you mean \"" : "", meant ?: "", meant ? "\"?" : "");
+      }
   return TRUE;
 }
 
@@ -117,8 +204,11 @@ fetch_window (ScoiiSource *source, ScoiiScene *scene, const Scoii__V1__Window *w
       scene->lack = "The site has no fixes.";
       return TRUE;
     }
-  source->bounds = (ScoiiExtent){ status->bounds->x0, status->bounds->y0, status->bounds->x1,
-                                  status->bounds->y1 };
+  if (status->bounds)
+    source->bounds = scoii_extent_with (
+        scoii_extent_with (source->bounds,
+                           scoii_scene_from_site (scene, status->bounds->x0, status->bounds->y0)),
+        scoii_scene_from_site (scene, status->bounds->x1, status->bounds->y1));
   scene->begin = scoii_timestamp_ms (window->begin ?: status->extent->begin);
   scene->end = scoii_timestamp_ms (window->end ?: status->extent->end);
   if (scene->begin >= scene->end)
@@ -142,32 +232,31 @@ scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError *
   g_autoptr (ScoiiScene) scene
       = scoii_scene_new (source->site->name, source->site->config->coordinates
                                                  == SCOII__V1__COORDINATES__COORDINATES_LONLAT);
-  g_autoptr (GHashTable) unmet = g_hash_table_new (g_str_hash, g_str_equal);
-  CellReader reading = { source, scene, unmet };
-  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
-  Google__Protobuf__Timestamp last = scoii_timestamp_of (scoii_timestamp_ms (window->end) - 1);
+  const Scoii__V1__Projection *projection = source->site->config->projection;
+  CellReader reading = { .source = source, .scene = scene };
 
   scene->grouped = options->group_by && *options->group_by;
   scene->narrowed = source->n_cells > 0;
-  for (gsize i = 0; i < source->n_cells; i++)
-    g_hash_table_add (unmet, source->cells[i]);
+  source->bounds = SCOII_NO_EXTENT;
+  if (projection)
+    {
+      scene->projected = TRUE;
+      scene->origin = (ScoiiXY){ projection->origin_x, projection->origin_y };
+      scene->unit = projection->metres_per_unit;
+    }
   if (!fetch_window (source, scene, window, error))
     return NULL;
-  if (scene->period)
-    last = scoii_timestamp_of (scene->end - 1);
-  request.site = source->site->name;
-  request.geometry = TRUE;
-  request.at = scene->period || window->end ? &last : NULL;
-  if (!scoii_client_each_page (source->client, "ListCells", &request, take_cells, &reading, error))
+
+  gint64 begin = scene->period   ? scene->begin
+                 : window->begin ? scoii_timestamp_ms (window->begin)
+                                 : G_MININT64;
+  gint64 end = scene->period ? scene->end
+               : window->end ? scoii_timestamp_ms (window->end)
+                             : G_MAXINT64;
+
+  if ((scene->narrowed && !find_wanted (source, scene, begin, &end, error))
+      || !list_cells (&reading, end, take_shapes, error))
     return NULL;
-  for (gsize i = 0; i < source->n_cells; i++)
-    if (g_hash_table_contains (unmet, source->cells[i]))
-      {
-        scoii_refuse (error, "the plan%s has no %s \"%s\"",
-                      source->site->n_plans > 1 ? " at the end of the window" : "",
-                      scene->grouped ? "group" : "cell", source->cells[i]);
-        return NULL;
-      }
   scoii_scene_arrange (scene);
   scoii_scene_note_list (scene, "Only objects labelled", options->only, options->n_only);
   scoii_scene_note_list (scene, "Without objects labelled", options->without, options->n_without);
@@ -255,9 +344,11 @@ scoii_fetch_lack (ScoiiSource *source, ScoiiScene *scene, const char *otherwise,
   scoii_autoreply Scoii__V1__WithinQueryResponse *reply
       = scoii_client_call (source->client, "WithinQuery", &request, error);
 
-  if (reply)
-    scene->lack = reply->fixes > 0 || reply->suppressed ? otherwise : NO_FIXES;
-  return reply != NULL;
+  if (!reply)
+    return FALSE;
+  scoii_source_warn (reply->info);
+  scene->lack = reply->fixes > 0 || reply->suppressed ? otherwise : NO_FIXES;
+  return TRUE;
 }
 
 /* Returns: (transfer full): the length in words. On a map, "1m" would be read as a metre. */
@@ -272,8 +363,18 @@ describe_length (gint64 milliseconds)
 }
 
 void
+scoii_source_warn (const Scoii__V1__QueryInfo *info)
+{
+  /* GLib's table of interned strings serves as the set of those already printed. */
+  for (gsize i = 0; info && i < info->n_warnings; i++)
+    if (!g_quark_try_string (info->warnings[i]))
+      scoii_warn ("%s", g_intern_string (info->warnings[i]));
+}
+
+void
 scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info)
 {
+  scoii_source_warn (info);
   if (scene->rule)
     return;
   scene->min_dwell = scoii_duration_ms (info->settings->min_dwell);

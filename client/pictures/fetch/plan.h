@@ -21,8 +21,8 @@ typedef struct
   ScoiiExtent bounds; /* around the site's fixes */
 } ScoiiSource;
 
-/* Returns: (transfer full): a scene of the plan in force at the end of @window. If its lack is
- * set, the window holds no fix and nothing more may be fetched. */
+/* Returns: (transfer full): a scene of the last plan in force in @window that has a cell asked for.
+ * If its lack is set, the window holds no fix and nothing more may be fetched. */
 ScoiiScene *scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError **error);
 
 /* Leaves only the floor of @source, or else those of the wanted cells, and puts them in view.
@@ -37,5 +37,7 @@ gboolean scoii_fetch_lack (ScoiiSource *source, ScoiiScene *scene, const char *o
 /* Returns: (transfer none): the scene's floor for one that a feed or a user names, or NULL. */
 ScoiiFloor *scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene,
                                      const char *name);
+/* Prints the warnings of an answer, but for those that an earlier answer had too. */
+void scoii_source_warn (const Scoii__V1__QueryInfo *info);
 /* Takes the stop rule from the first answer that depends on it. */
 void scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info);

@@ -1,11 +1,14 @@
 #include "pictures/fetch/visits.h"
 
+#include "text/say.h"
+
 typedef struct
 {
   const ScoiiSource *source;
   ScoiiScene *scene;
   gboolean whole, bucketed;
   guint64 n_found, n_suppressed;
+  const char *typed;
 } RowReader;
 
 /* A tenant who has left is not in the plan that is shown, and gets a place with no shape. */
@@ -14,6 +17,15 @@ find_place (ScoiiScene *scene, const char *id, const char *name, const char *flo
             const char *category)
 {
   return scoii_scene_place (scene, id, scene->grouped ? id : name, floor, category);
+}
+
+/* The server answers for every tenant of a cell that is asked for by id. */
+static gboolean
+is_wanted (const ScoiiScene *scene, const char *id, const char *name)
+{
+  const ScoiiScenePlace *place = scoii_scene_find_place (scene, id, scene->grouped ? id : name);
+
+  return !scene->narrowed || (place && place->wanted);
 }
 
 static void
@@ -29,7 +41,6 @@ take_row (RowReader *reading, const Scoii__V1__RangeRow *row)
                              row->peak, row->occupancy, row->density },
                            row->suppressed };
 
-  place->wanted = TRUE;
   reading->n_found += row->fixes > 0 || row->visits > 0 || row->suppressed;
   reading->n_suppressed += row->suppressed != 0;
   if (reading->bucketed)
@@ -52,7 +63,8 @@ take_rows (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   if (!reading->whole)
     scoii_source_note_rule (reading->scene, reply->info);
   for (gsize i = 0; i < reply->n_rows; i++)
-    take_row (reading, reply->rows[i]);
+    if (is_wanted (reading->scene, reply->rows[i]->cell, reply->rows[i]->name))
+      take_row (reading, reply->rows[i]);
   return TRUE;
 }
 
@@ -60,7 +72,7 @@ gboolean
 scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQueryRequest request,
                      gboolean whole, GError **error)
 {
-  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0 };
+  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0, NULL };
   Scoii__V1__QueryOptions options = *source->options;
 
   request.site = source->site->name;
@@ -90,6 +102,11 @@ take_flows (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   for (gsize i = 0; i < reply->n_flows; i++)
     {
       const Scoii__V1__Flow *given = reply->flows[i];
+
+      if (!is_wanted (scene, given->from_cell, given->from_name)
+          && !is_wanted (scene, given->to_cell, given->to_name))
+        continue;
+
       ScoiiFlow flow
           = { find_place (scene, given->from_cell, given->from_name, "", ""),
               find_place (scene, given->to_cell, given->to_name, "", ""), given->count, 0 };
@@ -166,13 +183,15 @@ take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes)
       ScoiiStep step = { time += fixes->time_delta_ms[i],
                          { fixes->x[i] / units, fixes->y[i] / units },
                          floors[fixes->n_floor_index ? fixes->floor_index[i] : 0],
+                         scene->objects->len - 1,
                          FALSE };
 
       if (scene->steps->len > 0)
         {
           const ScoiiStep *last = &g_array_index (scene->steps, ScoiiStep, scene->steps->len - 1);
 
-          step.joined = last->floor == step.floor && step.time - last->time <= scene->max_gap
+          step.joined = last->object == step.object && last->floor == step.floor
+                        && step.time - last->time <= scene->max_gap
                         && !(scene->lonlat && fabs (step.at.x - last->at.x) > 180);
         }
       g_array_append_val (scene->steps, step);
@@ -185,13 +204,18 @@ take_path (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   const Scoii__V1__TrajectoryQueryResponse *reply = message;
   RowReader *reading = data;
   ScoiiScene *scene = reading->scene;
+  guint object = scene->objects->len - 1;
 
   scoii_source_note_rule (scene, reply->info);
+  /* The id as it was typed must not get into a picture of a site with pseudonyms. */
+  if (!scene->objects->pdata[object])
+    scene->objects->pdata[object]
+        = scoii_printable (*reply->info->object ? reply->info->object : reading->typed);
   for (gsize i = 0; i < reply->n_stops; i++)
     {
       const Scoii__V1__Stop *stop = reply->stops[i];
       ScoiiStay stay = { find_place (scene, stop->cell, stop->name, stop->floor, stop->category),
-                         scoii_timestamp_ms (stop->begin), scoii_timestamp_ms (stop->end) };
+                         scoii_timestamp_ms (stop->begin), scoii_timestamp_ms (stop->end), object };
 
       if (stay.place->wanted && !stay.place->walkway && stay.end - stay.begin >= scene->min_dwell)
         g_array_append_val (scene->stays, stay);
@@ -205,19 +229,25 @@ gboolean
 scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object, GError **error)
 {
   Scoii__V1__TrajectoryQueryRequest request = SCOII__V1__TRAJECTORY_QUERY_REQUEST__INIT;
-  RowReader reading = { .source = source, .scene = scene };
+  RowReader reading = { .source = source, .scene = scene, .typed = object };
+  guint n_steps = scene->steps->len;
 
   request.site = source->site->name;
   request.window = &source->window;
   request.options = source->options;
   request.object = (char *)object;
-  scene->object = scoii_printable (object);
+  g_ptr_array_add (scene->objects, NULL);
   for (request.fixes = 0; request.fixes < 2; request.fixes++)
     if (!scoii_client_each_page (source->client, "TrajectoryQuery", &request, take_path, &reading,
                                  error))
       return FALSE;
-  if (scene->steps->len == 0 && !scene->lack)
-    scene->lack = "The object has no fixes in this window.";
+  if (scene->steps->len == n_steps)
+    {
+      const char *stored = scene->objects->pdata[scene->objects->len - 1];
+
+      scoii_scene_note (scene, "The object %s has no fixes in this window.", stored);
+      scoii_warn ("\"%s\" has no fixes in this window", object);
+    }
   return TRUE;
 }
 
@@ -276,6 +306,6 @@ scoii_frame_path (ScoiiScene *scene, gboolean fixed, gboolean alone)
       scene->extent = scoii_extent_with (scene->extent, at);
     }
   if (unseen > 0)
-    scoii_scene_note (scene, "Of the object's %u fixes, those on other floors or far off: %u.",
-                      scene->steps->len, unseen);
+    scoii_scene_note (scene, "Not shown, being on other floors or far off: %u of %u fixes.", unseen,
+                      scene->steps->len);
 }

@@ -13,9 +13,10 @@ gboolean scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene,
 gboolean scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene,
                             Scoii__V1__FlowsQueryRequest request, GError **error);
 
+/* Adds the path of @object, at most SCOII_MAX_PATHS times. */
 gboolean scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object,
                            GError **error);
 
-/* Widens the view to the path unless it is @fixed. If @alone, also leaves out the floors that the
- * object did not walk on. */
+/* Widens the view to the paths unless it is @fixed. If @alone, also leaves out the floors that no
+ * object walked on. */
 void scoii_frame_path (ScoiiScene *scene, gboolean fixed, gboolean alone);

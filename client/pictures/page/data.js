@@ -2,7 +2,7 @@
 // one, so they share their top-level names. Users' text enters the page only as text nodes.
 "use strict";
 /* exported report, state, byId, html, svg, valueAt, format, figure, dayOf, clockOf, spanOf,
-   roundDown, linkTo */
+   roundDown, linkTo, measureCalled */
 
 /** @type {SiteReport} */
 const report = JSON.parse(byId("data").textContent ?? "");
@@ -51,7 +51,7 @@ function svg(tag, attributes, ...children) {
 const rowsByBucket = new WeakMap();
 
 /**
- * The server's figure for a place, or NaN if it was withheld.
+ * The server's figure for a place, or NaN if it was withheld. One that does not exist is 0.
  * @param {Place} place
  * @param {number} measure
  * @param {number} bucket
@@ -86,14 +86,23 @@ function format(unit, value) {
   return `${Math.floor(minutes / 60)} h${minutes % 60 ? ` ${minutes % 60} min` : ""}`;
 }
 
+/** @param {string} name */
+function measureCalled(name) {
+  return report.measures.findIndex((measure) => measure.name === name);
+}
+
 /**
  * A place's figure at the chosen time: rounded to read, and exact under the pointer.
  * @param {Place} place
  * @param {number} measure
  */
 function figure(place, measure) {
-  const { name, unit } = report.measures[measure];
+  const { name, unit, needsVisit } = report.measures[measure];
   const value = valueAt(place, measure);
+  if (Number.isNaN(value)) return html("span", { title: "Too few people" }, format(unit, value));
+  if (needsVisit && valueAt(place, measureCalled("visits")) === 0) {
+    return html("span", { title: "No visits" }, "–");
+  }
   const attributes = { value, title: `${name} ${value}`, "data-measure": name };
   return html("data", attributes, format(unit, value));
 }

@@ -1,6 +1,6 @@
 // The chosen place: its figures, its two charts, and where its visitors came from and went.
 /* global report, state, byId, html, svg, valueAt, format, figure, dayOf, clockOf, spanOf,
-   roundDown, linkTo */
+   roundDown, linkTo, measureCalled */
 /* exported drawDetail */
 
 const TILES = ["visitors", "visits", "median_visit_s", "dwell_s", "peak", "occupancy"];
@@ -8,11 +8,6 @@ const CHART = { top: 14, bottom: 104, text: 119 };
 
 function chartWidth() {
   return Math.max(200, byId("occupancy").clientWidth);
-}
-
-/** @param {string} name */
-function measureCalled(name) {
-  return report.measures.findIndex((measure) => measure.name === name);
 }
 
 /**

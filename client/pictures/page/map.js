@@ -1,5 +1,5 @@
 // The map: its cells and their colours, names that never overlap, panning, zooming and the trail.
-/* global report, state, byId, html, svg, valueAt, format, roundDown */
+/* global report, state, byId, html, svg, valueAt, format, figure, roundDown */
 /* exported drawFloor, paintMap, revealPlace, watchMap */
 
 const LEAST_TEXT = 9;
@@ -282,14 +282,14 @@ function panMap(right, down) {
 function showTip(event) {
   const { name, choose } = /** @type {SVGElement} */ (event.target).dataset;
   const place = report.places[Number(choose)];
-  const { title, unit } = report.measures[state.measure];
+  const { title } = report.measures[state.measure];
   const tip = byId("tip");
   const frame = byId("frame").getBoundingClientRect();
 
   tip.hidden = !(name || place);
   if (tip.hidden) return;
   tip.replaceChildren(html("strong", {}, place?.name ?? name));
-  if (place && !report.lack) tip.append(`${title}: ${format(unit, valueAt(place, state.measure))}`);
+  if (place && !report.lack) tip.append(`${title}: `, figure(place, state.measure));
   tip.style.left = `${Math.min(event.clientX - frame.x + 14, frame.width - tip.offsetWidth)}px`;
   tip.style.top = `${event.clientY - frame.y + 16}px`;
 }

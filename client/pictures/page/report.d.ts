@@ -26,6 +26,8 @@ interface Measure {
   title: string;
   meaning: string;
   unit: "count" | "seconds" | "ratio";
+  /** Whether it has no value where there is no visit. */
+  needsVisit: boolean;
   totalScale: Shade[];
   bucketScale: Shade[];
 }
