@@ -190,18 +190,33 @@ scoii_atlas_get_cell_at (const ScoiiAtlas *atlas, guint32 cell, gint64 time)
   return &atlas->versions[begun - 1].plan->cells[index];
 }
 
+/* Returns: the plan that describes @cell at @time. Every cell is in at least one. */
+static const ScoiiPlan *
+find_description (const ScoiiAtlas *atlas, guint32 cell, gint64 time, guint32 *index)
+{
+  gsize step = 0;
+
+  while (!scoii_atlas_find_index (atlas, scoii_atlas_consult (atlas, time, step), cell, index))
+    step++;
+  return atlas->versions[scoii_atlas_consult (atlas, time, step)].plan;
+}
+
 double
 scoii_atlas_get_area (const ScoiiAtlas *atlas, guint32 cell, gint64 time)
 {
-  for (gsize step = 0; step < atlas->n_versions; step++)
-    {
-      gsize version = scoii_atlas_consult (atlas, time, step);
-      guint32 index;
+  guint32 index;
+  const ScoiiPlan *plan = find_description (atlas, cell, time, &index);
 
-      if (scoii_atlas_find_index (atlas, version, cell, &index))
-        return scoii_plan_get_area (atlas->versions[version].plan, index);
-    }
-  return 0;
+  return scoii_plan_get_area (plan, index);
+}
+
+ScoiiPassage
+scoii_atlas_get_passage (const ScoiiAtlas *atlas, guint32 cell, gint64 time)
+{
+  guint32 index;
+  const ScoiiPlan *plan = find_description (atlas, cell, time, &index);
+
+  return scoii_plan_get_passage (plan, index);
 }
 
 /* Returns: the cell at the place @i in the order of ids or of names, and that text of it. */

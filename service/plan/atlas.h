@@ -45,6 +45,9 @@ const ScoiiCell *scoii_atlas_get_cell_at (const ScoiiAtlas *atlas, guint32 cell,
  * then, its area in the next version that has it, or else in the last. */
 double scoii_atlas_get_area (const ScoiiAtlas *atlas, guint32 cell, gint64 time);
 
+/* Returns: whether @cell is a passage at @time, or else in the version that gives its area. */
+ScoiiPassage scoii_atlas_get_passage (const ScoiiAtlas *atlas, guint32 cell, gint64 time);
+
 /* Returns: a box that holds @cell in every version. Widen it with scoii_geo_grow. */
 ScoiiBox scoii_atlas_get_box (const ScoiiAtlas *atlas, guint32 cell);
 

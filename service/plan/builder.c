@@ -196,5 +196,6 @@ scoii_plan_builder_finish (ScoiiPlanBuilder *builder, GError **error)
   if (!scoii_plan_unpack (plan, error) || !scoii_plan_index (plan, error)
       || !scoii_plan_survey (plan, error))
     return NULL;
+  scoii_plan_find_passages (plan);
   return g_steal_pointer (&plan);
 }

@@ -200,8 +200,11 @@ scoii_plan_decode (GBytes *bytes, GError **error)
   const void *data = g_bytes_get_data (bytes, &plan->stored_size);
 
   plan->stored = g_memdup2 (data, plan->stored_size);
-  if (scoii_plan_unpack (plan, &cause) && scoii_plan_index (plan, &cause))
-    return g_steal_pointer (&plan);
-  scoii_fail (error, SCOII_ERROR_DAMAGED, "%s", cause->message);
-  return NULL;
+  if (!scoii_plan_unpack (plan, &cause) || !scoii_plan_index (plan, &cause))
+    {
+      scoii_fail (error, SCOII_ERROR_DAMAGED, "%s", cause->message);
+      return NULL;
+    }
+  scoii_plan_find_passages (plan);
+  return g_steal_pointer (&plan);
 }

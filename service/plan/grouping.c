@@ -31,18 +31,6 @@ scoii_grouping_check (const char *by, GError **error)
                      "cannot group by \"%s\": use site, floor, category or tag:KEY", by);
 }
 
-/* Returns: the value of the first tag with @key, or @key if that tag has none, or else "". */
-static const char *
-find_tag (const ScoiiCell *cell, const char *key)
-{
-  gsize length = strlen (key);
-
-  for (const char *const *tag = cell->tags; *tag; tag++)
-    if (g_str_has_prefix (*tag, key) && ((*tag)[length] == '=' || (*tag)[length] == '\0'))
-      return (*tag)[length] ? *tag + length + 1 : key;
-  return "";
-}
-
 /* Returns: (transfer full): the name of @cell's group, which is empty if it has none. */
 static char *
 name_group (const ScoiiCell *cell, const char *by, const char *site)
@@ -53,7 +41,7 @@ name_group (const ScoiiCell *cell, const char *by, const char *site)
     return g_strjoinv (";", (char **)cell->floors);
   if (g_str_equal (by, "category"))
     return g_strdup (cell->category);
-  return g_strdup (find_tag (cell, by + strlen (TAG_PREFIX)));
+  return g_strdup (scoii_cell_find_tag (cell, by + strlen (TAG_PREFIX)));
 }
 
 static int

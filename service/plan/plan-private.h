@@ -13,6 +13,15 @@ typedef struct
   guint32 n_floors, n_tags, n_rings;
 } ScoiiCellRecord;
 
+#define SCOII_LARGEST_SIZE 10000000
+
+/* What placing needs to know of a cell. */
+typedef struct
+{
+  guint32 size; /* the next whole number of square metres above its area */
+  ScoiiPassage passage;
+} ScoiiCellTraits;
+
 typedef struct
 {
   const char *name;
@@ -35,6 +44,7 @@ struct ScoiiPlan
   gsize n_listed;
 
   ScoiiBox *boxes;
+  ScoiiCellTraits *traits;          /* for outside, and then for each cell */
   const ScoiiFloor **listed_floors; /* beside each floor in @lists */
   GHashTable *floors;               /* of ScoiiFloor, by key */
   const char **floor_names;
@@ -52,6 +62,9 @@ gboolean scoii_plan_index (ScoiiPlan *plan, GError **error);
 
 /* Works out the area and the place of each cell of an indexed plan. */
 gboolean scoii_plan_survey (ScoiiPlan *plan, GError **error);
+
+/* Sets the traits of an indexed plan whose areas are known. */
+void scoii_plan_find_passages (ScoiiPlan *plan);
 
 /* Returns: which of @cell's floors is @floor, from 1, or 0 if none is. */
 guint32 scoii_plan_find_cell_floor (const ScoiiPlan *plan, const ScoiiCell *cell,

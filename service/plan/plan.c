@@ -132,6 +132,17 @@ scoii_plan_find_cell_floor (const ScoiiPlan *plan, const ScoiiCell *cell, const 
   return 0;
 }
 
+const char *
+scoii_cell_find_tag (const ScoiiCell *cell, const char *key)
+{
+  gsize length = strlen (key);
+
+  for (const char *const *tag = cell->tags; *tag; tag++)
+    if (g_str_has_prefix (*tag, key) && ((*tag)[length] == '=' || (*tag)[length] == '\0'))
+      return (*tag)[length] ? *tag + length + 1 : key;
+  return "";
+}
+
 ScoiiPlan *
 scoii_plan_ref (ScoiiPlan *plan)
 {
@@ -148,6 +159,7 @@ plan_clear (void *data)
   g_free (plan->rings);
   g_free (plan->lists);
   g_free (plan->boxes);
+  g_free (plan->traits);
   g_free (plan->listed_floors);
   g_free (plan->floor_names);
   g_clear_pointer (&plan->floors, g_hash_table_unref);
@@ -176,6 +188,12 @@ double
 scoii_plan_get_area (const ScoiiPlan *plan, guint32 index)
 {
   return plan->records[index].area;
+}
+
+ScoiiPassage
+scoii_plan_get_passage (const ScoiiPlan *plan, guint32 index)
+{
+  return plan->traits[index + 1].passage;
 }
 
 const char *const *

@@ -12,6 +12,17 @@ typedef struct
   ScoiiShape shape;
 } ScoiiCell;
 
+/* Returns: the value of @cell's first tag with @key, or @key if that tag has none, or else "". */
+const char *scoii_cell_find_tag (const ScoiiCell *cell, const char *key);
+
+/* Whether people walk through a cell rather than stay in it. Any other cell is a room. */
+typedef enum
+{
+  SCOII_PASSAGE_NO,
+  SCOII_PASSAGE_MARKED,   /* by its category or a tag */
+  SCOII_PASSAGE_INFERRED, /* from its shape and neighbours */
+} ScoiiPassage;
+
 typedef struct ScoiiPlan ScoiiPlan;
 typedef struct ScoiiPlanBuilder ScoiiPlanBuilder;
 
@@ -62,6 +73,8 @@ const ScoiiCell *scoii_plan_get_cells (const ScoiiPlan *plan, guint32 *n_cells);
 /* Returns: the square metres, to nine decimals, of the cell at @index (from 0) that no smaller cell
  * takes, summed over its floors. */
 double scoii_plan_get_area (const ScoiiPlan *plan, guint32 index);
+
+ScoiiPassage scoii_plan_get_passage (const ScoiiPlan *plan, guint32 index);
 
 /* Returns: (transfer none): the floors, sorted, and ending with NULL. Spellings that differ only in
  * letter case are one floor. */

@@ -7,6 +7,8 @@
 #define MOST_CROSSINGS 20000
 #define MOST_COMPARISONS 200000000
 
+#define LONGEST_WALL 3500000000 /* 350 degrees */
+
 struct ScoiiRepairer
 {
   ScoiiCoordinates coordinates;
@@ -181,6 +183,64 @@ make_valid (ScoiiRepairer *repairer, const GEOSGeometry *geometry, GError **erro
   return ok;
 }
 
+/* Whether a wall of @shape goes nearly round the globe, and so was meant to cross the date line. A
+ * wall from -180 to 180 degrees is taken as drawn: it bounds the whole world. */
+static gboolean
+crosses_date_line (ScoiiShape shape)
+{
+  for (const ScoiiRing *ring = shape.rings; ring != shape.rings + shape.n_rings; ring++)
+    for (guint32 i = 0; i < ring->n_points; i++)
+      {
+        gint64 span = ABS ((gint64)ring->points[i].x - scoii_ring_next (ring, i).x);
+
+        if (span > LONGEST_WALL && span < 2 * (gint64)SCOII_MAX_LONGITUDE)
+          return TRUE;
+      }
+  return FALSE;
+}
+
+/* Turns the globe half round under the vertices from the @first on. One that is then on the far
+ * meridian goes to its eastern side if @east is set. */
+static void
+turn_globe (ScoiiRepairer *repairer, guint first, gboolean east)
+{
+  for (guint i = first; i < repairer->points->len; i++)
+    {
+      gint32 *x = &g_array_index (repairer->points, ScoiiPoint, i).x;
+
+      *x += *x < 0 || (*x == 0 && east) ? SCOII_MAX_LONGITUDE : -SCOII_MAX_LONGITUDE;
+    }
+}
+
+/* Cuts the valid shape in hand, under which the globe has been turned, in two at longitude 0, and
+ * turns each half back. */
+static gboolean
+cut_at_date_line (ScoiiRepairer *repairer, GError **error)
+{
+  GEOSContextHandle_t h = repairer->geos->handle;
+  GEOSGeometry *whole = scoii_geos_from_shape (repairer->geos, finish_shape (repairer));
+  gboolean ok = TRUE;
+
+  start_shape (repairer);
+  for (gboolean east = FALSE; ok && east <= TRUE; east++)
+    {
+      double west = east ? -SCOII_MAX_LONGITUDE : 0;
+      GEOSGeometry *side = GEOSGeom_createRectangle_r (
+          h, west, -SCOII_MAX_LATITUDE, west + SCOII_MAX_LONGITUDE, SCOII_MAX_LATITUDE);
+      GEOSGeometry *half = GEOSIntersectionPrec_r (h, whole, side, 1);
+      guint first = repairer->points->len;
+
+      if ((ok = half || scoii_geos_fail (repairer->geos, error)))
+        scoii_geos_foreach_ring (repairer->geos, half, add_ring, repairer);
+      turn_globe (repairer, first, east);
+      GEOSGeom_destroy_r (h, half);
+      GEOSGeom_destroy_r (h, side);
+    }
+  GEOSGeom_destroy_r (h, whole);
+  g_string_assign (repairer->fault, "it crosses the date line, and was cut in two there");
+  return ok;
+}
+
 gboolean
 scoii_repairer_repair (ScoiiRepairer *repairer, ScoiiShape *shape, const char **fault,
                        GError **error)
@@ -192,11 +252,17 @@ scoii_repairer_repair (ScoiiRepairer *repairer, ScoiiShape *shape, const char **
 
   g_string_truncate (repairer->fault, 0);
   ScoiiShape drawn = tidy (repairer, *shape);
+  gboolean crosses = repairer->coordinates == SCOII_LONLAT && crosses_date_line (drawn);
+
+  if (crosses)
+    turn_globe (repairer, 0, FALSE);
+
   GEOSGeometry *geometry = scoii_geos_from_shape (repairer->geos, drawn);
   gboolean ok = inspect (repairer, geometry)
                 || (check_crossings (drawn, error) && make_valid (repairer, geometry, error));
 
   GEOSGeom_destroy_r (repairer->geos->handle, geometry);
+  ok = ok && (!crosses || cut_at_date_line (repairer, error));
   *shape = finish_shape (repairer);
   *fault = shape->n_rings == 0    ? "it has no area"
            : repairer->fault->len ? repairer->fault->str

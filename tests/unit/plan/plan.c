@@ -130,6 +130,79 @@ test_the_globe (G_GNUC_UNUSED void **state)
 }
 
 static void
+test_a_cell_across_the_date_line (G_GNUC_UNUSED void **state)
+{
+  const Drawn drawn[] = {
+    { "pier", .wkt = "POLYGON((1799999000 0,-1799998000 0,-1799998000 1000,1799999000 1000,"
+                     "1799999000 0),(1799999900 100,-1799999900 100,-1799999900 200,"
+                     "1799999900 200,1799999900 100))" },
+    { "shed", .wkt = SQUARE (1799999000, 2000, -1800000000, 3000) },
+    { .id = NULL },
+  };
+  g_autoptr (ScoiiPlan) plan = drawing_plan (SCOII_LONLAT, drawn);
+  g_autoptr (ScoiiAtlas) atlas = drawing_atlas (plan);
+
+  assert_close (scoii_plan_get_area (plan, 0), 11.119508 * 11.119508 * (3 - 0.02), 1e-3);
+  assert_close (scoii_plan_get_area (plan, 1), 11.119508 * 11.119508, 1e-3);
+  assert_string_equal (drawing_locate (atlas, 0, "", (ScoiiPoint){ 1799999500, 500 }), "pier");
+  assert_string_equal (drawing_locate (atlas, 0, "", (ScoiiPoint){ -1799998500, 500 }), "pier");
+  assert_string_equal (drawing_locate (atlas, 0, "", (ScoiiPoint){ -1799999950, 150 }), "");
+  assert_string_equal (drawing_locate (atlas, 0, "", (ScoiiPoint){ 1799999500, 2500 }), "shed");
+  assert_string_equal (drawing_locate (atlas, 0, "", (ScoiiPoint){ 0, 500 }), "");
+}
+
+/* Returns: what is made of @hall, a cell of 40 by 8 m, with eight shops of 5 m inside it along its
+ * southern wall and eight more beyond its northern one, and then @other. */
+static ScoiiPassage
+judge_hall (Drawn hall, Drawn other)
+{
+  g_autoptr (ScoiiPlanBuilder) builder = scoii_plan_builder_new (SCOII_METRES);
+
+  hall.id = "hall";
+  hall.wkt = SQUARE (0, 5000, 40000, 13000);
+  assert_true (drawing_add (builder, hall, NULL));
+  assert_true (!other.id || drawing_add (builder, other, NULL));
+  for (int i = 0; i < 16; i++)
+    {
+      int x = i / 2 * 5000, y = 5000 + i % 2 * 8000;
+      g_autofree char *id = g_strdup_printf ("shop %d", i);
+      g_autofree char *wkt = g_strdup_printf ("POLYGON((%d %d,%d %d,%d %d,%d %d,%d %d))", x, y,
+                                              x + 5000, y, x + 5000, y + 5000, x, y + 5000, x, y);
+
+      assert_true (drawing_add (builder, (Drawn){ id, .wkt = wkt }, NULL));
+    }
+
+  g_autoptr (ScoiiPlan) built = drawing_finish (builder);
+  g_autoptr (GBytes) stored = scoii_plan_encode (built);
+  g_autoptr (ScoiiPlan) plan = scoii_plan_decode (stored, NULL);
+
+  for (guint32 i = 1; i <= 16; i++)
+    assert_int_equal (scoii_plan_get_passage (plan, i), SCOII_PASSAGE_NO);
+  assert_int_equal (scoii_plan_get_passage (plan, 0), scoii_plan_get_passage (built, 0));
+  return scoii_plan_get_passage (plan, 0);
+}
+
+static void
+test_passages (G_GNUC_UNUSED void **state)
+{
+  const Drawn plain = { .id = NULL };
+  const Drawn marked = { "way", SQUARE (0, 0, 9000, 2000), .category = "corridor" };
+  const Drawn tagged = { "way", SQUARE (0, 0, 9000, 2000), .tags = "passage=yes" };
+  g_autoptr (ScoiiPlan) store = PLAN ({ "a store", .wkt = SQUARE (0, 0, 30000, 30000) },
+                                      { "concession", .wkt = SQUARE (2000, 2000, 28000, 28000) });
+
+  assert_int_equal (judge_hall (plain, plain), SCOII_PASSAGE_INFERRED);
+  assert_int_equal (judge_hall (plain, tagged), SCOII_PASSAGE_INFERRED);
+  assert_int_equal (judge_hall (plain, marked), SCOII_PASSAGE_NO);
+  assert_int_equal (judge_hall ((Drawn){ .tags = "passage=no" }, plain), SCOII_PASSAGE_NO);
+  assert_int_equal (judge_hall ((Drawn){ .tags = "passage=yes" }, marked), SCOII_PASSAGE_MARKED);
+  assert_int_equal (judge_hall ((Drawn){ .category = "Walkway" }, plain), SCOII_PASSAGE_MARKED);
+  assert_int_equal (judge_hall ((Drawn){ .category = "walkway", .tags = "passage=No" }, plain),
+                    SCOII_PASSAGE_NO);
+  assert_int_equal (scoii_plan_get_passage (store, 0), SCOII_PASSAGE_NO);
+}
+
+static void
 test_an_airport_is_small (G_GNUC_UNUSED void **state)
 {
   enum
@@ -209,6 +282,8 @@ main (void)
     cmocka_unit_test (test_areas),
     cmocka_unit_test (test_a_scribble_is_refused),
     cmocka_unit_test (test_the_globe),
+    cmocka_unit_test (test_a_cell_across_the_date_line),
+    cmocka_unit_test (test_passages),
     cmocka_unit_test (test_an_airport_is_small),
     cmocka_unit_test (test_stored_form),
     cmocka_unit_test (test_an_empty_plan),
