@@ -2,6 +2,7 @@ find_program(GLIB_COMPILE_RESOURCES glib-compile-resources REQUIRED)
 
 # Compiles the files ARGN of FOLDER into TARGET, whose sources can then include "NAME.h" and call
 #
+#   NAME_register_resource ();   once, and then
 #   g_resource_lookup_data (NAME_get_resource (), "/FILE", 0, NULL)
 #
 # The bytes are static, and a zero byte follows them.
