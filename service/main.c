@@ -7,8 +7,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#include "rpc/log.h"
-#include "rpc/server.h"
+#include "daemon/log.h"
+#include "server/server.h"
 
 #define EXIT_USAGE 2
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "model/fix.h"
+
 void
 scoii_put_unsigned (GByteArray *out, guint64 value)
 {
@@ -40,18 +42,18 @@ scoii_reader_of (gconstpointer data, gsize size)
 guint64
 scoii_get_unsigned (ScoiiReader *reader)
 {
-  guint64 value = 0;
+  guint64 value;
 
-  for (guint shift = 0; shift < 64 && reader->at < reader->end; shift += 7)
-    {
-      guint8 byte = *reader->at++;
+  return scoii_reader_require (reader, scoii_varint_read (&reader->at, reader->end, &value)) ? value
+                                                                                             : 0;
+}
 
-      value |= (guint64)(byte & 0x7f) << shift;
-      if (byte < 0x80)
-        return value;
-    }
-  scoii_reader_require (reader, FALSE);
-  return 0;
+gint64
+scoii_get_time (ScoiiReader *reader)
+{
+  gint64 time = scoii_get_signed (reader);
+
+  return scoii_reader_require (reader, time >= SCOII_TIME_MIN && time <= SCOII_TIME_MAX) ? time : 0;
 }
 
 gint64

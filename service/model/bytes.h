@@ -40,6 +40,22 @@ scoii_varint_write (guint8 *out, guint64 value)
   return out;
 }
 
+/* Moves *@at past a varint. Returns: FALSE if there is none before @end. */
+static inline gboolean
+scoii_varint_read (const guint8 **at, const guint8 *end, guint64 *value)
+{
+  *value = 0;
+  for (guint shift = 0; shift < 64 && *at < end; shift += 7)
+    {
+      guint8 byte = *(*at)++;
+
+      *value |= (guint64)(byte & 0x7f) << shift;
+      if (byte < 0x80)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 void scoii_put_unsigned (GByteArray *out, guint64 value);
 void scoii_put_signed (GByteArray *out, gint64 value);
 void scoii_put_text (GByteArray *out, const char *text);
@@ -48,6 +64,8 @@ void scoii_put_bytes (GByteArray *out, gconstpointer data, gsize size);
 ScoiiReader scoii_reader_of (gconstpointer data, gsize size);
 guint64 scoii_get_unsigned (ScoiiReader *reader);
 gint64 scoii_get_signed (ScoiiReader *reader);
+/* Fails unless it is from SCOII_TIME_MIN to SCOII_TIME_MAX. */
+gint64 scoii_get_time (ScoiiReader *reader);
 /* Fails if the number is above @most. */
 guint32 scoii_get_count (ScoiiReader *reader, gsize most);
 /* These three return pointers into the bytes being read. */

@@ -1,4 +1,4 @@
-/* error.h: the one error domain of the server. rpc/ turns each code into a gRPC status. */
+/* error.h: the one error domain of the server. rpc/status.c turns each code into a gRPC status. */
 #pragma once
 
 #include <glib.h>
@@ -24,3 +24,17 @@ GQuark scoii_error_quark (void);
 
 /* Sets @error. Returns: FALSE, so that a caller can return it. */
 gboolean scoii_fail (GError **error, ScoiiError code, const char *format, ...) G_GNUC_PRINTF (3, 4);
+
+static inline gboolean
+scoii_error_is (const GError *error, ScoiiError code)
+{
+  return g_error_matches (error, SCOII_ERROR, (gint)code);
+}
+
+/* Moves *@failure into @error. Returns: FALSE. */
+static inline gboolean
+scoii_pass_on (GError **error, GError **failure)
+{
+  g_propagate_error (error, g_steal_pointer (failure));
+  return FALSE;
+}

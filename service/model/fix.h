@@ -23,8 +23,20 @@ typedef struct
   gint64 time;
   gint32 x, y;
   guint32 object, floor, cell;
-  guint32 link; /* the holder's own */
 } ScoiiFix;
+
+/* The order of one object's fixes: by time, the name of the floor, x and y. */
+static inline int
+scoii_fix_compare (const ScoiiFix *a, const char *floor_a, const ScoiiFix *b, const char *floor_b)
+{
+  int order = (a->time > b->time) - (a->time < b->time);
+
+  if (order || (floor_a != floor_b && (order = strcmp (floor_a, floor_b))))
+    return order;
+  if (a->x != b->x)
+    return a->x < b->x ? -1 : 1;
+  return (a->y > b->y) - (a->y < b->y);
+}
 
 /* [from, to) */
 typedef struct
@@ -89,3 +101,17 @@ scoii_box_add (ScoiiBox *box, gint32 x, gint32 y)
 {
   *box = (ScoiiBox){ MIN (box->x0, x), MIN (box->y0, y), MAX (box->x1, x), MAX (box->y1, y) };
 }
+
+/* What becomes of a fix that is sent. It is numbered as the API's RejectReason is. */
+typedef enum
+{
+  SCOII_ACCEPTED,
+  SCOII_REJECT_NO_TIME,
+  SCOII_REJECT_NO_POSITION,
+  SCOII_REJECT_TOO_EARLY,
+  SCOII_REJECT_TOO_LATE,
+  SCOII_REJECT_OUT_OF_BOUNDS,
+  SCOII_REJECT_NAME_TOO_LONG,
+  SCOII_REJECT_BAD_TEXT,
+  SCOII_REJECT_UNKNOWN_CELL,
+} ScoiiReject;

@@ -117,6 +117,12 @@ scoii_names_find (const ScoiiNames *names, const char *name, guint64 hash)
   return find_slot (names, name, (guint32)hash)->number - 1;
 }
 
+const char **
+scoii_names_list (const ScoiiNames *names)
+{
+  return names->texts.data;
+}
+
 guint32
 scoii_names_count (const ScoiiNames *names)
 {

@@ -8,6 +8,13 @@
 
 typedef struct ScoiiNames ScoiiNames;
 
+/* Borrowed strings, which may repeat. */
+typedef struct
+{
+  const char *const *items;
+  gsize n;
+} ScoiiTexts;
+
 /* The same for all tables in one process, and never stored. */
 guint64 scoii_name_hash (const char *name);
 
@@ -21,6 +28,8 @@ guint32 scoii_names_add_hashed (ScoiiNames *names, const char *name, guint64 has
 /* Returns: the number of @name, or SCOII_NO_NAME. */
 guint32 scoii_names_find (const ScoiiNames *names, const char *name, guint64 hash);
 
+/* Returns: (transfer none): all of them by number, until the next is added. */
+const char **scoii_names_list (const ScoiiNames *names);
 guint32 scoii_names_count (const ScoiiNames *names);
 
 /* Returns: (transfer none): valid until @names is freed. */

@@ -95,3 +95,9 @@ scoii_sort_by_name (ScoiiKeyed *items, gsize n_items, const char *const *names)
 {
   sort_names_from (items, n_items, names, 0);
 }
+
+int
+scoii_compare_texts (gconstpointer a, gconstpointer b)
+{
+  return strcmp (*(const char *const *)a, *(const char *const *)b);
+}

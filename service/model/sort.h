@@ -23,6 +23,9 @@ void scoii_sort_numbers (gint64 *items, gsize n);
 /* Sorts @items by the bytes of @names[value], and leaves their keys undefined. */
 void scoii_sort_by_name (ScoiiKeyed *items, gsize n_items, const char *const *names);
 
+/* For qsort and its kin, on an array of strings. */
+int scoii_compare_texts (gconstpointer a, gconstpointer b);
+
 /* Returns: the @percent percentile by nearest rank of at least one sorted number. */
 static inline gint64
 scoii_percentile (const gint64 *sorted, gsize n, guint percent)

@@ -30,4 +30,17 @@ scoii_vector_grow (gpointer data, gsize *capacity, gsize needed, gsize size)
 #define scoii_vector_push(vector)                                                                  \
   ((void)scoii_vector_reserve (vector, 1), &(vector)->data[(vector)->n++])
 
+/* Returns: the item at @index, adding zeroed items up to it if need be. */
+#define scoii_vector_at(vector, index)                                                             \
+  ({                                                                                               \
+    const gsize index_ = (index), n_ = (vector)->n;                                                \
+    if (G_UNLIKELY (index_ >= n_))                                                                 \
+      {                                                                                            \
+        memset (scoii_vector_reserve (vector, index_ + 1 - n_), 0,                                 \
+                (index_ + 1 - n_) * sizeof *(vector)->data);                                       \
+        (vector)->n = index_ + 1;                                                                  \
+      }                                                                                            \
+    &(vector)->data[index_];                                                                       \
+  })
+
 #define scoii_vector_bytes(vector) ((vector)->capacity * sizeof *(vector)->data)

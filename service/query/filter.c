@@ -1,6 +1,7 @@
 #include "query/filter.h"
 
 #include "model/sort.h"
+#include "model/vector.h"
 
 #define WANTED 1U
 #define BARRED 2U
@@ -69,7 +70,7 @@ static void
 list_changes (ScoiiLabelFilter *filter, const char *object)
 {
   gsize n_labels;
-  const ScoiiLabel *labels = scoii_snapshot_get_labels (filter->snapshot, object, &n_labels);
+  const ScoiiLabel *labels = scoii_labels_get (filter->snapshot->state->labels, object, &n_labels);
 
   filter->changes.n = 0;
   for (gsize i = 0; i < n_labels; i++)

@@ -1,7 +1,8 @@
 /* filter.h: turns a question's labels into the times at which each object's fixes count. */
 #pragma once
 
-#include "query/query.h"
+#include "journal/snapshot.h"
+#include "model/names.h"
 
 typedef struct ScoiiLabelFilter ScoiiLabelFilter;
 

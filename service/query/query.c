@@ -1,51 +1,44 @@
 #include "query/query.h"
 
+#include "index/read/summary.h"
+#include "model/search.h"
 #include "model/sort.h"
 #include "query/filter.h"
 
 #define PAGE_FORMAT 1
 
-void
-scoii_query_suspend (ScoiiQuery *query, const ScoiiPosition *position)
+GByteArray *
+scoii_query_suspend (ScoiiQuery *query)
 {
-  GByteArray *token = g_byte_array_new ();
-
-  scoii_put_unsigned (token, PAGE_FORMAT);
-  scoii_put_signed (token, query->window.from);
-  scoii_put_signed (token, query->window.to);
-  for (gsize i = 0; i < G_N_ELEMENTS (position->numbers); i++)
-    scoii_put_signed (token, position->numbers[i]);
-  for (gsize i = 0; i < G_N_ELEMENTS (position->texts); i++)
-    scoii_put_text (token, position->texts[i] ? position->texts[i] : "");
-  g_clear_pointer (&query->next_page, g_bytes_unref);
-  query->next_page = g_byte_array_free_to_bytes (token);
+  g_clear_pointer (&query->next_page, g_byte_array_unref);
+  query->next_page = g_byte_array_new ();
+  scoii_put_unsigned (query->next_page, PAGE_FORMAT);
+  scoii_put_signed (query->next_page, query->window.from);
+  scoii_put_signed (query->next_page, query->window.to);
+  return query->next_page;
 }
 
-static gint64
-get_bounded (ScoiiReader *reader)
+gboolean
+scoii_query_check_position (ScoiiQuery *query, GError **error)
 {
-  gint64 number = scoii_get_signed (reader);
-
-  scoii_reader_require (reader, number >= SCOII_TIME_MIN && number <= SCOII_TIME_MAX);
-  return number;
+  return !query->resumed
+         || scoii_reader_require (&query->position, !scoii_reader_left (&query->position))
+         || scoii_fail (error, SCOII_ERROR_INVALID, "page_token: it is not one that a reply gave");
 }
 
 /* The token keeps the bounds that the first page filled in, so that new fixes do not move them. */
 static gboolean
 resume (ScoiiQuery *query, const ScoiiQuestion *question, GError **error)
 {
-  ScoiiReader reader = scoii_reader_of (question->page, question->page_size);
+  ScoiiReader *token = &query->position;
   ScoiiWindow asked = question->window;
 
-  query->resumed = scoii_reader_require (&reader, scoii_get_unsigned (&reader) == PAGE_FORMAT);
-  query->window.from = get_bounded (&reader);
-  query->window.to = get_bounded (&reader);
-  for (gsize i = 0; i < G_N_ELEMENTS (query->position.numbers); i++)
-    query->position.numbers[i] = get_bounded (&reader);
-  for (gsize i = 0; i < G_N_ELEMENTS (query->position.texts); i++)
-    query->position.texts[i] = scoii_get_text (&reader);
-  if (reader.failed || scoii_reader_left (&reader))
-    return scoii_fail (error, SCOII_ERROR_INVALID, "page_token: it is not one that a reply gave");
+  query->resumed = TRUE;
+  scoii_reader_require (token, scoii_get_unsigned (token) == PAGE_FORMAT);
+  query->window.from = scoii_get_time (token);
+  query->window.to = scoii_get_time (token);
+  if (token->failed)
+    return scoii_query_check_position (query, error);
   if ((asked.from != SCOII_TIME_MIN && asked.from != query->window.from)
       || (asked.to != SCOII_TIME_MAX && asked.to != query->window.to))
     return scoii_fail (error, SCOII_ERROR_INVALID, "page_token: it belongs to another window");
@@ -74,19 +67,15 @@ static gboolean
 set_options (ScoiiQuery *query, const ScoiiQuestion *question, GError **error)
 {
   const char *group_by = question->group_by && *question->group_by ? question->group_by : NULL;
-  ScoiiSettings own = scoii_snapshot_get_settings (query->snapshot, group_by);
-  ScoiiSettings asked = question->settings;
 
-  query->settings = (ScoiiSettings){
-    asked.max_gap < 0 ? own.max_gap : asked.max_gap,
-    asked.jitter < 0 ? own.jitter : asked.jitter,
-    asked.min_dwell < 0 ? own.min_dwell : asked.min_dwell,
-  };
+  query->settings = scoii_settings_fill (
+      question->settings,
+      scoii_site_config_get_settings (query->snapshot->state->config, group_by));
   query->n_places = scoii_atlas_get_n_cells (query->view->atlas);
   if (group_by)
     {
-      query->grouping = scoii_grouping_new (query->view->atlas, group_by,
-                                            scoii_snapshot_get_name (query->snapshot), error);
+      query->grouping
+          = scoii_grouping_new (query->view->atlas, group_by, query->snapshot->name, error);
       if (!query->grouping)
         return FALSE;
       query->n_places = scoii_grouping_get_n_groups (query->grouping);
@@ -109,8 +98,8 @@ scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
     .snapshot = snapshot,
     .view = view,
     .scan = scoii_scan_new (view, question->cancel),
-    .thrifty = question->thrifty,
-    .position.texts = { "", "", "", "" },
+    .partitioned = question->partitioned,
+    .position = scoii_reader_of (question->page, question->page_size),
   };
   if (!set_options (query, question, error)
       || !(question->page_size ? resume (query, question, error)
@@ -122,7 +111,7 @@ scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
 ScoiiQuery *
 scoii_query_new (const ScoiiSnapshot *snapshot, const ScoiiQuestion *question, GError **error)
 {
-  return scoii_query_new_on_view (snapshot, scoii_snapshot_get_view (snapshot), question, error);
+  return scoii_query_new_on_view (snapshot, &snapshot->view, question, error);
 }
 
 void
@@ -133,16 +122,16 @@ scoii_query_free (ScoiiQuery *query)
   scoii_scan_free (query->scan);
   g_clear_pointer (&query->grouping, scoii_grouping_free);
   g_clear_pointer (&query->filter, scoii_label_filter_free);
-  g_clear_pointer (&query->next_page, g_bytes_unref);
+  g_clear_pointer (&query->next_page, g_byte_array_unref);
   g_free (query);
 }
 
 void
-scoii_query_take_turns (ScoiiQuery *query, ScoiiWindow window, ScoiiTurnFunc take,
-                        gpointer user_data)
+scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitionFunc take,
+                            gpointer user_data)
 {
-  if (query->thrifty)
-    scoii_scan_take_turns (&query->scan, window, take, user_data);
+  if (query->partitioned)
+    scoii_scan_each_partition (&query->scan, window, take, user_data);
   else
     take (user_data);
 }
@@ -160,23 +149,32 @@ scoii_query_describe (const ScoiiQuery *query, guint32 place)
   return (ScoiiCell){ .id = name, .name = name, .category = "", .floors = none, .tags = none };
 }
 
-guint32
-scoii_query_seek_place (const ScoiiQuery *query, const char *id, const char *name)
+void
+scoii_query_put_place (ScoiiQuery *query, guint32 place)
 {
-  guint32 low = 1, high = query->n_places + 1;
+  ScoiiCell cell = scoii_query_describe (query, place);
 
-  while (low < high)
-    {
-      guint32 middle = (low + high) / 2;
-      ScoiiCell cell = scoii_query_describe (query, middle);
-      int order = strcmp (cell.id, id);
+  scoii_put_text (query->next_page, cell.id);
+  scoii_put_text (query->next_page, cell.name);
+}
 
-      if (order < 0 || (order == 0 && strcmp (cell.name, name) < 0))
-        low = middle + 1;
-      else
-        high = middle;
-    }
-  return low;
+static gboolean
+sorts_before (ScoiiCell cell, const char *id, const char *name)
+{
+  int order = strcmp (cell.id, id);
+
+  return (order ? order : strcmp (cell.name, name)) < 0;
+}
+
+guint32
+scoii_query_get_place (ScoiiQuery *query)
+{
+  const char *id = scoii_get_text (&query->position), *name = scoii_get_text (&query->position);
+
+  return 1
+         + (guint32)SCOII_SEARCH (
+             query->n_places, i,
+             sorts_before (scoii_query_describe (query, (guint32)i + 1), id, name));
 }
 
 void

@@ -9,18 +9,11 @@
  * A place is a cell, or a group if the question has a grouping. Places are numbered from 1. */
 #pragma once
 
-#include "index/object.h"
-#include "index/turns.h"
+#include "index/read/cursor.h"
+#include "index/read/fetch.h"
+#include "index/read/partition.h"
+#include "journal/snapshot.h"
 #include "plan/grouping.h"
-#include "site/snapshot.h"
-
-typedef struct
-{
-  const char *const *items;
-  gsize n;
-} ScoiiTexts;
-
-#define SCOII_NO_SETTINGS ((ScoiiSettings){ -1, -1, -1 })
 
 typedef struct
 {
@@ -31,15 +24,8 @@ typedef struct
   const guint8 *page;       /* an earlier query's next_page */
   gsize page_size;
   const ScoiiCancel *cancel;
-  gboolean thrifty; /* takes longer and less memory: for another try after SCOII_ERROR_EXHAUSTED */
+  gboolean partitioned; /* takes longer and less memory: for a retry after SCOII_ERROR_EXHAUSTED */
 } ScoiiQuestion;
-
-/* Where a page begins. Each kind of question gives these its own meaning. */
-typedef struct
-{
-  gint64 numbers[4];
-  const char *texts[4]; /* NULL is written as "" */
-} ScoiiPosition;
 
 typedef struct
 {
@@ -54,12 +40,12 @@ typedef struct
   ScoiiGrouping *grouping; /* or NULL */
   guint32 n_places;
 
-  gboolean thrifty, resumed;
-  ScoiiPosition position; /* zeros and "" unless resumed */
-  GBytes *next_page;      /* NULL unless a row was refused */
+  gboolean partitioned, resumed;
+  /* What the question wrote after scoii_query_suspend. On a first page it reads as 0 and "". */
+  ScoiiReader position;
+  GByteArray *next_page; /* NULL unless a row was refused */
 
   struct ScoiiLabelFilter *filter;
-  guint32 epoch; /* of query/stops.c's marks */
 } ScoiiQuery;
 
 /* @snapshot and @question must outlive the query. Fails with SCOII_ERROR_INVALID, naming the field.
@@ -102,15 +88,20 @@ gboolean scoii_query_choose (ScoiiQuery *query, ScoiiTexts names, ScoiiChoice *c
 void scoii_query_choose_places (ScoiiQuery *query, const guint32 *places, guint32 n_places,
                                 ScoiiChoice *choice);
 
-/* Returns: the first place that does not sort before @id and @name; one past the last if none. */
-guint32 scoii_query_seek_place (const ScoiiQuery *query, const char *id, const char *name);
+/* Calls @take to deal with the objects: once, or once for each partition, with its own scan. So
+ * @take must keep no object, and must charge anew for whatever else it has kept. */
+void scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitionFunc take,
+                                 gpointer user_data);
 
-/* Calls @take to deal with the objects. A thrifty query does so in turns, each with its own scan.
- * So @take must keep no object, and must charge anew for whatever else it has kept. */
-void scoii_query_take_turns (ScoiiQuery *query, ScoiiWindow window, ScoiiTurnFunc take,
-                             gpointer user_data);
+/* Starts next_page. Returns: (transfer none): it, for the question to append where it has got to.
+ */
+GByteArray *scoii_query_suspend (ScoiiQuery *query);
+/* Call it after reading the position. Fails if the token was not this kind of question's. */
+gboolean scoii_query_check_position (ScoiiQuery *query, GError **error);
 
-/* Sets next_page. */
-void scoii_query_suspend (ScoiiQuery *query, const ScoiiPosition *position);
+/* A place is written by id and name, since a new plan may renumber the places between two pages.
+ * Reading gives the first place that does not sort before it, or one past the last. */
+void scoii_query_put_place (ScoiiQuery *query, guint32 place);
+guint32 scoii_query_get_place (ScoiiQuery *query);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiQuery, scoii_query_free)

@@ -27,12 +27,12 @@ scoii_budget_try (ScoiiBudget *budget, gsize bytes)
 }
 
 gboolean
-scoii_budget_claim (ScoiiBudget *budget, ScoiiClaim *claim)
+scoii_budget_reserve (ScoiiBudget *budget, ScoiiReservation *reservation)
 {
   g_mutex_lock (&budget->lock);
-  gboolean taken = !budget->waiting.length && take (budget, claim->bytes);
+  gboolean taken = !budget->waiting.length && take (budget, reservation->bytes);
   if (!taken)
-    g_queue_push_tail_link (&budget->waiting, &claim->job.link);
+    g_queue_push_tail_link (&budget->waiting, &reservation->job.link);
   g_mutex_unlock (&budget->lock);
   return taken;
 }
@@ -44,7 +44,7 @@ scoii_budget_release (ScoiiBudget *budget, gsize bytes, ScoiiPool *pool)
     return;
   g_mutex_lock (&budget->lock);
   budget->held -= bytes;
-  while (budget->waiting.head && take (budget, ((ScoiiClaim *)budget->waiting.head)->bytes))
+  while (budget->waiting.head && take (budget, ((ScoiiReservation *)budget->waiting.head)->bytes))
     scoii_pool_post (pool, (ScoiiJob *)g_queue_pop_head_link (&budget->waiting));
   g_mutex_unlock (&budget->lock);
 }

@@ -7,7 +7,7 @@ typedef struct
 {
   ScoiiJob job;
   gsize bytes;
-} ScoiiClaim;
+} ScoiiReservation;
 
 /* Set @limit, and clear the rest. */
 typedef struct
@@ -15,7 +15,7 @@ typedef struct
   gsize limit;
   GMutex lock;
   gsize held;
-  GQueue waiting; /* of ScoiiClaim */
+  GQueue waiting; /* of ScoiiReservation */
 } ScoiiBudget;
 
 /* Takes @bytes whether or not they fit. */
@@ -24,9 +24,9 @@ void scoii_budget_force (ScoiiBudget *budget, gsize bytes);
 /* Takes @bytes if they fit. Anything fits an unused budget. */
 gboolean scoii_budget_try (ScoiiBudget *budget, gsize bytes);
 
-/* Takes the claim's bytes. Returns: FALSE if they must wait their turn; the claim's job is then
- * posted when they have been taken. */
-gboolean scoii_budget_claim (ScoiiBudget *budget, ScoiiClaim *claim);
+/* Takes the reservation's bytes. Returns: FALSE if they must wait their turn; the reservation's job
+ * is then posted when they have been taken. */
+gboolean scoii_budget_reserve (ScoiiBudget *budget, ScoiiReservation *reservation);
 
 void scoii_budget_release (ScoiiBudget *budget, gsize bytes, ScoiiPool *pool);
 

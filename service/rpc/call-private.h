@@ -1,8 +1,9 @@
-/* call-private.h: a call's parts. transport.c lets it in and out, call.c moves its messages, and
+/* call-private.h: a call's parts. listener.c lets it in, call.c moves its messages, and
  * dispatch.c runs its handlers. */
 #pragma once
 
-#include "rpc/methods.h"
+#include "rpc/call.h"
+#include "rpc/method.h"
 #include "rpc/transport.h"
 
 /* A place in a call's outbox: a message, the call's status, or both. */
@@ -24,7 +25,7 @@ struct ScoiiCall
   GList link;
   gint refs; /* atomic */
   ScoiiTransport *transport;
-  ScoiiEvent accepted, received, sent, closed;
+  ScoiiCompletion accepted, received, sent, closed;
 
   /* Fixed once it is accepted. */
   grpc_call *grpc;
@@ -41,10 +42,10 @@ struct ScoiiCall
   int was_cancelled;
 
   /* These are the thread's that set @busy. */
-  ScoiiClaim claim;
+  ScoiiReservation reservation;
   grpc_byte_buffer *request;
   gsize n_requests;
-  gboolean thrifty;
+  gboolean partitioned;
   ScoiiArena *arena;
   gpointer state;
   GDestroyNotify free_state;
@@ -61,10 +62,7 @@ struct ScoiiCall
   gboolean mute;           /* nothing more can be sent */
 };
 
-/* In transport.c. */
 void scoii_call_unref (ScoiiCall *call);
-
-/* In call.c. */
 void scoii_call_start (ScoiiCall *call);
 void scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text);
 /* Ends the call with @error (transfer full), after the replies so far. */

@@ -3,9 +3,8 @@
  * Each holds a reference. */
 #include <grpc/byte_buffer.h>
 
+#include "daemon/log.h"
 #include "rpc/call-private.h"
-#include "rpc/log.h"
-#include "rpc/service.h"
 #include "rpc/status.h"
 
 #define MAX_PIPELINE 256      /* replies that a stream may be owed before it is no longer read */
@@ -23,7 +22,7 @@ typedef enum
 static void advance (ScoiiCall *call, Origin origin);
 
 static void
-start (ScoiiCall *call, const grpc_op *ops, gsize n_ops, ScoiiEvent *event)
+start (ScoiiCall *call, const grpc_op *ops, gsize n_ops, ScoiiCompletion *event)
 {
   g_atomic_int_inc (&call->refs);
   grpc_call_error result = grpc_call_start_batch (call->grpc, ops, n_ops, event, NULL);
@@ -56,7 +55,7 @@ set_error (ScoiiCall *call, ScoiiReply *reply, const GError *error)
 
   /* The call may have spent its time behind another that waits for the store. */
   if (g_error_matches (error, SCOII_ERROR, SCOII_ERROR_CANCELLED)
-      && !scoii_service_check_store (call->transport->service, &outage))
+      && !call->transport->check_service (call->transport->service, &outage))
     error = outage;
   set_status (reply, scoii_status_from_error (error, &call->cancel), error->message);
   if (reply->status == GRPC_STATUS_DATA_LOSS || reply->status == GRPC_STATUS_INTERNAL)
@@ -155,11 +154,11 @@ scoii_call_defer (ScoiiCall *call)
   ScoiiReply *reply = reserve (call);
 
   g_atomic_int_inc (&call->refs);
-  reply->job = (ScoiiJob){ { .data = reply }, release_deferred, call->claim.job.lane };
+  reply->job = (ScoiiJob){ { .data = reply }, release_deferred, call->reservation.job.lane };
   reply->arena = *call->arena;
   *call->arena = (ScoiiArena){ 0 };
-  reply->request_bytes = call->claim.bytes;
-  call->claim.bytes = 0;
+  reply->request_bytes = call->reservation.bytes;
+  call->reservation.bytes = 0;
   return reply;
 }
 
@@ -274,10 +273,10 @@ has_work (const ScoiiCall *call)
 static gboolean
 claim_memory (ScoiiCall *call, gboolean owed_nothing)
 {
-  call->claim.bytes = scoii_call_weigh (call);
-  if (call->claim.bytes > SMALL_WEIGHT || !owed_nothing)
-    return scoii_budget_claim (&call->transport->requests, &call->claim);
-  scoii_budget_force (&call->transport->requests, call->claim.bytes);
+  call->reservation.bytes = scoii_call_weigh (call);
+  if (call->reservation.bytes > SMALL_WEIGHT || !owed_nothing)
+    return scoii_budget_reserve (&call->transport->requests, &call->reservation);
+  scoii_budget_force (&call->transport->requests, call->reservation.bytes);
   return TRUE;
 }
 
@@ -287,8 +286,8 @@ handle_request (ScoiiCall *call, GError **error)
   gboolean ok = scoii_cancel_check (&call->cancel, error) && scoii_call_dispatch (call, error);
 
   g_clear_pointer (&call->request, grpc_byte_buffer_destroy);
-  scoii_budget_release (&call->transport->requests, call->claim.bytes, call->transport->pool);
-  call->claim.bytes = 0;
+  scoii_budget_release (&call->transport->requests, call->reservation.bytes, call->transport->pool);
+  call->reservation.bytes = 0;
   return ok;
 }
 
@@ -402,13 +401,13 @@ advance (ScoiiCall *call, Origin origin)
   if (!run)
     return;
 
-  call->claim.job.func = work;
+  call->reservation.job.func = work;
   if (origin == FROM_OUTSIDE)
-    scoii_pool_post (call->transport->pool, &call->claim.job);
+    scoii_pool_post (call->transport->pool, &call->reservation.job);
   else if (origin == FROM_WORK)
-    scoii_pool_yield (call->transport->pool, &call->claim.job);
+    scoii_pool_yield (call->transport->pool, &call->reservation.job);
   else if (call->method->scopes)
-    scoii_pool_run (call->transport->pool, &call->claim.job);
+    scoii_pool_run (call->transport->pool, &call->reservation.job);
   else
     work (call);
 }
@@ -425,9 +424,9 @@ scoii_call_wake (ScoiiCall *call)
 void
 scoii_call_start (ScoiiCall *call)
 {
-  call->received = (ScoiiEvent){ on_received, call };
-  call->sent = (ScoiiEvent){ on_sent, call };
-  call->closed = (ScoiiEvent){ on_closed, call };
+  call->received = (ScoiiCompletion){ on_received, call };
+  call->sent = (ScoiiCompletion){ on_sent, call };
+  call->closed = (ScoiiCompletion){ on_closed, call };
   start (call,
          &(grpc_op){ .op = GRPC_OP_RECV_CLOSE_ON_SERVER,
                      .data.recv_close_on_server = { &call->was_cancelled } },
@@ -478,4 +477,64 @@ gpointer
 scoii_call_get_state (ScoiiCall *call)
 {
   return call->state;
+}
+
+static void
+record (const ScoiiCall *call)
+{
+  gint64 elapsed = g_get_monotonic_time () - call->began;
+
+  scoii_metrics_add_call (call->transport->metrics, call->method, call->status, elapsed);
+  scoii_log_call (call->method ? call->method->name : "unknown",
+                  scoii_status_get_name (call->status), call->grant ? call->grant->name : NULL,
+                  elapsed);
+}
+
+static void
+call_free (gpointer data)
+{
+  ScoiiCall *call = data;
+  ScoiiTransport *transport = call->transport;
+
+  if (call->state)
+    call->free_state (call->state);
+  while (call->outbox.length)
+    scoii_call_free_reply (call, (ScoiiReply *)g_queue_pop_head_link (&call->outbox));
+  g_clear_pointer (&call->inbox, grpc_byte_buffer_destroy);
+  grpc_metadata_array_destroy (&call->metadata);
+  grpc_call_details_destroy (&call->details);
+  if (call->grpc)
+    {
+      record (call);
+      grpc_call_unref (call->grpc);
+    }
+  g_clear_pointer (&call->grant, scoii_grant_unref);
+  g_clear_error (&call->stop);
+
+  g_mutex_lock (&transport->lock);
+  if (call->admitted)
+    {
+      g_queue_unlink (&transport->calls, &call->link);
+      transport->open -= !call->method->scopes;
+    }
+  if (--transport->alive == 0)
+    g_cond_signal (&transport->idle);
+  g_mutex_unlock (&transport->lock);
+
+  g_mutex_clear (&call->lock);
+  g_free (call);
+}
+
+void
+scoii_call_unref (ScoiiCall *call)
+{
+  if (!g_atomic_int_dec_and_test (&call->refs))
+    return;
+  if (!call->state)
+    {
+      call_free (call);
+      return;
+    }
+  call->reservation.job.func = call_free;
+  scoii_pool_post (call->transport->pool, &call->reservation.job);
 }

@@ -6,32 +6,10 @@
 #pragma once
 
 #include "model/cancel.h"
-#include "rpc/access.h"
 #include "rpc/arena.h"
+#include "rpc/method.h"
 
 #define SCOII_MAX_REPLY_BYTES (4 << 20)
-
-typedef struct ScoiiCall ScoiiCall;
-typedef struct ScoiiReply ScoiiReply;
-typedef struct ScoiiService ScoiiService;
-
-/* What a method does. @request, @response and the call's arena last until the handler returns. */
-typedef struct
-{
-  /* The only member that a plain unary method sets. It fills @response, which starts empty. After
-   * SCOII_ERROR_MISSING it is run again. */
-  gboolean (*answer) (ScoiiCall *call, gconstpointer request, gpointer response, GError **error);
-
-  /* Takes each request. */
-  gboolean (*receive) (ScoiiCall *call, gconstpointer request, GError **error);
-  /* For a stream with one reply: the caller has sent everything. */
-  gboolean (*end) (ScoiiCall *call, GError **error);
-  /* For a stream of replies to one request. Runs once all the replies so far have left: after the
-   * request, when the call is woken, and every second. */
-  gboolean (*produce) (ScoiiCall *call, GError **error);
-
-  gboolean endless; /* a server that is stopping ends it, rather than waits for it */
-} ScoiiHandler;
 
 ScoiiService *scoii_call_get_service (ScoiiCall *call);
 ScoiiArena *scoii_call_get_arena (ScoiiCall *call);
@@ -64,4 +42,4 @@ void scoii_call_wake (ScoiiCall *call);
  * last. */
 gboolean scoii_call_may_retry (guint attempt, GError **error);
 /* Whether an earlier attempt at this call ran out of memory. */
-gboolean scoii_call_must_be_thrifty (const ScoiiCall *call);
+gboolean scoii_call_must_partition (const ScoiiCall *call);

@@ -2,7 +2,6 @@
 
 #include "model/limits.h"
 #include "rpc/call-private.h"
-#include "rpc/service.h"
 #include "rpc/wire.h"
 
 #define MAX_OPEN_REQUEST_BYTES 2048 /* for a method that needs no token */
@@ -84,9 +83,9 @@ scoii_call_may_retry (guint attempt, GError **error)
 }
 
 gboolean
-scoii_call_must_be_thrifty (const ScoiiCall *call)
+scoii_call_must_partition (const ScoiiCall *call)
 {
-  return call->thrifty;
+  return call->partitioned;
 }
 
 static gboolean
@@ -104,10 +103,10 @@ answer (ScoiiCall *call, const ProtobufCMessage *request, GError **error)
           scoii_call_send (call, response);
           return TRUE;
         }
-      if (!call->thrifty && call->claim.job.lane == SCOII_LANE_QUERY
+      if (!call->partitioned && call->reservation.job.lane == SCOII_LANE_QUERY
           && g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_EXHAUSTED))
         {
-          call->thrifty = TRUE;
+          call->partitioned = TRUE;
           g_clear_error (error);
         }
       else if (!scoii_call_may_retry (attempt, error))
@@ -124,7 +123,8 @@ scoii_call_dispatch (ScoiiCall *call, GError **error)
 
   call->n_requests++;
   if (!request || !check_site (call, request, error)
-      || (call->method->scopes && !scoii_service_check_store (call->transport->service, error)))
+      || (call->method->scopes
+          && !call->transport->check_service (call->transport->service, error)))
     return FALSE;
   return handler->answer ? answer (call, request, error) : handler->receive (call, request, error);
 }

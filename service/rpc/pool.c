@@ -88,7 +88,7 @@ poll_once (ScoiiPool *pool)
 
   if (taken.type == GRPC_OP_COMPLETE)
     {
-      const ScoiiEvent *event = taken.tag;
+      const ScoiiCompletion *event = taken.tag;
 
       g_mutex_unlock (&pool->lock);
       event->func (event->data, taken.success);

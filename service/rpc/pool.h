@@ -14,7 +14,7 @@ typedef struct
 {
   void (*func) (gpointer data, gboolean ok);
   gpointer data;
-} ScoiiEvent;
+} ScoiiCompletion;
 
 /* Each kind of work has its own workers, so that none can hold up another. */
 typedef enum

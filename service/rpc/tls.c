@@ -3,7 +3,7 @@
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 
-#include "rpc/secret.h"
+#include "daemon/secret.h"
 
 #define RELOAD_SECONDS 1
 

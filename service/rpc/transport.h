@@ -1,9 +1,8 @@
-/* transport.h: what the calls of one server share, and how the server steers them. */
+/* transport.h: what the calls of one server share. */
 #pragma once
 
 #include "rpc/budget.h"
-#include "rpc/call.h"
-#include "rpc/metrics.h"
+#include "rpc/call-metrics.h"
 
 #define SCOII_MAX_CALLS 10000
 #define SCOII_MAX_OPEN_CALLS 1000 /* of those, calls that need no token */
@@ -14,7 +13,10 @@ typedef struct
   ScoiiPool *pool;
   ScoiiAccess *access;
   ScoiiMetrics *metrics;
+  const ScoiiMethod *methods;
   ScoiiService *service;
+  /* Fails while the service cannot answer. */
+  gboolean (*check_service) (ScoiiService *service, GError **error);
   ScoiiBudget requests, replies;
 
   GMutex lock;
@@ -24,9 +26,3 @@ typedef struct
   guint open;
   gboolean draining;
 } ScoiiTransport;
-
-/* Awaits one more call. Each that arrives is replaced, until the transport drains. */
-void scoii_transport_accept (ScoiiTransport *transport);
-
-/* Wakes the calls, and ends those that are overdue, stalled, revoked or in the way of draining. */
-void scoii_transport_sweep (ScoiiTransport *transport);

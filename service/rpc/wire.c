@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include "model/bytes.h"
 #include "scoii/v1/ingest.pb-c.h"
 
 /* What unpacking may ask for in all. The largest batch of plain fixes takes about 100 MiB. */
@@ -37,31 +38,16 @@ scoii_wire_inflate (ScoiiArena *arena, guint8 **bytes, gsize *size, gsize limit,
   return TRUE;
 }
 
-static inline gboolean
-read_varint (guint8 **at, const guint8 *end, guint64 *value)
-{
-  *value = 0;
-  for (guint shift = 0; shift < 64 && *at < end; shift += 7)
-    {
-      guint8 byte = *(*at)++;
-
-      *value |= (guint64)(byte & 0x7f) << shift;
-      if (byte < 0x80)
-        return TRUE;
-    }
-  return FALSE;
-}
-
 /* Moves past one field. Sets @value to a number's value, or to the length of anything else. */
 static inline gboolean
 read_field (guint8 **at, const guint8 *end, guint64 *tag, guint64 *value)
 {
-  if (!read_varint (at, end, tag) || *tag > G_MAXUINT32)
+  if (!scoii_varint_read ((const guint8 **)at, end, tag) || *tag > G_MAXUINT32)
     return FALSE;
   switch (*tag & 7)
     {
     case PROTOBUF_C_WIRE_TYPE_VARINT:
-      return read_varint (at, end, value);
+      return scoii_varint_read ((const guint8 **)at, end, value);
     case PROTOBUF_C_WIRE_TYPE_64BIT:
       *value = 8;
       break;
@@ -69,7 +55,7 @@ read_field (guint8 **at, const guint8 *end, guint64 *tag, guint64 *value)
       *value = 4;
       break;
     case PROTOBUF_C_WIRE_TYPE_LENGTH_PREFIXED:
-      if (!read_varint (at, end, value))
+      if (!scoii_varint_read ((const guint8 **)at, end, value))
         return FALSE;
       break;
     default:

@@ -1,7 +1,6 @@
 #include "site/registry.h"
 
-#include "site/catalog.h"
-#include "site/host.h"
+#include "journal/node.h"
 
 typedef gboolean (*Edit) (ScoiiRegistry *registry, gpointer user_data, GError **error);
 
@@ -11,10 +10,10 @@ registry_key (void)
   return scoii_key_start (0, SCOII_CLASS_REGISTRY);
 }
 
-static ScoiiListing *
+static ScoiiRegistration *
 listing_at (const ScoiiRegistry *registry, guint index)
 {
-  return &g_array_index (registry->listings, ScoiiListing, index);
+  return &g_array_index (registry->registrations, ScoiiRegistration, index);
 }
 
 static gboolean
@@ -26,16 +25,16 @@ parse (ScoiiRegistry *registry, ScoiiReader *reader)
   registry->last_number = scoii_get_count (reader, G_MAXUINT32);
   while (scoii_reader_left (reader) > 0)
     {
-      ScoiiListing listing;
+      ScoiiRegistration registration;
 
-      listing.number = scoii_get_count (reader, registry->last_number);
-      listing.status = scoii_get_count (reader, SCOII_LISTING_DEAD);
-      listing.name = scoii_get_text (reader);
-      listing.mark = scoii_get_unsigned (reader);
-      listing.since = scoii_get_signed (reader);
-      scoii_reader_require (reader, listing.number > previous);
-      previous = listing.number;
-      g_array_append_val (registry->listings, listing);
+      registration.number = scoii_get_count (reader, registry->last_number);
+      registration.status = scoii_get_count (reader, SCOII_SITE_DEAD);
+      registration.name = scoii_get_text (reader);
+      registration.mark = scoii_get_unsigned (reader);
+      registration.since = scoii_get_signed (reader);
+      scoii_reader_require (reader, registration.number > previous);
+      previous = registration.number;
+      g_array_append_val (registry->registrations, registration);
     }
   return !reader->failed;
 }
@@ -47,15 +46,15 @@ seal (const ScoiiRegistry *registry, const ScoiiKey *key)
 
   scoii_put_unsigned (out, registry->generation);
   scoii_put_unsigned (out, registry->last_number);
-  for (guint i = 0; i < registry->listings->len; i++)
+  for (guint i = 0; i < registry->registrations->len; i++)
     {
-      const ScoiiListing *listing = listing_at (registry, i);
+      const ScoiiRegistration *registration = listing_at (registry, i);
 
-      scoii_put_unsigned (out, listing->number);
-      scoii_put_unsigned (out, listing->status);
-      scoii_put_text (out, listing->name);
-      scoii_put_unsigned (out, listing->mark);
-      scoii_put_signed (out, listing->since);
+      scoii_put_unsigned (out, registration->number);
+      scoii_put_unsigned (out, registration->status);
+      scoii_put_text (out, registration->name);
+      scoii_put_unsigned (out, registration->mark);
+      scoii_put_signed (out, registration->since);
     }
   return scoii_row_seal (key, out);
 }
@@ -67,7 +66,8 @@ scoii_registry_read (ScoiiStore *store, ScoiiRegistry *registry, const ScoiiCanc
   ScoiiRow row = { registry_key (), NULL };
   ScoiiReader reader;
 
-  *registry = (ScoiiRegistry){ .listings = g_array_new (FALSE, FALSE, sizeof (ScoiiListing)) };
+  *registry
+      = (ScoiiRegistry){ .registrations = g_array_new (FALSE, FALSE, sizeof (ScoiiRegistration)) };
   if (!store->ops->get (store, &row, 1, cancel, error))
     return FALSE;
   registry->value = row.value;
@@ -86,7 +86,7 @@ void
 scoii_registry_clear (ScoiiRegistry *registry)
 {
   g_clear_pointer (&registry->value, g_bytes_unref);
-  g_clear_pointer (&registry->listings, g_array_unref);
+  g_clear_pointer (&registry->registrations, g_array_unref);
 }
 
 /* A swap that seems refused may have been applied, so @edit must change nothing the second time. */
@@ -122,25 +122,25 @@ update (ScoiiStore *store, Edit edit, gpointer user_data, const ScoiiCancel *can
 static gboolean
 reserve (ScoiiRegistry *registry, gpointer user_data, GError **error)
 {
-  ScoiiListing *new = user_data;
+  ScoiiRegistration *new = user_data;
   guint n_sites = 0;
 
-  for (guint i = 0; i < registry->listings->len; i++)
+  for (guint i = 0; i < registry->registrations->len; i++)
     {
-      const ScoiiListing *listing = listing_at (registry, i);
+      const ScoiiRegistration *registration = listing_at (registry, i);
 
-      if (listing->status == SCOII_LISTING_PENDING && listing->mark == new->mark)
+      if (registration->status == SCOII_SITE_PENDING && registration->mark == new->mark)
         {
-          new->number = listing->number;
+          new->number = registration->number;
           return TRUE;
         }
-      n_sites += listing->status != SCOII_LISTING_DEAD;
+      n_sites += registration->status != SCOII_SITE_DEAD;
     }
   if (n_sites >= SCOII_MAX_SITES || registry->last_number == G_MAXUINT32)
     return scoii_fail (error, SCOII_ERROR_EXHAUSTED, "the store has the limit of %d sites",
                        SCOII_MAX_SITES);
   new->number = ++registry->last_number;
-  g_array_append_vals (registry->listings, new, 1);
+  g_array_append_vals (registry->registrations, new, 1);
   return TRUE;
 }
 
@@ -148,18 +148,18 @@ gboolean
 scoii_registry_reserve (ScoiiStore *store, gint64 now, guint32 *number, const ScoiiCancel *cancel,
                         GError **error)
 {
-  ScoiiListing listing = { 0, SCOII_LISTING_PENDING, "", scoii_token_new (), now };
-  gboolean ok = update (store, reserve, &listing, cancel, error);
+  ScoiiRegistration registration = { 0, SCOII_SITE_PENDING, "", scoii_token_new (), now };
+  gboolean ok = update (store, reserve, &registration, cancel, error);
 
-  *number = listing.number;
+  *number = registration.number;
   return ok;
 }
 
-const ScoiiListing *
+const ScoiiRegistration *
 scoii_registry_find (const ScoiiRegistry *registry, const char *name)
 {
-  for (guint i = 0; i < registry->listings->len; i++)
-    if (listing_at (registry, i)->status == SCOII_LISTING_NAMED
+  for (guint i = 0; i < registry->registrations->len; i++)
+    if (listing_at (registry, i)->status == SCOII_SITE_NAMED
         && g_str_equal (listing_at (registry, i)->name, name))
       return listing_at (registry, i);
   return NULL;
@@ -175,16 +175,16 @@ scoii_registry_require_free (const ScoiiRegistry *registry, const char *name, GE
 static gboolean
 set (ScoiiRegistry *registry, gpointer user_data, GError **error)
 {
-  const ScoiiListing *new = user_data;
-  ScoiiListing *old = NULL;
+  const ScoiiRegistration *new = user_data;
+  ScoiiRegistration *old = NULL;
 
-  for (guint i = 0; i < registry->listings->len; i++)
+  for (guint i = 0; i < registry->registrations->len; i++)
     if (listing_at (registry, i)->number == new->number)
       old = listing_at (registry, i);
-  if (!old || old->status == SCOII_LISTING_DEAD)
-    return new->status == SCOII_LISTING_DEAD
+  if (!old || old->status == SCOII_SITE_DEAD)
+    return new->status == SCOII_SITE_DEAD
            || scoii_fail (error, SCOII_ERROR_NOT_FOUND, "the site %s has been deleted", new->name);
-  if (old->status < new->status &&new->status == SCOII_LISTING_NAMED
+  if (old->status < new->status &&new->status == SCOII_SITE_NAMED
       && !scoii_registry_require_free (registry, new->name, error))
     return FALSE;
   *old = *new;
@@ -192,10 +192,10 @@ set (ScoiiRegistry *registry, gpointer user_data, GError **error)
 }
 
 gboolean
-scoii_registry_set (ScoiiStore *store, const ScoiiListing *listing, const ScoiiCancel *cancel,
-                    GError **error)
+scoii_registry_set (ScoiiStore *store, const ScoiiRegistration *registration,
+                    const ScoiiCancel *cancel, GError **error)
 {
-  return update (store, set, (gpointer)listing, cancel, error);
+  return update (store, set, (gpointer)registration, cancel, error);
 }
 
 typedef struct
@@ -208,14 +208,15 @@ expire (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **erro
 {
   const Expiry *expiry = user_data;
 
-  for (guint i = registry->listings->len; i-- > 0;)
+  for (guint i = registry->registrations->len; i-- > 0;)
     {
-      ScoiiListing *listing = listing_at (registry, i);
+      ScoiiRegistration *registration = listing_at (registry, i);
 
-      if (listing->status == SCOII_LISTING_DEAD && listing->since < expiry->dead)
-        g_array_remove_index (registry->listings, i);
-      else if (listing->status == SCOII_LISTING_PENDING && listing->since < expiry->pending)
-        *listing = (ScoiiListing){ listing->number, SCOII_LISTING_DEAD, "", 0, expiry->now };
+      if (registration->status == SCOII_SITE_DEAD && registration->since < expiry->dead)
+        g_array_remove_index (registry->registrations, i);
+      else if (registration->status == SCOII_SITE_PENDING && registration->since < expiry->pending)
+        *registration
+            = (ScoiiRegistration){ registration->number, SCOII_SITE_DEAD, "", 0, expiry->now };
     }
   return TRUE;
 }

@@ -1,30 +1,30 @@
 /* registry.h: the one row that lists a store's sites. Its envelope is the store's format marker. */
 #pragma once
 
-#include "site/rows.h"
+#include "journal/rows.h"
 
 typedef enum
 {
-  SCOII_LISTING_PENDING, /* it is being made, and has no name yet */
-  SCOII_LISTING_NAMED,
-  SCOII_LISTING_DEAD, /* late writes may still leave rows of it */
-} ScoiiListingStatus;
+  SCOII_SITE_PENDING, /* it is being made, and has no name yet */
+  SCOII_SITE_NAMED,
+  SCOII_SITE_DEAD, /* late writes may still leave rows of it */
+} ScoiiSiteStatus;
 
 typedef struct
 {
   guint32 number; /* never used again */
-  ScoiiListingStatus status;
+  ScoiiSiteStatus status;
   const char *name;
   guint64 mark; /* if it is named, the fingerprint of its key or 0; if pending, its maker's token */
   gint64 since; /* when it took this status */
-} ScoiiListing;
+} ScoiiRegistration;
 
 typedef struct
 {
   GBytes *value; /* NULL if the store is new */
   guint64 generation;
   guint32 last_number;
-  GArray *listings; /* by number */
+  GArray *registrations; /* by number */
 } ScoiiRegistry;
 
 gboolean scoii_registry_read (ScoiiStore *store, ScoiiRegistry *registry, const ScoiiCancel *cancel,
@@ -37,9 +37,9 @@ void scoii_registry_clear (ScoiiRegistry *registry);
 gboolean scoii_registry_reserve (ScoiiStore *store, gint64 now, guint32 *number,
                                  const ScoiiCancel *cancel, GError **error);
 
-/* Puts @listing in place of the one of its number. A status never goes back. Naming fails with
+/* Puts @registration in place of the one of its number. A status never goes back. Naming fails with
  * SCOII_ERROR_EXISTS if the name is taken, and with SCOII_ERROR_NOT_FOUND if the number is dead. */
-gboolean scoii_registry_set (ScoiiStore *store, const ScoiiListing *listing,
+gboolean scoii_registry_set (ScoiiStore *store, const ScoiiRegistration *registration,
                              const ScoiiCancel *cancel, GError **error);
 
 /* Makes the numbers that were pending before @pending dead, and drops those dead before @dead. */
@@ -47,7 +47,7 @@ gboolean scoii_registry_expire (ScoiiStore *store, gint64 now, gint64 pending, g
                                 const ScoiiCancel *cancel, GError **error);
 
 /* Returns: (nullable) */
-const ScoiiListing *scoii_registry_find (const ScoiiRegistry *registry, const char *name);
+const ScoiiRegistration *scoii_registry_find (const ScoiiRegistry *registry, const char *name);
 
 /* Fails with SCOII_ERROR_EXISTS if a site has @name. */
 gboolean scoii_registry_require_free (const ScoiiRegistry *registry, const char *name,

@@ -1,24 +1,26 @@
-/* A site's life, and the changes that callers make to it. */
-#include <string.h>
+#include "site/site.h"
 
-#include "site/chores.h"
+#include "compact/manual.h"
+#include "journal/append.h"
+#include "journal/follow.h"
+#include "journal/held-claim.h"
 #include "site/registry.h"
-#include "site/work.h"
-
-/* Labels and erasures go into entries of about this size. */
-#define COMMAND_BYTES (SCOII_ROW_ROOM / 2)
+#include "state/configure.h"
+#include "state/objects.h"
 
 ScoiiSite *
-scoii_site_new (ScoiiHost *host, guint32 number, const char *name)
+scoii_site_new (ScoiiSites *shared, guint32 number, const char *name)
 {
   ScoiiSite *site = g_new0 (ScoiiSite, 1);
 
   site->references = 1;
-  scoii_journal_init (&site->journal, host, number, name);
-  g_mutex_init (&site->lock);
-  site->own_claims = g_array_new (FALSE, FALSE, sizeof (guint64));
-  for (guint lane = 0; lane < SCOII_N_LANES; lane++)
-    scoii_gate_init (&site->lanes[lane], 1);
+  site->shared = shared;
+  scoii_journal_init (&site->journal, &shared->node, number, name);
+  scoii_compactor_init (&site->compactor, &site->journal, &shared->compactors,
+                        (ScoiiChangedFunc)scoii_site_wake_writer, site);
+  site->writer
+      = (ScoiiWriter){ &site->journal, &site->compactor, &shared->queues, .stop = &site->stop };
+  g_mutex_init (&site->writer.lock);
   return site;
 }
 
@@ -34,11 +36,8 @@ scoii_site_unref (ScoiiSite *site)
 {
   if (!g_atomic_int_dec_and_test (&site->references))
     return;
-  for (guint lane = 0; lane < SCOII_N_LANES; lane++)
-    scoii_gate_clear (&site->lanes[lane]);
-  g_array_unref (site->own_claims);
-  g_clear_error (&site->fold_failure);
-  g_mutex_clear (&site->lock);
+  g_mutex_clear (&site->writer.lock);
+  scoii_compactor_clear (&site->compactor);
   scoii_journal_clear (&site->journal);
   g_free (site);
 }
@@ -49,22 +48,29 @@ scoii_site_read (ScoiiSite *site, const ScoiiCancel *cancel, GError **error)
   return scoii_journal_read (&site->journal, cancel, error);
 }
 
-ScoiiSnapshot *
-scoii_site_peek (ScoiiSite *site, GError **error)
+void
+scoii_site_ingest (ScoiiSite *site, const ScoiiColumns *columns, const ScoiiCancel *cancel,
+                   ScoiiIngestFunc done, gpointer user_data)
 {
-  return scoii_journal_peek (&site->journal, error);
+  /* Once the batch is queued, its caller may be told and let go of the site. */
+  g_autoptr (ScoiiSite) held = scoii_site_ref (site);
+
+  scoii_writer_add (&held->writer, columns, cancel, done, user_data);
+  scoii_site_wake_writer (held);
 }
 
 void
-scoii_site_watch (ScoiiSite *site, ScoiiChangedFunc changed, gpointer user_data)
+scoii_site_wake_writer (ScoiiSite *site)
 {
-  scoii_journal_watch (&site->journal, changed, user_data);
+  if (scoii_writer_start (&site->writer) && site->shared->writers)
+    g_thread_pool_push (site->shared->writers, scoii_site_ref (site), NULL);
 }
 
 void
-scoii_site_unwatch (ScoiiSite *site, gpointer user_data)
+scoii_site_write (ScoiiSite *site)
 {
-  scoii_journal_unwatch (&site->journal, user_data);
+  if (scoii_writer_run (&site->writer, site->shared->writers))
+    g_thread_pool_push (site->shared->writers, scoii_site_ref (site), NULL);
 }
 
 /* The registry repeats the fingerprint, so that a server can check its key without loading sites.
@@ -73,13 +79,13 @@ static gboolean
 list_fingerprint (ScoiiSite *site, const ScoiiCancel *cancel, GError **error)
 {
   const ScoiiJournal *journal = &site->journal;
-  g_autoptr (ScoiiSnapshot) snapshot = scoii_site_peek (site, error);
+  g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_peek (&site->journal, error);
 
   return snapshot
-         && scoii_registry_set (journal->host->store,
-                                &(ScoiiListing){ journal->number, SCOII_LISTING_NAMED,
-                                                 journal->name, snapshot->state->setup->fingerprint,
-                                                 0 },
+         && scoii_registry_set (journal->node->store,
+                                &(ScoiiRegistration){ journal->number, SCOII_SITE_NAMED,
+                                                      journal->name,
+                                                      snapshot->state->config->fingerprint, 0 },
                                 cancel, error);
 }
 
@@ -87,24 +93,22 @@ gboolean
 scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change, const ScoiiCancel *cancel,
                       GError **error)
 {
+  const guint64 fingerprint = scoii_pseudonyms_get_fingerprint (site->shared->node.pseudonyms);
   g_autoptr (ScoiiSnapshot) snapshot = scoii_site_read (site, cancel, error);
-  g_autoptr (GByteArray) command = g_byte_array_new ();
+  g_autoptr (ScoiiSiteConfig) config
+      = snapshot ? scoii_site_config_new (snapshot->state->config, change, fingerprint, error)
+                 : NULL;
 
-  if (!snapshot)
-    return FALSE;
-  scoii_change_encode (change, scoii_pseudonyms_get_fingerprint (snapshot->host->pseudonyms),
-                       command);
-
-  ScoiiReader reader = scoii_reader_of (command->data, command->len);
-  g_autoptr (ScoiiSetup) setup = scoii_setup_new (snapshot->state->setup, &reader, error);
-  if (!setup)
+  if (!config)
     return FALSE;
 
-  gint64 before = snapshot->state->setup->config.retention, after = setup->config.retention;
+  gint64 before = snapshot->state->config->retention, after = config->retention;
   g_clear_pointer (&snapshot, scoii_snapshot_unref);
-  if (before > 0 && (after == 0 || after > before) && !scoii_chores_expire (site, cancel, error))
+  if (before > 0 && (after == 0 || after > before)
+      && !scoii_compact_expired (&site->compactor, cancel, error))
     return FALSE;
-  return scoii_journal_submit (&site->journal, SCOII_ENTRY_CONFIGURE, command, NULL, cancel, error)
+  return scoii_journal_submit (&site->journal, scoii_command_configure (change, fingerprint),
+                               cancel, error)
          && (!change->sets_pseudonyms || list_fingerprint (site, cancel, error));
 }
 
@@ -132,56 +136,37 @@ scoii_site_set_plan (ScoiiSite *site, ScoiiPlan *plan, gint64 from, const ScoiiC
 {
   ScoiiRows rows = scoii_journal_rows (&site->journal, cancel);
   g_autoptr (GBytes) bytes = scoii_plan_encode (plan);
-  g_autoptr (GByteArray) command = g_byte_array_new ();
-  g_auto (ScoiiWork) work = { 0 };
+  g_auto (ScoiiHeldClaim) held = { 0 };
 
-  if (!scoii_work_begin (&work, site, SCOII_CLAIM_PLAN, cancel, error))
+  if (!scoii_claim_take (&held, &site->journal, SCOII_CLAIM_PLAN, cancel, error))
     return FALSE;
-  if (has_plan (work.snapshot->state, bytes, from))
-    return TRUE;
-  scoii_put_unsigned (command, work.id);
-  scoii_put_signed (command, from);
-  return scoii_blob_write (&rows, SCOII_BLOB_PLAN, work.id, g_bytes_get_data (bytes, NULL),
-                           g_bytes_get_size (bytes), error)
-         && scoii_journal_submit (&site->journal, SCOII_ENTRY_PLAN, command, plan, cancel, error);
+  return has_plan (held.snapshot->state, bytes, from)
+         || (scoii_blob_write (&rows, SCOII_BLOB_PLAN, held.id, g_bytes_get_data (bytes, NULL),
+                               g_bytes_get_size (bytes), error)
+             && scoii_journal_submit (&site->journal, scoii_command_set_plan (held.id, plan, from),
+                                      cancel, error));
 }
 
-/* What turns a caller's ids into stored names. */
-typedef struct
+/* Returns: the name under which the site stores @id. It is kept in @text if need be. */
+static const char *
+resolve (const char *id, const ScoiiPseudonyms *pseudonyms, GStringChunk *text)
 {
-  const ScoiiPseudonyms *pseudonyms;
-  guint64 fingerprint, salt;
-  GStringChunk *text;
-} Namer;
+  ScoiiNameBuffer buffer;
+  const char *name = scoii_name_resolve (id, pseudonyms, &buffer);
 
-static gboolean
-namer_init (Namer *namer, ScoiiSite *site, const ScoiiCancel *cancel, GError **error)
+  return name == id ? id : g_string_chunk_insert (text, name);
+}
+
+/* Returns: (transfer full): the state, with the key that makes its names in *@pseudonyms. */
+static ScoiiState *
+read_naming (ScoiiSite *site, const ScoiiPseudonyms **pseudonyms, const ScoiiCancel *cancel,
+             GError **error)
 {
   g_autoptr (ScoiiSnapshot) snapshot = scoii_site_read (site, cancel, error);
 
-  if (!snapshot || !scoii_snapshot_get_key (snapshot, &namer->pseudonyms, error))
-    return FALSE;
-  namer->fingerprint = snapshot->state->setup->fingerprint;
-  namer->salt = snapshot->state->salt;
-  namer->text = g_string_chunk_new (4096);
-  return TRUE;
-}
-
-static void
-namer_clear (Namer *namer)
-{
-  g_clear_pointer (&namer->text, g_string_chunk_free);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Namer, namer_clear)
-
-static const char *
-namer_resolve (const Namer *namer, const char *id)
-{
-  ScoiiNameBuffer buffer;
-  const char *name = scoii_name_resolve (id, namer->pseudonyms, &buffer);
-
-  return name == id ? id : g_string_chunk_insert (namer->text, name);
+  return snapshot && scoii_snapshot_get_key (snapshot, pseudonyms, error)
+             ? scoii_state_ref (snapshot->state)
+             : NULL;
 }
 
 static gint
@@ -195,9 +180,11 @@ scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n_edits,
                   const ScoiiCancel *cancel, GError **error)
 {
   g_autofree ScoiiLabelEdit *sorted = g_new (ScoiiLabelEdit, n_edits);
-  g_auto (Namer) namer = { 0 };
+  g_autoptr (GStringChunk) text = g_string_chunk_new (4096);
+  const ScoiiPseudonyms *pseudonyms;
+  g_autoptr (ScoiiState) state = read_naming (site, &pseudonyms, cancel, error);
 
-  if (!namer_init (&namer, site, cancel, error))
+  if (!state)
     return FALSE;
   for (gsize i = 0; i < n_edits; i++)
     {
@@ -206,68 +193,77 @@ scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n_edits,
           g_prefix_error (error, "labels[%" G_GSIZE_FORMAT "]: ", i);
           return FALSE;
         }
-      sorted[i] = (ScoiiLabelEdit){ namer_resolve (&namer, edits[i].object), edits[i].label };
+      sorted[i] = (ScoiiLabelEdit){ resolve (edits[i].object, pseudonyms, text), edits[i].label };
     }
   /* The sort is stable, so each object's edits keep their order. */
   g_qsort_with_data (sorted, (gint)n_edits, sizeof *sorted, compare_objects, NULL);
-
-  for (gsize i = 0; i < n_edits;)
-    {
-      g_autoptr (GByteArray) command = g_byte_array_new ();
-
-      scoii_put_unsigned (command, namer.fingerprint);
-      while (i < n_edits && command->len < COMMAND_BYTES)
-        scoii_label_edit_encode (&sorted[i++], command);
-      if (!scoii_journal_submit (&site->journal, SCOII_ENTRY_LABEL, command, NULL, cancel, error))
-        return FALSE;
-    }
+  for (gsize next = 0; next < n_edits;)
+    if (!scoii_journal_submit (&site->journal, scoii_command_label (state, sorted, n_edits, &next),
+                               cancel, error))
+      return FALSE;
   return TRUE;
-}
-
-/* Erases as many objects from *@next on as fit in an entry. */
-static gboolean
-erase_some (ScoiiSite *site, const Namer *namer, const ScoiiErasure *erasure, gsize *next,
-            const ScoiiCancel *cancel, GError **error)
-{
-  g_autoptr (GByteArray) command = g_byte_array_new ();
-  g_autoptr (GByteArray) names = g_byte_array_new ();
-  g_autoptr (GByteArray) digests = g_byte_array_new ();
-
-  while (*next < erasure->n_objects && names->len + digests->len < COMMAND_BYTES)
-    {
-      const char *name = namer_resolve (namer, erasure->objects[(*next)++]);
-      guint8 digest[SCOII_DIGEST_SIZE];
-
-      scoii_put_text (names, name);
-      if (erasure->block)
-        {
-          scoii_blocklist_digest (namer->salt, name, digest);
-          g_byte_array_append (digests, digest, sizeof digest);
-        }
-    }
-  scoii_put_unsigned (command, namer->fingerprint);
-  scoii_put_bytes (command, digests->data, digests->len);
-  g_byte_array_append (command, names->data, names->len);
-  return scoii_journal_submit (&site->journal, SCOII_ENTRY_ERASE, command, NULL, cancel, error);
 }
 
 gboolean
 scoii_site_erase (ScoiiSite *site, const ScoiiErasure *erasure, const ScoiiCancel *cancel,
                   GError **error)
 {
-  g_auto (Namer) namer = { 0 };
+  g_autofree const char **names = g_new (const char *, erasure->n_objects);
+  g_autoptr (GStringChunk) text = g_string_chunk_new (4096);
+  const ScoiiPseudonyms *pseudonyms;
+  g_autoptr (ScoiiState) state = read_naming (site, &pseudonyms, cancel, error);
 
+  if (!state)
+    return FALSE;
   for (gsize i = 0; i < erasure->n_objects; i++)
     {
       if (!*erasure->objects[i])
         return scoii_fail (error, SCOII_ERROR_INVALID, "an id in objects is empty");
       if (!scoii_name_require (erasure->objects[i], "an id in objects", error))
         return FALSE;
+      names[i] = resolve (erasure->objects[i], pseudonyms, text);
     }
-  if (!namer_init (&namer, site, cancel, error))
-    return FALSE;
   for (gsize next = 0; next < erasure->n_objects;)
-    if (!erase_some (site, &namer, erasure, &next, cancel, error))
+    if (!scoii_journal_submit (&site->journal,
+                               scoii_command_erase (state,
+                                                    (ScoiiTexts){ names, erasure->n_objects },
+                                                    erasure->block, &next),
+                               cancel, error))
       return FALSE;
-  return !erasure->wait || scoii_chores_scrub (site, cancel, error);
+  g_clear_pointer (&state, scoii_state_unref);
+  return !erasure->wait || scoii_compact_erased (&site->compactor, cancel, error);
+}
+
+static gboolean
+check_once (ScoiiSite *site, const ScoiiCancel *cancel, ScoiiCheckReport *report, gsize *n_segments,
+            GError **error)
+{
+  g_auto (ScoiiHeldClaim) held = { 0 };
+
+  g_ptr_array_set_size (report->problems, 0);
+  *report = (ScoiiCheckReport){ .problems = report->problems };
+  if (!scoii_claim_take (&held, &site->journal, SCOII_CLAIM_READ, cancel, error)
+      || !scoii_view_check (&held.snapshot->view, cancel, report, error))
+    return FALSE;
+  *n_segments = held.snapshot->view.n_segments;
+  return !report->saw_missing || scoii_claim_stands (&held, cancel)
+         || scoii_fail (error, SCOII_ERROR_MISSING, "an erasure has overtaken the check");
+}
+
+gboolean
+scoii_site_check (ScoiiSite *site, const ScoiiCancel *cancel, ScoiiCheckReport *report,
+                  gsize *n_segments, GError **error)
+{
+  g_autoptr (GError) failure = NULL;
+
+  *n_segments = 0;
+  while (!check_once (site, cancel, report, n_segments, &failure)
+         && scoii_error_is (failure, SCOII_ERROR_MISSING))
+    g_clear_error (&failure);
+  if (!failure)
+    scoii_journal_verify (&site->journal, cancel, &failure);
+  if (!scoii_error_is (failure, SCOII_ERROR_DAMAGED))
+    return !failure || scoii_pass_on (error, &failure);
+  g_ptr_array_insert (report->problems, 0, g_strdup (failure->message));
+  return TRUE;
 }

@@ -4,27 +4,45 @@
  * fail with SCOII_ERROR_NOT_FOUND. Object ids are given as the caller sent them. */
 #pragma once
 
-#include "site/snapshot.h"
+#include "index/read/check.h"
+#include "ingest/writer.h"
 
-typedef struct ScoiiSite ScoiiSite;
+/* What the sites of one server share. */
+typedef struct
+{
+  ScoiiNode node;
+  ScoiiCompactors compactors;
+  ScoiiQueueBudget queues;
+  GThreadPool *writers; /* calls scoii_site_write; NULL in a simulation, which does so itself */
+} ScoiiSites;
 
+typedef struct
+{
+  gint references;
+  ScoiiSites *shared;
+  ScoiiCancel stop; /* ends its background work */
+  ScoiiJournal journal;
+  ScoiiCompactor compactor;
+  ScoiiWriter writer;
+} ScoiiSite;
+
+ScoiiSite *scoii_site_new (ScoiiSites *shared, guint32 number, const char *name);
 ScoiiSite *scoii_site_ref (ScoiiSite *site);
 void scoii_site_unref (ScoiiSite *site);
 
 /* Returns: (transfer full): a snapshot with all that any server has acknowledged by now. */
 ScoiiSnapshot *scoii_site_read (ScoiiSite *site, const ScoiiCancel *cancel, GError **error);
 
-/* Never waits, and fails only if the site is deleted. Returns: (transfer full): the newest snapshot
- * that this server has, which holds whatever was done through it. */
-ScoiiSnapshot *scoii_site_peek (ScoiiSite *site, GError **error);
+/* Checks and locates the fixes in this thread, queues them, and returns without waiting. @done is
+ * called once, from another thread, in the order of the calls for this site. It comes late while
+ * folding is behind, so the caller must bound what it has in flight. @columns is copied, but what
+ * it points to, and @cancel, must last until then. */
+void scoii_site_ingest (ScoiiSite *site, const ScoiiColumns *columns, const ScoiiCancel *cancel,
+                        ScoiiIngestFunc done, gpointer user_data);
 
-/* Is called from any thread, under a lock: it must only wake something up. */
-typedef void (*ScoiiChangedFunc) (gpointer user_data);
-
-/* Calls @changed whenever scoii_site_peek has something new, also if it came through another
- * server. After scoii_site_unwatch returns there is no further call. */
-void scoii_site_watch (ScoiiSite *site, ScoiiChangedFunc changed, gpointer user_data);
-void scoii_site_unwatch (ScoiiSite *site, gpointer user_data);
+/* Has a thread call scoii_site_write, unless one is doing so. */
+void scoii_site_wake_writer (ScoiiSite *site);
+void scoii_site_write (ScoiiSite *site);
 
 /* Before retention grows, what has expired is removed, so that it cannot come back. */
 gboolean scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change,
@@ -34,12 +52,6 @@ gboolean scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change,
  * a plan nor fixes takes the plan's coordinates. */
 gboolean scoii_site_set_plan (ScoiiSite *site, ScoiiPlan *plan, gint64 from,
                               const ScoiiCancel *cancel, GError **error);
-
-typedef struct
-{
-  const char *object;
-  ScoiiLabel label; /* a NULL value takes the key off within the window */
-} ScoiiLabelEdit;
 
 /* Checks all the edits, and then applies them in order. */
 gboolean scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n_edits,
@@ -55,11 +67,6 @@ typedef struct
 
 gboolean scoii_site_erase (ScoiiSite *site, const ScoiiErasure *erasure, const ScoiiCancel *cancel,
                            GError **error);
-
-/* Folds the tail. With @merge it also merges as far as the size limits allow, brings every segment
- * up to date, and gives back the space. */
-gboolean scoii_site_compact (ScoiiSite *site, gboolean merge, const ScoiiCancel *cancel,
-                             GError **error);
 
 /* Verifies the checkpoint, the journal and every segment. The caller makes @report's problems. */
 gboolean scoii_site_check (ScoiiSite *site, const ScoiiCancel *cancel, ScoiiCheckReport *report,

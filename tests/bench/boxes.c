@@ -4,8 +4,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "index/scan.h"
-#include "site/catalog.h"
+#include "catalog/catalog.h"
+#include "index/read/fetch.h"
+#include "index/read/scan.h"
 #include "store/folder/folder.h"
 
 #define SAMPLE_EVERY 24
@@ -59,7 +60,7 @@ main (int argc, char **argv)
       = store ? scoii_catalog_open (store, &(ScoiiCatalogOptions){ .memory = 1 << 30 }, &error)
               : NULL;
   ScoiiSnapshot *snapshot = catalog ? scoii_catalog_read (catalog, argv[2], NULL, &error) : NULL;
-  ScoiiScan *scan = snapshot ? scoii_scan_new (scoii_snapshot_get_view (snapshot), NULL) : NULL;
+  ScoiiScan *scan = snapshot ? scoii_scan_new (&snapshot->view, NULL) : NULL;
   gboolean drawn = scan && scan->n_sources > 0 && scan->sources->segment;
 
   if (drawn)

@@ -1,7 +1,7 @@
 #include "layouts.h"
 
-#include "index/ibst.h"
-#include "index/tracks.h"
+#include "index/format/tracks.h"
+#include "index/write/ibst.h"
 #include "model/sort.h"
 
 #define WEEK (7 * SCOII_DAY)
@@ -84,9 +84,10 @@ sort_fixes (const BenchLayout *layout)
   ScoiiFix *fixes = layout->input->fixes.data;
   gsize n = layout->input->fixes.n;
   ScoiiKeyed *order = g_new (ScoiiKeyed, n);
+  g_autofree guint32 *boxes = g_new (guint32, n);
 
   for (gsize i = 0; layout->curve == BENCH_IBSTCODE && i < n; i += SLAB)
-    scoii_ibst_assign (fixes + i, MIN (SLAB, n - i), SCOII_BLOCK_FIXES);
+    scoii_ibst_assign (fixes + i, MIN (SLAB, n - i), SCOII_BLOCK_FIXES, boxes + i);
   for (gsize i = 0; i < n; i++)
     order[i] = (ScoiiKeyed){ fixes[i].object, i };
   scoii_sort_keyed (order, n);
@@ -95,7 +96,7 @@ sort_fixes (const BenchLayout *layout)
       const ScoiiFix *fix = &fixes[item->value];
 
       item->key = layout->curve == BENCH_IBSTCODE
-                      ? item->value / SLAB << 32 | fix->link
+                      ? item->value / SLAB << 32 | boxes[item->value]
                       : make_code (fix->floor,
                                    find_box (layout, fix->x, fix->y, fix->time, layout->level),
                                    layout->level);

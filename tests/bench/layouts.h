@@ -1,7 +1,7 @@
 /* layouts.h: one set of fixes under different keys, in the blocks of the space index. */
 #pragma once
 
-#include "index/manifest.h"
+#include "index/format/manifest.h"
 #include "inputs.h"
 
 typedef enum

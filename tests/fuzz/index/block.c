@@ -1,10 +1,10 @@
 /* The payload of any row of a segment, or a batch. The first byte says which. */
 #include "fuzz.h"
 
-#include "index/batch.h"
-#include "index/manifest.h"
-#include "index/roster.h"
-#include "index/spans.h"
+#include "index/format/batch.h"
+#include "index/format/manifest.h"
+#include "index/format/roster.h"
+#include "index/format/spans.h"
 
 static const ScoiiBounds bounds = { 3, 2, 5 };
 

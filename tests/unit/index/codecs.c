@@ -1,8 +1,8 @@
 #include "test.h"
 
-#include "index/batch.h"
-#include "index/ibst.h"
-#include "index/tracks.h"
+#include "index/format/batch.h"
+#include "index/format/tracks.h"
+#include "index/write/ibst.h"
 #include "model/sort.h"
 
 static gint64
@@ -176,10 +176,11 @@ test_ibstcode_evens_out_skew (G_GNUC_UNUSED void **state)
       fixes[i] = (ScoiiFix){ random_bits (rand, bits), (gint32)random_bits (rand, bits),
                              (gint32)random_bits (rand, bits), .floor = i % 100 == 0 };
     }
-  n_boxes = scoii_ibst_assign (fixes, n, 1000);
+  g_autofree guint32 *boxes = g_new (guint32, n);
+  n_boxes = scoii_ibst_assign (fixes, n, 1000, boxes);
   assert_in_range (n_boxes, 150, 300);
   for (gsize i = 0; i < n; i++)
-    sizes[fixes[i].link]++;
+    sizes[boxes[i]]++;
   scoii_sort_numbers (sizes, n_boxes);
   assert_in_range (sizes[n_boxes - 1], 1000, 2 * sizes[n_boxes / 2]);
 }

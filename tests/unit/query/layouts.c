@@ -6,9 +6,11 @@
 #include "store/rows.h"
 
 #include "brute.h"
-#include "query/listing.h"
-#include "query/range.h"
-#include "site/catalog.h"
+#include "catalog/catalog.h"
+#include "index/write/build.h"
+#include "query/questions/list-fixes.h"
+#include "query/questions/list-stops.h"
+#include "query/questions/range.h"
 #include "store/folder/folder.h"
 
 #define N_OBJECTS 4
@@ -37,7 +39,8 @@ typedef struct
   ScoiiTailPart tails[MOST_SOURCES];
   guint64 mask;
 
-  ScoiiFix fixes[N_OBJECTS][MOST_FIXES]; /* the link of each is the step in which it is last sent */
+  ScoiiFix fixes[N_OBJECTS][MOST_FIXES];
+  guint32 steps[N_OBJECTS][MOST_FIXES]; /* in which each is last sent */
   gsize n_fixes[N_OBJECTS];
   ScoiiWindow barred; /* when a label hides "b" */
   GArray *stops[N_OBJECTS];
@@ -90,14 +93,13 @@ make_walks (World *world, guint32 n_steps)
 
       brute_walk (world->rand, fixes, n);
       for (gsize i = 0; i < n; i++)
-        fixes[i] = (ScoiiFix){
-          fixes[i].time, (gint32)fixes[i].cell * 10 + 5, (gint32)i, object, 0, fixes[i].cell, 0
-        };
+        fixes[i] = (ScoiiFix){ fixes[i].time, (gint32)fixes[i].cell * 10 + 5, (gint32)i, object, 0,
+                               fixes[i].cell };
       qsort (fixes, n, sizeof *fixes, compare_fixes);
       for (gsize i = 0; i < n; i++)
-        fixes[i].link = one_in (world, punctual)
-                            ? (guint32)g_rand_int_range (world->rand, 0, (gint32)n_steps)
-                            : (guint32)(i * n_steps / n);
+        world->steps[object][i] = one_in (world, punctual)
+                                      ? (guint32)g_rand_int_range (world->rand, 0, (gint32)n_steps)
+                                      : (guint32)(i * n_steps / n);
     }
 }
 
@@ -115,9 +117,9 @@ send_step (World *world, guint32 step)
       {
         const ScoiiFix *fix = &world->fixes[object][i];
 
-        if (fix->link == step)
+        if (world->steps[object][i] == step)
           g_array_append_vals (fixes, fix, 1);
-        if (fix->link >= step && one_in (world, unrepeated))
+        if (world->steps[object][i] >= step && one_in (world, unrepeated))
           g_array_prepend_vals (fixes, fix, 1);
       }
   batch.fixes = (ScoiiFix *)(gpointer)fixes->data;
@@ -190,7 +192,7 @@ lay_out (World *world)
 
       for (gsize i = 0; i < world->n_fixes[object]; i++)
         if (fixes[i].time >= view->horizon
-            && !(object == 3 && world->mask && fixes[i].link < erased_at)
+            && !(object == 3 && world->mask && world->steps[object][i] < erased_at)
             && !(object == 2 && scoii_window_holds (world->barred, fixes[i].time)))
           fixes[n++] = fixes[i];
       world->n_fixes[object] = n;
@@ -292,7 +294,7 @@ check_range (World *world, const ScoiiQuestion *question)
     .places = { (const char *[]){ "2" }, (gsize)one_in (world, 2) },
     .every = { one_in (world, 2) ? SCOII_EVERY_WINDOW : SCOII_EVERY_LENGTH, 40 },
   };
-  g_autoptr (GArray) edges = scoii_calendar_cut (scoii_snapshot_get_zone (shared.snapshot),
+  g_autoptr (GArray) edges = scoii_calendar_cut (shared.snapshot->state->config->time_zone,
                                                  question->window, range.every, NULL);
   ScoiiRangeTotals totals;
 

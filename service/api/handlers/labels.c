@@ -1,0 +1,93 @@
+/* SetLabels, RemoveLabels and ListLabels. */
+#include "api/handlers/handlers.h"
+#include "api/request.h"
+#include "rpc/page.h"
+
+static gboolean
+edit (ScoiiCall *call, const char *name, Scoii__V1__Label *const *labels, gsize n_labels,
+      gboolean removes, GError **error)
+{
+  ScoiiLabelEdit *edits = scoii_arena_array (scoii_call_get_arena (call), ScoiiLabelEdit, n_labels);
+
+  for (gsize i = 0; i < n_labels; i++)
+    {
+      edits[i].object = labels[i]->object;
+      edits[i].label.key = labels[i]->key;
+      edits[i].label.value = removes ? NULL : labels[i]->value;
+      if (!scoii_read_window (labels[i]->window, "window", &edits[i].label.window, error))
+        {
+          g_prefix_error (error, "labels[%zu]: ", i);
+          return FALSE;
+        }
+    }
+
+  ScoiiSite *site = scoii_request_find_site (call, name, error);
+  return site && scoii_site_label (site, edits, n_labels, scoii_call_get_cancel (call), error);
+}
+
+static gboolean
+set_labels (ScoiiCall *call, gconstpointer message, G_GNUC_UNUSED gpointer reply, GError **error)
+{
+  const Scoii__V1__SetLabelsRequest *request = message;
+
+  return edit (call, request->site, request->labels, request->n_labels, FALSE, error);
+}
+
+static gboolean
+remove_labels (ScoiiCall *call, gconstpointer message, G_GNUC_UNUSED gpointer reply, GError **error)
+{
+  const Scoii__V1__RemoveLabelsRequest *request = message;
+
+  return edit (call, request->site, request->labels, request->n_labels, TRUE, error);
+}
+
+typedef struct
+{
+  ScoiiArena *arena;
+  ScoiiPage *page;
+  ScoiiBookmark first;
+  const char *only; /* or NULL */
+  ProtobufCBinaryData *token;
+} Listing;
+
+static gboolean
+add_labels (const char *object, const ScoiiLabel *labels, gsize n_labels, gpointer user_data)
+{
+  const Listing *listing = user_data;
+
+  if (listing->only && !g_str_equal (object, listing->only))
+    return FALSE;
+  for (guint32 i = g_str_equal (object, listing->first.name) ? listing->first.skip : 0;
+       i < n_labels; i++)
+    if (!scoii_page_add (listing->page, scoii_make_label (listing->arena, object, &labels[i])))
+      {
+        *listing->token
+            = scoii_request_make_bookmark (listing->arena, (ScoiiBookmark){ object, i });
+        return FALSE;
+      }
+  return TRUE;
+}
+
+static gboolean
+list_labels (ScoiiCall *call, gconstpointer message, gpointer reply, GError **error)
+{
+  const Scoii__V1__ListLabelsRequest *request = message;
+  Scoii__V1__ListLabelsResponse *response = reply;
+  const ScoiiSnapshot *snapshot = scoii_request_read_site (call, request->site, error);
+  Listing listing = { .arena = scoii_call_get_arena (call), .token = &response->next_page_token };
+
+  if (!snapshot || !scoii_request_read_bookmark (request->page_token, &listing.first, error))
+    return FALSE;
+  if (*request->object
+      && !(listing.only
+           = scoii_request_identify (listing.arena, snapshot, request->object, "object", error)))
+    return FALSE;
+  listing.page = scoii_page_new (listing.arena, response, "labels", request->page_size);
+  scoii_labels_list (snapshot->state->labels, listing.only ? listing.only : listing.first.name,
+                     add_labels, &listing);
+  return TRUE;
+}
+
+const ScoiiHandler scoii_handler_set_labels = { .answer = set_labels };
+const ScoiiHandler scoii_handler_remove_labels = { .answer = remove_labels };
+const ScoiiHandler scoii_handler_list_labels = { .answer = list_labels };

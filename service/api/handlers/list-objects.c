@@ -1,0 +1,42 @@
+#include "api/answer.h"
+#include "api/handlers/handlers.h"
+#include "query/questions/objects.h"
+
+static gboolean
+add_object (const ScoiiObjectSummary *summary, gpointer user_data)
+{
+  ScoiiAnswer *answer = user_data;
+  Scoii__V1__ObjectSummary message = SCOII__V1__OBJECT_SUMMARY__INIT;
+  gsize n_labels;
+  const ScoiiLabel *labels
+      = scoii_labels_get (answer->query->snapshot->state->labels, summary->object, &n_labels);
+
+  message.object = (char *)summary->object;
+  message.first_seen = scoii_make_time (answer->arena, summary->first_seen);
+  message.last_seen = scoii_make_time (answer->arena, summary->last_seen);
+  message.fixes = summary->fixes;
+  message.days_seen = summary->days_seen;
+  message.hours_present = (double)summary->present / 3600000;
+  message.labels = scoii_arena_array (answer->arena, Scoii__V1__Label *, n_labels);
+  for (gsize i = 0; i < n_labels; i++)
+    if (scoii_window_meets (answer->query->window, labels[i].window.from, labels[i].window.to - 1))
+      message.labels[message.n_labels++]
+          = scoii_make_label (answer->arena, summary->object, &labels[i]);
+  return scoii_page_add (answer->page, &message);
+}
+
+static gboolean
+answer_objects (ScoiiCall *call, gconstpointer message, gpointer response, GError **error)
+{
+  const Scoii__V1__ListObjectsRequest *request = message;
+  ScoiiAnswer *answer = scoii_answer_begin (call, request, error);
+
+  if (!answer)
+    return FALSE;
+  answer->page = scoii_page_new (answer->arena, response, "objects", request->page_size);
+  return scoii_query_objects (answer->query, SCOII_TEXTS (request, visited), add_object, answer,
+                              error)
+         && scoii_answer_finish (answer, response);
+}
+
+const ScoiiHandler scoii_handler_list_objects = { .answer = answer_objects };

@@ -1,0 +1,32 @@
+/* block.h: what every parsed row of a segment begins with, so that one cache can hold them all. */
+#pragma once
+
+#include "index/format/segment.h"
+
+typedef struct
+{
+  guint64 segment;
+  guint32 site, number;
+  ScoiiKind kind;
+} ScoiiBlockId;
+
+/* The first member of every parsed block. */
+typedef struct ScoiiBlock ScoiiBlock;
+struct ScoiiBlock
+{
+  ScoiiBlockId id;
+  gsize memory, stored; /* its bytes here, and in the store */
+  void (*free) (ScoiiBlock *block);
+  gint references;
+  GList use;
+};
+
+/* @data is a block, or NULL. */
+static inline void
+scoii_block_unref (gconstpointer data)
+{
+  ScoiiBlock *block = (ScoiiBlock *)data;
+
+  if (block && g_atomic_int_dec_and_test (&block->references))
+    block->free (block);
+}

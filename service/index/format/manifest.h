@@ -1,0 +1,42 @@
+/* manifest.h: a segment's directories, which say what each block holds, and its floors. */
+#pragma once
+
+#include "index/format/block.h"
+#include "model/vector.h"
+
+/* The bounds of one block, all included. In the space kind these make the IBSTCode table. */
+typedef struct
+{
+  /* Of the objects in the two kinds by object, the cells in those by cell, the floors in space. */
+  guint32 low, high;
+  /* By object, the block's first and last time, so that (high, last) rises. Else its extremes. */
+  gint64 first, last;
+  ScoiiBox box;   /* in the space kind */
+  gint64 longest; /* in the kinds by cell: of its rows */
+  guint32 count;
+} ScoiiExtent;
+
+typedef SCOII_VECTOR (ScoiiExtent) ScoiiDirectory;
+
+typedef struct
+{
+  ScoiiBlock block;
+  ScoiiDirectory directories[SCOII_KIND_ROSTER];
+  SCOII_VECTOR (const char *) floors;
+  SCOII_VECTOR (const char *) pages; /* the first name on each page of the roster */
+  guint32 n_cells;                   /* in the atlas that located it */
+  GStringChunk *text;
+} ScoiiManifest;
+
+ScoiiManifest *scoii_manifest_new (void);
+void scoii_manifest_free (ScoiiManifest *manifest);
+
+void scoii_manifest_encode (const ScoiiManifest *manifest, GByteArray *out);
+/* 8 bytes past the reader's end must be readable.
+ * Returns: (transfer full): the manifest, or NULL if it makes no sense for @info. */
+ScoiiManifest *scoii_manifest_parse (ScoiiReader *reader, const ScoiiSegmentInfo *info);
+
+/* In a directory by object. Returns: the first block that may hold @object at @time or later. */
+guint32 scoii_directory_seek (const ScoiiDirectory *directory, guint32 object, gint64 time);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiManifest, scoii_manifest_free)

@@ -1,0 +1,111 @@
+#include "index/format/segment.h"
+
+#define ID_OFFSET 6
+#define KEY_SIZE 19
+
+void
+scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out)
+{
+  const guint64 counts[]
+      = { info->id,        info->basis, info->newest,    info->revision,       info->n_fixes,
+          info->n_outside, info->bytes, info->n_objects, info->n_manifest_rows };
+  const gint64 numbers[] = { info->max_gap, info->jitter, info->first,  info->last,    info->box.x0,
+                             info->box.y0,  info->box.x1, info->box.y1, info->interval };
+
+  for (gsize i = 0; i < G_N_ELEMENTS (counts); i++)
+    scoii_put_unsigned (out, counts[i]);
+  for (gsize i = 0; i < G_N_ELEMENTS (numbers); i++)
+    scoii_put_signed (out, numbers[i]);
+}
+
+void
+scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info)
+{
+  info->id = scoii_get_unsigned (reader);
+  info->basis = scoii_get_unsigned (reader);
+  info->newest = scoii_get_unsigned (reader);
+  info->revision = scoii_get_unsigned (reader);
+  info->n_fixes = scoii_get_unsigned (reader);
+  info->n_outside = scoii_get_unsigned (reader);
+  info->bytes = scoii_get_unsigned (reader);
+  info->n_objects = scoii_get_count (reader, SCOII_SEGMENT_MAX_FIXES);
+  info->n_manifest_rows = scoii_get_count (reader, G_MAXUINT16);
+  info->max_gap = scoii_get_signed (reader);
+  info->jitter = scoii_get_signed (reader);
+  info->first = scoii_get_signed (reader);
+  info->last = scoii_get_signed (reader);
+  info->box.x0 = (gint32)scoii_get_signed (reader);
+  info->box.y0 = (gint32)scoii_get_signed (reader);
+  info->box.x1 = (gint32)scoii_get_signed (reader);
+  info->box.y1 = (gint32)scoii_get_signed (reader);
+  info->interval = scoii_get_signed (reader);
+  scoii_reader_require (reader, MIN (info->first, info->last) >= SCOII_TIME_MIN
+                                    && MAX (info->first, info->last) <= SCOII_TIME_MAX);
+}
+
+ScoiiKey
+scoii_segment_key (guint32 site, guint64 id, ScoiiKind kind, guint32 number)
+{
+  ScoiiKey key = scoii_key_start (id ^ (guint64)site << 40, SCOII_CLASS_SEGMENT);
+
+  scoii_key_add (&key, site, 4);
+  scoii_key_add (&key, id, 8);
+  scoii_key_add (&key, kind, 1);
+  scoii_key_add (&key, number, 4);
+  return key;
+}
+
+const char *
+scoii_kind_get_name (ScoiiKind kind)
+{
+  static const char *const names[SCOII_N_KINDS]
+      = { "object", "space", "cell", "cell stops", "object stops", "roster", "manifest" };
+
+  return names[kind];
+}
+
+static gboolean
+take_key (const ScoiiRow *row, gpointer key)
+{
+  *(ScoiiKey *)key = row->key;
+  return TRUE;
+}
+
+/* Returns: a key before all of the segment's rows, under the hash byte @hash. */
+static ScoiiKey
+key_before (guint hash, guint32 site, guint64 id)
+{
+  ScoiiKey key = scoii_segment_key (site, id, 0, 0);
+
+  key.bytes[0] = (guint8)hash;
+  return key;
+}
+
+gboolean
+scoii_segment_list (ScoiiStore *store, guint32 site, GArray *ids, const ScoiiCancel *cancel,
+                    GError **error)
+{
+  for (guint hash = 0; hash < SCOII_KEY_HASHES; hash++)
+    for (guint64 id = 0; id < G_MAXUINT64; id++)
+      {
+        ScoiiKey start = key_before (hash, site, id), end = key_before (hash, site, G_MAXUINT64);
+        ScoiiKey next = { 0 };
+
+        if (!store->ops->scan (store, &start, &end, 1, TRUE, take_key, &next, cancel, error))
+          return FALSE;
+        if (next.size != KEY_SIZE)
+          break;
+        id = scoii_key_read (&next, ID_OFFSET, 8);
+        g_array_append_val (ids, id);
+      }
+  return TRUE;
+}
+
+gboolean
+scoii_segment_remove (ScoiiStore *store, guint32 site, guint64 id, gsize *n_removed,
+                      const ScoiiCancel *cancel, GError **error)
+{
+  return scoii_rows_remove (store, scoii_segment_key (site, id, 0, 0),
+                            scoii_segment_key (site, id, SCOII_N_KINDS, 0), NULL, NULL, n_removed,
+                            cancel, error);
+}

@@ -1,0 +1,51 @@
+/* segment.h: an immutable set of distinct fixes with all their indexes, as rows of a store. */
+#pragma once
+
+#include "index/format/row.h"
+#include "model/fix.h"
+
+/* Merge no more than these into one segment. The objects are summed over the inputs. */
+#define SCOII_SEGMENT_MAX_FIXES (72 << 20)
+#define SCOII_SEGMENT_MAX_OBJECTS (4 << 20)
+
+/* A segment's rows of each kind are numbered from 0. */
+typedef enum
+{
+  SCOII_KIND_OBJECT,       /* fixes by object and time */
+  SCOII_KIND_SPACE,        /* fixes by IBSTCode, which is the row's number */
+  SCOII_KIND_CELL,         /* counts of fixes by cell, time and object */
+  SCOII_KIND_CELL_STOPS,   /* stops by cell and time */
+  SCOII_KIND_OBJECT_STOPS, /* stops by object and time */
+  SCOII_KIND_ROSTER,       /* the objects, by name */
+  SCOII_KIND_MANIFEST,     /* the directories of all the above */
+  SCOII_N_KINDS,
+} ScoiiKind;
+
+/* What the journal records of a segment. */
+typedef struct
+{
+  guint64 id;
+  guint64 basis;          /* the slot of the view that it was built from */
+  guint64 newest;         /* the slot of the last of its fixes to arrive */
+  guint64 revision;       /* of the atlas that located it */
+  gint64 max_gap, jitter; /* that its stops were made with */
+  gint64 first, last;
+  ScoiiBox box;
+  guint64 n_fixes, n_outside, bytes;
+  guint32 n_objects, n_manifest_rows;
+  gint64 interval; /* the median time between an object's fixes, from a sample; 0 if none */
+} ScoiiSegmentInfo;
+
+void scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out);
+void scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info);
+
+ScoiiKey scoii_segment_key (guint32 site, guint64 id, ScoiiKind kind, guint32 number);
+const char *scoii_kind_get_name (ScoiiKind kind);
+
+/* Appends to @ids (of guint64) every segment of @site that has a row in the store. */
+gboolean scoii_segment_list (ScoiiStore *store, guint32 site, GArray *ids,
+                             const ScoiiCancel *cancel, GError **error);
+
+/* Deletes whatever rows the segment has. Adds to *@n_removed. */
+gboolean scoii_segment_remove (ScoiiStore *store, guint32 site, guint64 id, gsize *n_removed,
+                               const ScoiiCancel *cancel, GError **error);

@@ -1,9 +1,0 @@
-/* ibst.h: IBSTCode, which cuts space and time into boxes that hold about as many fixes each. */
-#pragma once
-
-#include "model/fix.h"
-
-/* Sets each fix's link to the IBSTCode of its box, counted from 0 along the curve. A box holds from
- * a quarter to one and a half times @target fixes, or more where they are too close to tell apart.
- * Returns: the number of boxes. */
-guint32 scoii_ibst_assign (ScoiiFix *fixes, gsize n_fixes, guint32 target);

@@ -1,0 +1,141 @@
+#include "index/read/cache.h"
+
+struct ScoiiCache
+{
+  GMutex lock;
+  GHashTable *blocks; /* of ScoiiBlock, which begins with its id */
+  GQueue uses;        /* the latest first */
+  gsize block_limit, work_limit;
+  ScoiiCacheStats stats;
+};
+
+static guint
+hash_id (gconstpointer data)
+{
+  const ScoiiBlockId *id = data;
+
+  return ((guint)id->segment * 2654435761U + id->site) * 40503U + id->number * 8 + id->kind;
+}
+
+static gboolean
+equal_ids (gconstpointer left, gconstpointer right)
+{
+  const ScoiiBlockId *a = left, *b = right;
+
+  return a->number == b->number && a->segment == b->segment && a->kind == b->kind
+         && a->site == b->site;
+}
+
+ScoiiCache *
+scoii_cache_new (gsize block_bytes, gsize work_bytes)
+{
+  ScoiiCache *cache = g_new0 (ScoiiCache, 1);
+
+  g_mutex_init (&cache->lock);
+  cache->blocks = g_hash_table_new (hash_id, equal_ids);
+  cache->block_limit = block_bytes;
+  cache->work_limit = work_bytes;
+  return cache;
+}
+
+static void
+evict (ScoiiCache *cache, ScoiiBlock *block)
+{
+  g_hash_table_remove (cache->blocks, block);
+  g_queue_unlink (&cache->uses, &block->use);
+  cache->stats.block_bytes -= block->memory;
+  scoii_block_unref (block);
+}
+
+void
+scoii_cache_free (ScoiiCache *cache)
+{
+  if (!cache)
+    return;
+  while (cache->uses.tail)
+    evict (cache, cache->uses.tail->data);
+  g_hash_table_unref (cache->blocks);
+  g_mutex_clear (&cache->lock);
+  g_free (cache);
+}
+
+void
+scoii_cache_forget (ScoiiCache *cache, guint32 site, guint64 segment)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  for (GList *use = cache->uses.head, *next; use; use = next)
+    {
+      ScoiiBlock *block = use->data;
+
+      next = use->next;
+      if (block->id.site == site && block->id.segment == segment)
+        evict (cache, block);
+    }
+}
+
+gpointer
+scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+  ScoiiBlock *block = g_hash_table_lookup (cache->blocks, id);
+
+  if (!block)
+    return NULL;
+  cache->stats.hits++;
+  g_queue_unlink (&cache->uses, &block->use);
+  g_queue_push_head_link (&cache->uses, &block->use);
+  g_atomic_int_inc (&block->references);
+  return block;
+}
+
+void
+scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  cache->stats.misses++;
+  block->references = 1;
+  if (g_hash_table_contains (cache->blocks, block))
+    return;
+  block->references++;
+  block->use = (GList){ .data = block };
+  g_hash_table_add (cache->blocks, block);
+  g_queue_push_head_link (&cache->uses, &block->use);
+  cache->stats.block_bytes += block->memory;
+  while (cache->stats.block_bytes > cache->block_limit)
+    evict (cache, cache->uses.tail->data);
+}
+
+gsize
+scoii_cache_get_work_limit (const ScoiiCache *cache)
+{
+  return cache->work_limit;
+}
+
+gboolean
+scoii_cache_take_work (ScoiiCache *cache, gsize bytes)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  if (bytes > cache->work_limit - cache->stats.work_bytes)
+    return FALSE;
+  cache->stats.work_bytes += bytes;
+  return TRUE;
+}
+
+void
+scoii_cache_return_work (ScoiiCache *cache, gsize bytes)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  cache->stats.work_bytes -= bytes;
+}
+
+ScoiiCacheStats
+scoii_cache_get_stats (ScoiiCache *cache)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  return cache->stats;
+}

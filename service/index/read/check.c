@@ -1,0 +1,221 @@
+/* A segment holds the same fixes and stops in several orders. To compare two kinds of row without
+ * sorting, each item is hashed and the hashes are added up: the sums are equal if the sets are. */
+#include "index/read/check.h"
+
+#include "index/format/spans.h"
+#include "index/read/fetch.h"
+#include "index/read/scan-private.h"
+#include "model/geo.h"
+
+#define MAX_PROBLEMS 1000
+#define CACHE_BYTES (16 << 20)
+
+typedef struct
+{
+  guint64 n_fixes, fixes, cells, stops, ends;
+} Sums;
+
+typedef struct
+{
+  ScoiiScan *scan;
+  ScoiiSource *source;
+  ScoiiCheckReport *report;
+  Sums sums[SCOII_N_KINDS];
+  ScoiiSpan object; /* the first and last time of the object under way, if its count is not 0 */
+} Check;
+
+static guint64
+mix (guint64 hash, gint64 value)
+{
+  hash = (hash ^ (guint64)value) * G_GUINT64_CONSTANT (0x9e3779b97f4a7c15);
+  return hash ^ hash >> 29;
+}
+
+static guint64
+hash_span (guint32 object, guint32 cell, gint64 first, gint64 last)
+{
+  return mix (mix (mix (mix (1, object), cell), first), last);
+}
+
+static void
+complain (Check *check, const char *text)
+{
+  if (check->report->problems->len < MAX_PROBLEMS)
+    g_ptr_array_add (check->report->problems, g_strdup (text));
+}
+
+static void
+require (Check *check, gboolean holds, const char *problem)
+{
+  g_autofree char *text = NULL;
+
+  if (holds)
+    return;
+  text = g_strdup_printf ("segment %" G_GUINT64_FORMAT ": %s", check->source->segment->id, problem);
+  complain (check, text);
+}
+
+/* Turns the scan's failure into a problem, if it is damage. Returns: whether it was. */
+static gboolean
+note_damage (Check *check)
+{
+  GError **error = &check->scan->error;
+  gboolean missing = g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING);
+
+  if (!missing && !g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_DAMAGED))
+    return FALSE;
+  check->report->saw_missing |= missing;
+  complain (check, (*error)->message);
+  g_clear_error (error);
+  return TRUE;
+}
+
+static void
+end_object (Check *check)
+{
+  if (check->object.count)
+    check->sums[SCOII_KIND_OBJECT].ends
+        += hash_span (check->object.object, 0, check->object.first, check->object.last);
+  check->object.count = 0;
+}
+
+static void
+check_object_track (Check *check, const ScoiiTrack *track, ScoiiFix *fixes)
+{
+  const guint32 *floors = scoii_scan_get_floors (check->scan, check->source, NULL);
+  guint32 stored[SCOII_TRACK_FIXES];
+  gboolean located = TRUE;
+
+  if (track->object != check->object.object)
+    end_object (check);
+  if (!check->object.count)
+    check->object = (ScoiiSpan){ track->first, 0, 0, track->object, 1 };
+  check->object.last = track->last;
+
+  for (guint i = 0; i < track->n_fixes; i++)
+    {
+      if (fixes[i].cell != SCOII_OUTSIDE)
+        check->sums[SCOII_KIND_OBJECT].cells += hash_span (track->object, fixes[i].cell, 0, 0);
+      stored[i] = fixes[i].cell;
+      fixes[i].floor = floors[fixes[i].floor];
+    }
+  if (!check->source->stale)
+    scoii_locator_locate (scoii_scan_get_locator (check->scan), fixes, track->n_fixes);
+  for (guint i = 0; i < track->n_fixes; i++)
+    located &= stored[i] == fixes[i].cell;
+  require (check, located, "a fix is not in the cell that the plan gives");
+}
+
+static void
+check_tracks (Check *check, ScoiiKind kind, const ScoiiTracks *block, const ScoiiExtent *extent)
+{
+  Sums *sums = &check->sums[kind];
+  gboolean bounded = block->n_fixes == extent->count;
+
+  for (const ScoiiTrack *track = block->tracks; track < block->tracks + block->n_tracks; track++)
+    {
+      ScoiiFix fixes[SCOII_TRACK_FIXES];
+
+      scoii_tracks_decode (block, track, SCOII_WITH_ALL, fixes);
+      sums->n_fixes += track->n_fixes;
+      for (const ScoiiFix *fix = fixes; fix < fixes + track->n_fixes; fix++)
+        {
+          sums->fixes += mix (hash_span (fix->object, fix->floor, fix->x, fix->y), fix->time);
+          bounded &= scoii_box_holds (track->box, fix->x, fix->y) && fix->time >= track->first
+                     && fix->time <= track->last;
+        }
+      if (kind == SCOII_KIND_OBJECT)
+        check_object_track (check, track, fixes);
+      else
+        bounded &= scoii_box_contains (extent->box, track->box) && track->first >= extent->first
+                   && track->last <= extent->last;
+    }
+  require (check, bounded, "a block of fixes lies outside its stated bounds");
+}
+
+static void
+check_block (Check *check, ScoiiKind kind, guint32 number, gconstpointer block)
+{
+  const ScoiiManifest *manifest = check->source->state->manifest;
+  const ScoiiRoster *roster = block;
+  const ScoiiSpans *spans = block;
+  Sums *sums = &check->sums[kind];
+
+  if (kind == SCOII_KIND_OBJECT || kind == SCOII_KIND_SPACE)
+    check_tracks (check, kind, block, &manifest->directories[kind].data[number]);
+  else if (kind == SCOII_KIND_ROSTER)
+    for (guint32 i = 0; i < roster->n_entries; i++)
+      sums->ends += hash_span (number * SCOII_ROSTER_PAGE + i, 0, roster->entries[i].first,
+                               roster->entries[i].last);
+  else
+    for (const ScoiiSpan *span = spans->spans; span < spans->spans + spans->n_spans; span++)
+      {
+        sums->cells += hash_span (span->object, span->cell, 0, 0) * span->count;
+        sums->stops
+            += mix (hash_span (span->object, span->cell, span->first, span->last), span->count);
+      }
+}
+
+static void
+check_segment (Check *check)
+{
+  const ScoiiManifest *manifest = scoii_scan_get_manifest (check->scan, check->source);
+  const Sums *sums = check->sums, *master = &sums[SCOII_KIND_OBJECT];
+  gboolean whole = !note_damage (check);
+
+  check->report->n_blocks += check->source->segment->n_manifest_rows;
+  for (ScoiiKind kind = 0; manifest && kind < SCOII_KIND_MANIFEST; kind++)
+    {
+      gsize n = kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n;
+
+      for (guint32 number = 0; number < n && !check->scan->error; number++)
+        {
+          gconstpointer block = scoii_scan_get_block (check->scan, check->source, kind, number);
+
+          if (block)
+            check_block (check, kind, number, block);
+          scoii_block_unref (block);
+          whole &= !note_damage (check);
+          check->report->n_blocks++;
+        }
+    }
+  end_object (check);
+  check->report->n_fixes += master->n_fixes;
+  if (!whole || check->scan->error)
+    return;
+  require (check, master->n_fixes == check->source->segment->n_fixes,
+           "it has not as many fixes as the journal says");
+  require (check, master->fixes == sums[SCOII_KIND_SPACE].fixes,
+           "the space index does not agree with the object index");
+  require (check, master->cells == sums[SCOII_KIND_CELL].cells,
+           "the cell index does not agree with the object index");
+  require (check, master->ends == sums[SCOII_KIND_ROSTER].ends,
+           "the roster does not agree with the object index");
+  require (check, sums[SCOII_KIND_CELL_STOPS].stops == sums[SCOII_KIND_OBJECT_STOPS].stops,
+           "the stops by cell do not agree with the stops by object");
+}
+
+gboolean
+scoii_view_check (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiCheckReport *report,
+                  GError **error)
+{
+  g_autoptr (ScoiiCache) cache = scoii_cache_new (CACHE_BYTES, 0);
+
+  for (gsize i = 0; i < view->n_segments; i++)
+    {
+      ScoiiView one = *view;
+      g_autoptr (ScoiiScan) scan = NULL;
+
+      one.cache = cache;
+      one.horizon = SCOII_TIME_MIN;
+      one.segments = &view->segments[i];
+      one.n_segments = 1;
+      one.n_tails = 0;
+      scan = scoii_scan_new_background (&one, cancel);
+      if (scan->n_sources)
+        check_segment (&(Check){ .scan = scan, .source = scan->sources, .report = report });
+      if (!scoii_scan_finish (scan, error))
+        return FALSE;
+    }
+  return TRUE;
+}

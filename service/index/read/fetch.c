@@ -1,0 +1,297 @@
+#include "index/read/fetch.h"
+
+#include "index/format/spans.h"
+#include "index/read/scan-private.h"
+
+#define AT_ONCE 64
+
+static ScoiiBlockId
+id_of (const ScoiiScan *scan, const ScoiiSource *source, ScoiiKind kind, guint32 number)
+{
+  return (ScoiiBlockId){ source->segment->id, scan->view->site, number, kind };
+}
+
+static void
+name_block (GError **error, const ScoiiBlockId *id)
+{
+  g_prefix_error (error, "segment %" G_GUINT64_FORMAT ", %s block %u: ", id->segment,
+                  scoii_kind_get_name (id->kind), id->number);
+}
+
+static gboolean
+open_row (const ScoiiRow *row, ScoiiReader *reader, GError **error)
+{
+  if (!row->value)
+    return scoii_fail (error, SCOII_ERROR_MISSING, "the row is missing");
+  return scoii_row_open (row, reader, error);
+}
+
+static gboolean
+get_rows (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *numbers, gsize n,
+          ScoiiRow *rows)
+{
+  ScoiiStore *store = scan->view->store;
+
+  for (gsize i = 0; i < n; i++)
+    rows[i] = (ScoiiRow){
+      scoii_segment_key (scan->view->site, source->segment->id, kind, numbers[i]),
+      NULL,
+    };
+  scan->stats.blocks_fetched += n;
+  if (scan->error || store->ops->get (store, rows, n, scan->state->cancel, &scan->error))
+    return !scan->error;
+  if (scan->error->code == SCOII_ERROR_DAMAGED)
+    {
+      ScoiiBlockId id = id_of (scan, source, kind, numbers[0]);
+
+      g_prefix_error (&scan->error, "%s", n > 1 ? "or one read with it: " : "");
+      name_block (&scan->error, &id);
+    }
+  return FALSE;
+}
+
+/* Caches @block, which was parsed from @stored bytes. Returns: (transfer full): it. */
+static gpointer
+keep (ScoiiScan *scan, gpointer parsed, const ScoiiBlockId *id, gsize stored, GError **error)
+{
+  ScoiiBlock *block = parsed;
+
+  if (!block)
+    {
+      if (error && !*error)
+        scoii_fail (error, SCOII_ERROR_DAMAGED, "its contents make no sense");
+      name_block (error, id);
+      return NULL;
+    }
+  block->id = *id;
+  block->stored = stored;
+  scoii_cache_add (scan->view->cache, block);
+  return block;
+}
+
+static ScoiiManifest *
+load_manifest (ScoiiScan *scan, ScoiiSource *source, const ScoiiBlockId *id)
+{
+  g_autoptr (GByteArray) bytes = g_byte_array_new ();
+  ScoiiReader reader;
+
+  for (guint32 number = 0; number < source->segment->n_manifest_rows && !scan->error; number++)
+    {
+      ScoiiRow row;
+
+      if (!get_rows (scan, source, SCOII_KIND_MANIFEST, &number, 1, &row))
+        return NULL;
+      if (open_row (&row, &reader, &scan->error))
+        g_byte_array_append (bytes, reader.at, (guint)scoii_reader_left (&reader));
+      g_bytes_unref (row.value);
+    }
+  g_byte_array_append (bytes, (const guint8[8]){ 0 }, 8);
+  reader = scoii_reader_of (bytes->data, bytes->len - 8);
+  return keep (scan, scan->error ? NULL : scoii_manifest_parse (&reader, source->segment), id,
+               bytes->len, &scan->error);
+}
+
+const ScoiiManifest *
+scoii_scan_get_manifest (ScoiiScan *scan, ScoiiSource *source)
+{
+  const ScoiiManifest *manifest = source->state->manifest;
+  ScoiiBlockId id;
+
+  if (manifest || scan->error)
+    return manifest;
+  id = id_of (scan, source, SCOII_KIND_MANIFEST, 0);
+  manifest = scoii_cache_find (scan->view->cache, &id);
+  if (!manifest)
+    manifest = load_manifest (scan, source, &id);
+  scan->stats.segments++;
+  if (manifest && !source->stale
+      && manifest->n_cells != scoii_atlas_get_n_cells (scan->view->atlas))
+    {
+      scoii_fail (&scan->error, SCOII_ERROR_DAMAGED, "it does not belong to the site's plan");
+      name_block (&scan->error, &id);
+      g_clear_pointer (&manifest, scoii_block_unref);
+    }
+  return source->state->manifest = manifest;
+}
+
+const ScoiiDirectory *
+scoii_scan_get_directory (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind)
+{
+  static const ScoiiDirectory none;
+  const ScoiiManifest *manifest = scoii_scan_get_manifest (scan, source);
+
+  return manifest && !scan->error ? &manifest->directories[kind] : &none;
+}
+
+static gpointer
+parse_block (const ScoiiSource *source, const ScoiiBlockId *id, const ScoiiRow *row, GError **error)
+{
+  const ScoiiManifest *manifest = source->state->manifest;
+  ScoiiBounds bounds = { source->n_objects, (guint32)manifest->floors.n, manifest->n_cells + 1 };
+  ScoiiReader reader;
+
+  if (!open_row (row, &reader, error))
+    return NULL;
+  switch (id->kind)
+    {
+    case SCOII_KIND_OBJECT:
+    case SCOII_KIND_SPACE:
+      return scoii_tracks_parse (row->value, &reader, bounds);
+    case SCOII_KIND_ROSTER:
+      return scoii_roster_parse (
+          &reader, MIN (SCOII_ROSTER_PAGE, source->n_objects - id->number * SCOII_ROSTER_PAGE),
+          bounds.floors, manifest->n_cells);
+    default:
+      return scoii_spans_parse (&reader, id->kind, bounds);
+    }
+}
+
+/* Fills the NULL ones of up to AT_ONCE @blocks with one request. Only the first @n_needed can fail
+ * the scan; the rest are a guess. */
+static void
+load_blocks (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *numbers, gsize n,
+             gsize n_needed, const ScoiiBlock **blocks)
+{
+  guint32 absent[AT_ONCE];
+  ScoiiRow rows[AT_ONCE];
+  gsize n_absent = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      ScoiiBlockId id = id_of (scan, source, kind, numbers[i]);
+
+      if (!(blocks[i] = scoii_cache_find (scan->view->cache, &id)))
+        absent[n_absent++] = numbers[i];
+    }
+  if (!n_absent || !get_rows (scan, source, kind, absent, n_absent, rows))
+    return;
+  for (gsize i = 0, next = 0; i < n; i++)
+    if (!blocks[i])
+      {
+        ScoiiBlockId id = id_of (scan, source, kind, numbers[i]);
+        GError **error = i < n_needed && !scan->error ? &scan->error : NULL;
+        const ScoiiRow *row = &rows[next++];
+
+        blocks[i] = keep (scan, parse_block (source, &id, row, error), &id,
+                          row->value ? g_bytes_get_size (row->value) : 0, error);
+        g_bytes_unref (row->value);
+      }
+}
+
+/* Loads one block. While misses follow each other, it reads further and further ahead. */
+static const ScoiiBlock *
+load_ahead (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number)
+{
+  const ScoiiManifest *manifest = source->state->manifest;
+  gsize n_blocks = kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n;
+  guint32 *next_miss = &source->state->kinds[kind].next_miss;
+  guint32 *ahead = &source->state->kinds[kind].ahead, numbers[AT_ONCE] = { number };
+  const ScoiiBlock *blocks[AT_ONCE] = { NULL };
+
+  *ahead = number - *next_miss < 2 && *ahead ? MIN (*ahead * 2, AT_ONCE) : 1;
+  *ahead = (guint32)MIN (*ahead, n_blocks - number);
+  *next_miss = number + *ahead;
+  for (guint32 i = 1; i < *ahead; i++)
+    numbers[i] = number + i;
+  load_blocks (scan, source, kind, numbers, *ahead, 1, blocks);
+  for (guint32 i = 1; i < *ahead; i++)
+    scoii_block_unref (blocks[i]);
+  return blocks[0];
+}
+
+static void
+count_block (ScoiiScan *scan, const ScoiiBlock *block, gboolean follows)
+{
+  scan->stats.ranges += !follows;
+  scan->stats.blocks++;
+  scan->stats.bytes += block->stored;
+}
+
+gconstpointer
+scoii_scan_get_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number)
+{
+  const ScoiiBlock **recent = &source->state->kinds[kind].recent;
+
+  if (!scoii_scan_continues (scan) || !scoii_scan_get_manifest (scan, source))
+    return NULL;
+  if (!*recent || (*recent)->id.number != number)
+    {
+      ScoiiBlockId id = id_of (scan, source, kind, number);
+      const ScoiiBlock *block = scoii_cache_find (scan->view->cache, &id);
+
+      if (!block && !(block = load_ahead (scan, source, kind, number)))
+        return NULL;
+      count_block (scan, block, *recent && (*recent)->id.number + 1 == number);
+      scoii_block_unref (*recent);
+      *recent = block;
+    }
+  g_atomic_int_inc (&((ScoiiBlock *)*recent)->references);
+  return *recent;
+}
+
+gboolean
+scoii_scan_each_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *numbers,
+                       gsize n_numbers, ScoiiBlockFunc visit, gpointer user_data)
+{
+  const ScoiiDirectory *directory = scoii_scan_get_directory (scan, source, kind);
+  gboolean going = !scan->error;
+
+  for (gsize start = 0; going && start < n_numbers; start += AT_ONCE)
+    {
+      const ScoiiBlock *blocks[AT_ONCE];
+      gsize n = MIN (AT_ONCE, n_numbers - start);
+
+      load_blocks (scan, source, kind, numbers + start, n, n, blocks);
+      for (gsize i = start; i < start + n; i++)
+        {
+          going = going && scoii_scan_continues (scan);
+          if (going)
+            {
+              count_block (scan, blocks[i - start], i > 0 && numbers[i - 1] + 1 == numbers[i]);
+              going = visit (blocks[i - start], &directory->data[numbers[i]], user_data);
+            }
+          scoii_block_unref (blocks[i - start]);
+        }
+    }
+  return going;
+}
+
+const ScoiiRoster *
+scoii_scan_get_roster (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  ScoiiSourcePage *page = scoii_scan_get_page (scan, source, number * SCOII_ROSTER_PAGE);
+
+  if (G_UNLIKELY (!page->roster))
+    {
+      guint64 fetched = scan->stats.blocks_fetched;
+
+      /* The scan holds on to it, whatever the cache does. */
+      page->roster = scoii_scan_get_block (scan, source, SCOII_KIND_ROSTER, number);
+      if (page->roster && scan->stats.blocks_fetched > fetched)
+        scoii_scan_charge (scan, page->roster->block.memory);
+    }
+  return page->roster;
+}
+
+const guint32 *
+scoii_scan_get_floors (ScoiiScan *scan, ScoiiSource *source, guint32 *n_floors)
+{
+  ScoiiSourceState *state = source->state;
+
+  if (!state->floors)
+    {
+      const ScoiiManifest *manifest = source->tail ? NULL : scoii_scan_get_manifest (scan, source);
+
+      state->n_floors = manifest ? (guint32)manifest->floors.n : 0;
+      if (source->tail)
+        state->n_floors = source->tail->n_floors;
+      state->floors = scoii_scan_alloc (scan, state->n_floors * sizeof (guint32));
+      for (guint32 i = 0; i < state->n_floors; i++)
+        state->floors[i] = scoii_names_add (scan->state->floors,
+                                            manifest ? manifest->floors.data[i]
+                                                     : scoii_tail_get_floor (source->tail, i));
+    }
+  if (n_floors)
+    *n_floors = state->n_floors;
+  return state->floors;
+}

@@ -1,0 +1,342 @@
+#include "index/read/object.h"
+
+#include "index/read/fetch.h"
+#include "index/read/scan-private.h"
+#include "index/read/tail-order.h"
+#include "model/search.h"
+#include "model/sort.h"
+
+/* In a page of members, for an object that is not to be seen. */
+static ScoiiMember hidden;
+
+void
+scoii_object_init (ScoiiScan *scan, ScoiiObject *object, const char *name, guint64 hash)
+{
+  GArray *windows = scan->state->windows;
+  ScoiiWindow *allowed;
+
+  *object
+      = (ScoiiObject){ .name = name, .hash = hash, .n_allowed = 1, .allowed = &scan->state->kept };
+  if (!scan->allow)
+    return;
+  g_array_set_size (windows, 0);
+  scan->allow (name, windows, scan->allow_data);
+  object->allowed = allowed = (ScoiiWindow *)(gpointer)windows->data;
+  object->n_allowed = 0;
+  for (guint i = 0; i < windows->len; i++)
+    if (allowed[i].to > scan->view->horizon)
+      allowed[object->n_allowed++]
+          = (ScoiiWindow){ MAX (allowed[i].from, scan->view->horizon), allowed[i].to };
+}
+
+static ScoiiObject *
+get_object (ScoiiScan *scan, const char *name, guint64 hash)
+{
+  ScoiiScanState *state = scan->state;
+  guint32 number = scoii_names_add_hashed (state->names, name, hash);
+  ScoiiObject *object;
+
+  if (number < state->objects.n)
+    return state->objects.data[number];
+  *scoii_vector_push (&state->objects) = object = scoii_scan_alloc (scan, sizeof *object);
+  scoii_object_init (scan, object, scoii_names_get (state->names, number), hash);
+  object->number = state->first_number + number;
+  if (scan->allow && object->n_allowed)
+    {
+      gsize bytes = object->n_allowed * sizeof (ScoiiWindow);
+
+      object->allowed = memcpy (scoii_scan_alloc (scan, bytes), object->allowed, bytes);
+    }
+  scoii_scan_charge (scan, 64);
+  return object;
+}
+
+ScoiiObject *
+scoii_scan_get_object (ScoiiScan *scan, const char *name)
+{
+  return get_object (scan, name, scoii_name_hash (name));
+}
+
+ScoiiObject *
+scoii_scan_get_numbered (const ScoiiScan *scan, guint32 number)
+{
+  return scan->state->objects.data[number - scan->state->first_number];
+}
+
+guint32
+scoii_scan_get_index (const ScoiiScan *scan, const ScoiiObject *object)
+{
+  return object->number - scan->state->first_number;
+}
+
+guint32
+scoii_scan_count_objects (const ScoiiScan *scan)
+{
+  return scan->state->first_number + (guint32)scan->state->objects.n;
+}
+
+/* Whether the scan's partition has no name from @first to @last, which is NULL for no end. */
+static gboolean
+is_outside_partition (const ScoiiScanState *state, const char *first, const char *last)
+{
+  return state->from_name
+         && ((last && strcmp (last, state->from_name) < 0)
+             || (state->to_name && strcmp (first, state->to_name) >= 0));
+}
+
+/* Whether the partition needs nothing from the page of a roster that has the object @number. */
+static gboolean
+skips_page (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  const gsize at = number / SCOII_ROSTER_PAGE;
+  const ScoiiManifest *manifest;
+  ScoiiSourcePage *page;
+
+  if (G_LIKELY (!scan->state->from_name) || source->tail)
+    return FALSE;
+  page = scoii_scan_get_page (scan, source, number);
+  if (!page->outside_partition && !page->roster
+      && (manifest = scoii_scan_get_manifest (scan, source)))
+    page->outside_partition
+        = is_outside_partition (scan->state, manifest->pages.data[at],
+                                at + 1 < manifest->pages.n ? manifest->pages.data[at + 1] : NULL);
+  return page->outside_partition;
+}
+
+static gboolean
+is_erased (const ScoiiScan *scan, const ScoiiSource *source, const char *name)
+{
+  const guint64 *slot = source->masked ? g_hash_table_lookup (scan->view->masks, name) : NULL;
+
+  return slot && source->state->basis < *slot;
+}
+
+gboolean
+scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number, ScoiiPiece *piece,
+                      const char **name)
+{
+  *name = "";
+  if (skips_page (scan, source, number))
+    return FALSE;
+  if (source->tail)
+    {
+      ScoiiTailObject object = scoii_tail_get_object (source->tail, number);
+
+      if (!object.in_order)
+        {
+          const ScoiiTailOrder *order = scoii_scan_get_order (scan, source, number);
+
+          object.oldest = order->indexes[0];
+          object.newest = order->indexes[order->n_fixes - 1];
+        }
+      *piece = (ScoiiPiece){ source, NULL, number,
+                             scoii_tail_get_fix (source->tail, object.oldest)->time,
+                             scoii_tail_get_fix (source->tail, object.newest)->time };
+      *name = object.name;
+    }
+  else
+    {
+      const ScoiiRoster *roster = scoii_scan_get_roster (scan, source, number / SCOII_ROSTER_PAGE);
+      const ScoiiEntry *entry;
+
+      if (!roster)
+        return FALSE;
+      entry = &roster->entries[number % SCOII_ROSTER_PAGE];
+      *piece = (ScoiiPiece){ source, entry, number, entry->first, entry->last };
+      *name = entry->name;
+    }
+  return !is_erased (scan, source, *name) && !is_outside_partition (scan->state, *name, *name);
+}
+
+/* Returns: the only page of the roster that could have @name. */
+static guint32
+find_page (const ScoiiManifest *manifest, const char *name)
+{
+  return (guint32)SCOII_SEARCH (manifest->pages.n - 1, i,
+                                strcmp (manifest->pages.data[i + 1], name) <= 0);
+}
+
+static guint32
+find_number (ScoiiScan *scan, ScoiiSource *source, const ScoiiObject *object)
+{
+  const ScoiiManifest *manifest;
+  const ScoiiRoster *roster;
+  const ScoiiEntry *entry;
+  guint32 page;
+
+  if (source->tail)
+    return scoii_tail_find_object (source->tail, object->name, object->hash);
+  if (!(manifest = scoii_scan_get_manifest (scan, source)))
+    return SCOII_NO_NAME;
+  page = find_page (manifest, object->name);
+  if (!(roster = scoii_scan_get_roster (scan, source, page))
+      || !(entry = scoii_roster_find (roster, object->name, object->hash)))
+    return SCOII_NO_NAME;
+  return page * SCOII_ROSTER_PAGE + (guint32)(entry - roster->entries);
+}
+
+gboolean
+scoii_scan_find_piece (ScoiiScan *scan, ScoiiSource *source, const ScoiiObject *object,
+                       ScoiiPiece *piece)
+{
+  const char *name;
+  guint32 number;
+
+  if (object->home.source == source)
+    {
+      *piece = object->home;
+      return TRUE;
+    }
+  number = find_number (scan, source, object);
+  return number != SCOII_NO_NAME && scoii_scan_get_piece (scan, source, number, piece, &name);
+}
+
+/* A fix can be stored twice only where two pieces overlap, or in a tail that has repeats. */
+static ScoiiWindow
+find_repeats (ScoiiScan *scan, const ScoiiObject *object, const ScoiiPiece *own)
+{
+  ScoiiWindow span = { own->first, own->last + 1 }, repeats = SCOII_NO_TIME;
+  ScoiiSource *source = own->source;
+  ScoiiPiece other;
+
+  if (source->tail && !scoii_tail_get_object (source->tail, own->number).in_order
+      && scoii_scan_get_order (scan, source, own->number)->had_repeats)
+    return span;
+  for (source = scan->sources; source < scan->sources + scan->n_sources; source++)
+    if (source != own->source && scoii_window_meets (span, source->first, source->last)
+        && scoii_scan_find_piece (scan, source, object, &other)
+        && scoii_window_meets (span, other.first, other.last))
+      repeats = scoii_window_add (repeats, other.first, other.last);
+  return repeats;
+}
+
+static ScoiiMember *
+make_member (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  ScoiiMember *member;
+  ScoiiObject *object;
+  ScoiiPiece piece;
+  const char *name;
+
+  if (!scoii_scan_get_piece (scan, source, number, &piece, &name))
+    return &hidden;
+  object = get_object (scan, name, piece.entry ? piece.entry->hash : scoii_name_hash (name));
+  if (!object->n_allowed)
+    return &hidden;
+  object->home = piece;
+  member = scoii_scan_alloc (scan, sizeof *member);
+  *member = (ScoiiMember){ object, scan->state->n_members++, find_repeats (scan, object, &piece) };
+  return member;
+}
+
+ScoiiMember *
+scoii_scan_get_member (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  ScoiiSourcePage *page = scoii_scan_get_page (scan, source, number);
+  ScoiiMember **member;
+
+  if (G_UNLIKELY (!page->members) && skips_page (scan, source, number))
+    return NULL;
+  if (G_UNLIKELY (!page->members))
+    page->members
+        = scoii_scan_alloc (scan, MIN (source->n_objects, SCOII_ROSTER_PAGE) * sizeof *member);
+  member = &page->members[number % SCOII_ROSTER_PAGE];
+  if (G_UNLIKELY (!*member))
+    *member = scan->error ? &hidden : make_member (scan, source, number);
+  return *member == &hidden ? NULL : *member;
+}
+
+/* A source's objects by name. A segment numbers them so, and a tail's are sorted here. */
+typedef struct
+{
+  ScoiiSource *source;
+  ScoiiKeyed *sorted;
+  guint32 at, end;
+  ScoiiPiece piece;
+  const char *name; /* of the object at @at, or NULL at the end */
+} NameCursor;
+
+static void
+start_cursor (ScoiiScan *scan, NameCursor *cursor, const char *start)
+{
+  ScoiiSource *source = cursor->source;
+  const ScoiiManifest *manifest;
+  g_autofree const char **names = NULL;
+
+  if (source->segment)
+    {
+      if (!(manifest = scoii_scan_get_manifest (scan, source)))
+        return;
+      cursor->at = find_page (manifest, start) * SCOII_ROSTER_PAGE;
+      cursor->end = source->n_objects;
+      return;
+    }
+  names = g_new (const char *, source->n_objects);
+  cursor->sorted = g_new (ScoiiKeyed, source->n_objects);
+  for (guint32 i = 0; i < source->n_objects; i++)
+    if (strcmp (names[i] = scoii_tail_get_name (source->tail, i), start) >= 0)
+      cursor->sorted[cursor->end++].value = i;
+  scoii_sort_by_name (cursor->sorted, cursor->end, names);
+}
+
+/* Moves on, if need be, to an object that is wanted. */
+static void
+skip_unwanted (ScoiiScan *scan, NameCursor *cursor, ScoiiWindow window, const char *start)
+{
+  for (; cursor->at < cursor->end && !scan->error; cursor->at++)
+    if (scoii_scan_get_piece (scan, cursor->source,
+                              cursor->sorted ? (guint32)cursor->sorted[cursor->at].value
+                                             : cursor->at,
+                              &cursor->piece, &cursor->name)
+        && scoii_window_meets (window, cursor->piece.first, cursor->piece.last)
+        && strcmp (cursor->name, start) >= 0)
+      return;
+  cursor->name = NULL;
+}
+
+void
+scoii_scan_each_object (ScoiiScan *scan, ScoiiWindow window, const char *start,
+                        ScoiiObjectFunc visit, gpointer user_data)
+{
+  g_autofree NameCursor *cursors = g_new0 (NameCursor, scan->n_sources + 1);
+  NameCursor *end = cursors;
+
+  start = start ? start : "";
+  for (ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
+    if (scoii_window_meets (window, source->first, source->last))
+      {
+        end->source = source;
+        start_cursor (scan, end, start);
+        skip_unwanted (scan, end++, window, start);
+      }
+  for (guint count = 1; scoii_scan_continues (scan); count++)
+    {
+      gboolean release = scan->state->background && count % (16 * SCOII_ROSTER_PAGE) == 0;
+      const NameCursor *least = NULL;
+      ScoiiObject object;
+
+      if (release)
+        scoii_scan_release_rosters (scan);
+      for (NameCursor *cursor = cursors; cursor < end; cursor++)
+        {
+          if (release)
+            skip_unwanted (scan, cursor, window, start);
+          if (cursor->name && (!least || strcmp (cursor->name, least->name) < 0))
+            least = cursor;
+        }
+      if (!least)
+        break;
+      scoii_object_init (scan, &object, least->name, scoii_name_hash (least->name));
+      object.home = least->piece;
+      if (object.n_allowed && !visit (&object, user_data))
+        break;
+      for (NameCursor *cursor = (NameCursor *)least; cursor < end; cursor++)
+        if (cursor->name && strcmp (cursor->name, object.name) == 0)
+          {
+            cursor->at++;
+            skip_unwanted (scan, cursor, window, "");
+          }
+    }
+  for (NameCursor *cursor = cursors; cursor < end; cursor++)
+    g_free (cursor->sorted);
+}

@@ -1,0 +1,59 @@
+/* scan-private.h: what the files that make up a scan share. */
+#pragma once
+
+#include "index/format/roster.h"
+#include "index/read/scan.h"
+
+/* What a scan remembers of SCOII_ROSTER_PAGE objects of a source. */
+typedef struct
+{
+  const ScoiiRoster *roster;
+  struct ScoiiMember **members;
+  struct ScoiiTailOrder *orders;
+  gboolean outside_partition;
+} ScoiiSourcePage;
+
+typedef struct ScoiiSourceState
+{
+  guint64 basis;
+  const ScoiiManifest *manifest;
+  ScoiiSourcePage *pages;
+  guint32 *floors, n_floors;
+  gsize n_walked; /* fixes of a tail reached by their links */
+  struct
+  {
+    const ScoiiBlock *recent;
+    guint32 next_miss, ahead;
+  } kinds[SCOII_N_KINDS];
+} ScoiiSourceState;
+
+typedef struct ScoiiScanState
+{
+  const ScoiiCancel *cancel;
+  guint polls;
+  gboolean background;
+  gsize used, taken; /* of the allowance */
+  GPtrArray *chunks;
+  guint8 *spare;
+  gsize n_spare;
+
+  ScoiiNames *floors, *names;
+  ScoiiLocator *locator;
+  SCOII_VECTOR (struct ScoiiObject *) objects;
+  guint32 n_members;
+  ScoiiWindow kept; /* from the horizon on */
+  GArray *windows;
+
+  /* In a partition: the names that it sees, with NULL for no end, and its first object's number. */
+  const char *from_name, *to_name;
+  guint32 first_number;
+} ScoiiScanState;
+
+/* A scan that passes over everything once, for background work. It is not charged for memory, and
+ * must not ask for members: it lets go of rosters as it goes. */
+ScoiiScan *scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel);
+/* For a background scan. Pieces found before are no longer valid. */
+void scoii_scan_release_rosters (ScoiiScan *scan);
+
+/* Returns: what is remembered of the page that has the object @number. */
+ScoiiSourcePage *scoii_scan_get_page (ScoiiScan *scan, ScoiiSource *source, guint32 number);

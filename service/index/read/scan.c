@@ -1,0 +1,236 @@
+#include "index/read/scan-private.h"
+
+#define CHUNK_BYTES (64 << 10)
+#define ALLOWANCE_STEP (256 << 10)
+
+static int
+compare_sources (gconstpointer left, gconstpointer right)
+{
+  const ScoiiSource *a = left, *b = right;
+
+  return (a->first > b->first) - (a->first < b->first);
+}
+
+static void
+add_source (ScoiiScan *scan, ScoiiSource source, guint64 basis, guint64 revision,
+            guint64 latest_mask)
+{
+  if (!source.n_objects || source.last < scan->view->horizon)
+    return;
+  source.stale = revision != scan->view->revision;
+  source.masked = basis < latest_mask;
+  source.state = scoii_scan_alloc (scan, sizeof *source.state);
+  source.state->basis = basis;
+  scan->sources[scan->n_sources++] = source;
+}
+
+static guint64
+find_latest_mask (const ScoiiView *view)
+{
+  GHashTableIter masks;
+  gpointer slot;
+  guint64 latest = 0;
+
+  if (!view->masks)
+    return 0;
+  g_hash_table_iter_init (&masks, view->masks);
+  while (g_hash_table_iter_next (&masks, NULL, &slot))
+    latest = MAX (latest, *(const guint64 *)slot);
+  return latest;
+}
+
+static ScoiiScan *
+make_scan (const ScoiiView *view, const ScoiiCancel *cancel, gboolean background)
+{
+  ScoiiScan *scan = g_new0 (ScoiiScan, 1);
+  guint64 latest_mask = find_latest_mask (view);
+
+  scan->view = view;
+  scan->state = g_new (ScoiiScanState, 1);
+  *scan->state = (ScoiiScanState){
+    .cancel = cancel,
+    .background = background,
+    .chunks = g_ptr_array_new_with_free_func (g_free),
+    .floors = scoii_names_new (),
+    .names = scoii_names_new (),
+    .kept = { view->horizon, SCOII_TIME_MAX },
+    .windows = g_array_new (FALSE, FALSE, sizeof (ScoiiWindow)),
+  };
+  scan->sources
+      = scoii_scan_alloc (scan, (view->n_segments + view->n_tails) * sizeof (ScoiiSource));
+  for (gsize i = 0; i < view->n_segments; i++)
+    {
+      const ScoiiSegmentInfo *info = &view->segments[i];
+      ScoiiSource source = {
+        .segment = info, .first = info->first, .last = info->last, .n_objects = info->n_objects
+      };
+
+      add_source (scan, source, info->basis, info->revision, latest_mask);
+    }
+  for (gsize i = 0; i < view->n_tails; i++)
+    {
+      const ScoiiTailPart *part = &view->tails[i];
+      ScoiiSource source = {
+        .tail = part, .first = part->first, .last = part->last, .n_objects = part->n_objects
+      };
+
+      add_source (scan, source, part->basis, part->revision, latest_mask);
+    }
+  qsort (scan->sources, scan->n_sources, sizeof (ScoiiSource), compare_sources);
+  return scan;
+}
+
+ScoiiScan *
+scoii_scan_new (const ScoiiView *view, const ScoiiCancel *cancel)
+{
+  return make_scan (view, cancel, FALSE);
+}
+
+ScoiiScan *
+scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel)
+{
+  return make_scan (view, cancel, TRUE);
+}
+
+void
+scoii_scan_release_rosters (ScoiiScan *scan)
+{
+  for (ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
+    for (gsize i = 0; source->state->pages && i * SCOII_ROSTER_PAGE < source->n_objects; i++)
+      g_clear_pointer (&source->state->pages[i].roster, scoii_block_unref);
+}
+
+void
+scoii_scan_free (ScoiiScan *scan)
+{
+  ScoiiScanState *state;
+
+  if (!scan)
+    return;
+  state = scan->state;
+  scoii_scan_release_rosters (scan);
+  for (ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
+    {
+      scoii_block_unref (source->state->manifest);
+      for (ScoiiKind kind = 0; kind < SCOII_N_KINDS; kind++)
+        scoii_block_unref (source->state->kinds[kind].recent);
+    }
+  if (state->taken)
+    scoii_cache_return_work (scan->view->cache, state->taken);
+  g_clear_pointer (&state->locator, scoii_locator_free);
+  scoii_names_free (state->floors);
+  scoii_names_free (state->names);
+  g_array_unref (state->windows);
+  g_ptr_array_unref (state->chunks);
+  g_free (state->objects.data);
+  g_free (state);
+  g_clear_error (&scan->error);
+  g_free (scan);
+}
+
+gboolean
+scoii_scan_continues (ScoiiScan *scan)
+{
+  /* Reading the clock costs as much as a short track does. */
+  return !scan->error
+         && (scan->state->polls++ % 16 || scoii_cancel_check (scan->state->cancel, &scan->error));
+}
+
+gboolean
+scoii_scan_finish (ScoiiScan *scan, GError **error)
+{
+  if (scan->error)
+    g_propagate_error (error, g_error_copy (scan->error));
+  return !scan->error;
+}
+
+gboolean
+scoii_scan_charge (ScoiiScan *scan, gsize bytes)
+{
+  ScoiiScanState *state = scan->state;
+
+  /* The first step is free, so that a small query is never refused for another's sake. */
+  state->used += bytes;
+  if (state->used > state->taken + ALLOWANCE_STEP && !state->background && !scan->error)
+    {
+      if (scoii_cache_take_work (scan->view->cache, state->used - state->taken))
+        state->taken = state->used;
+      else
+        scoii_fail (&scan->error, SCOII_ERROR_EXHAUSTED,
+                    "the query needs more memory than the server has free for queries: ask for a "
+                    "shorter window or fewer cells, or try again later");
+    }
+  return !scan->error;
+}
+
+gboolean
+scoii_scan_charge_up_to (ScoiiScan *scan, gsize bytes, gsize *charged)
+{
+  gsize more = bytes - MIN (bytes, *charged);
+
+  *charged += more;
+  return scoii_scan_charge (scan, more);
+}
+
+static gpointer
+add_chunk (ScoiiScan *scan, gpointer chunk, gsize bytes)
+{
+  scoii_scan_charge (scan, bytes);
+  g_ptr_array_add (scan->state->chunks, chunk);
+  return chunk;
+}
+
+gpointer
+scoii_scan_alloc (ScoiiScan *scan, gsize bytes)
+{
+  ScoiiScanState *state = scan->state;
+
+  bytes = (MAX (bytes, 1) + 7) / 8 * 8;
+  if (bytes > CHUNK_BYTES / 4)
+    return add_chunk (scan, g_malloc0 (bytes), bytes);
+  if (bytes > state->n_spare)
+    {
+      state->spare = add_chunk (scan, g_malloc (CHUNK_BYTES), CHUNK_BYTES);
+      state->n_spare = CHUNK_BYTES;
+    }
+  state->spare += bytes;
+  state->n_spare -= bytes;
+  return memset (state->spare - bytes, 0, bytes);
+}
+
+ScoiiSourcePage *
+scoii_scan_get_page (ScoiiScan *scan, ScoiiSource *source, guint32 number)
+{
+  if (!source->state->pages)
+    source->state->pages = scoii_scan_alloc (scan, (source->n_objects / SCOII_ROSTER_PAGE + 1)
+                                                       * sizeof (ScoiiSourcePage));
+  return &source->state->pages[number / SCOII_ROSTER_PAGE];
+}
+
+const char *
+scoii_scan_get_floor_name (const ScoiiScan *scan, guint32 floor)
+{
+  return scoii_names_get (scan->state->floors, floor);
+}
+
+const ScoiiLocator *
+scoii_scan_get_locator (ScoiiScan *scan)
+{
+  ScoiiScanState *state = scan->state;
+
+  if (!state->locator)
+    state->locator = scoii_locator_new (scan->view->atlas);
+  for (guint32 floor = scoii_locator_get_n_floors (state->locator);
+       floor < scoii_names_count (state->floors); floor++)
+    scoii_locator_add_floor (state->locator, scoii_names_get (state->floors, floor));
+  return state->locator;
+}
+
+int
+scoii_scan_compare_fixes (const ScoiiScan *scan, const ScoiiFix *a, const ScoiiFix *b)
+{
+  if (a->time != b->time)
+    return a->time < b->time ? -1 : 1;
+  return scoii_fix_compare (a, scoii_scan_get_floor_name (scan, a->floor), b,
+                            scoii_scan_get_floor_name (scan, b->floor));
+}

@@ -1,0 +1,72 @@
+/* scan.h: one thread's reading of a view: its sources, their blocks, and what it has cost.
+ *
+ * The first failure sticks. After it every function finds nothing, so loops end by themselves and
+ * the caller checks once, with scoii_scan_finish. What a scan returns lives as long as it does,
+ * except for blocks. */
+#pragma once
+
+#include "index/format/manifest.h"
+#include "index/format/tracks.h"
+#include "index/read/view.h"
+#include "model/names.h"
+#include "plan/locator.h"
+
+/* A segment or a tail. It numbers its objects and floors in its own way. */
+typedef struct
+{
+  const ScoiiSegmentInfo *segment; /* one of these two is NULL */
+  const ScoiiTailPart *tail;
+  gint64 first, last;
+  guint32 n_objects;
+  gboolean stale;  /* another atlas located it, so its cells mean nothing */
+  gboolean masked; /* some of its objects may be erased */
+  struct ScoiiSourceState *state;
+} ScoiiSource;
+
+typedef struct
+{
+  guint32 segments;
+  guint64 ranges, blocks, bytes, blocks_fetched, fixes_read, fixes_returned, stops_read;
+} ScoiiScanStats;
+
+/* Appends to @windows (of ScoiiWindow), in order and apart, when the fixes of @object count. */
+typedef void (*ScoiiAllowFunc) (const char *object, GArray *windows, gpointer user_data);
+
+typedef struct
+{
+  const ScoiiView *view;
+  ScoiiSource *sources; /* by first */
+  gsize n_sources;
+  ScoiiScanStats stats;
+  ScoiiAllowFunc allow; /* may be set before any object is looked at */
+  gpointer allow_data;
+  GError *error;
+  struct ScoiiScanState *state;
+} ScoiiScan;
+
+ScoiiScan *scoii_scan_new (const ScoiiView *view, const ScoiiCancel *cancel);
+void scoii_scan_free (ScoiiScan *scan);
+
+/* Looks for cancellation too; call it every few thousand fixes. Returns: whether to go on. */
+gboolean scoii_scan_continues (ScoiiScan *scan);
+gboolean scoii_scan_finish (ScoiiScan *scan, GError **error);
+
+/* Counts @bytes more against the memory that queries share, and fails the scan if there is none. */
+gboolean scoii_scan_charge (ScoiiScan *scan, gsize bytes);
+/* Charges for the growth of a vector. *@charged starts at 0. */
+#define scoii_scan_charge_vector(scan, vector, charged)                                            \
+  scoii_scan_charge_up_to ((scan), scoii_vector_bytes (vector), (charged))
+gboolean scoii_scan_charge_up_to (ScoiiScan *scan, gsize bytes, gsize *charged);
+
+/* Returns: zeroed memory, charged for, that is freed with the scan. */
+gpointer scoii_scan_alloc (ScoiiScan *scan, gsize bytes);
+
+const char *scoii_scan_get_floor_name (const ScoiiScan *scan, guint32 floor);
+
+/* Returns: a locator for the view's atlas that knows the scan's floors so far. */
+const ScoiiLocator *scoii_scan_get_locator (ScoiiScan *scan);
+
+/* scoii_fix_compare, for fixes that have the scan's floors. */
+int scoii_scan_compare_fixes (const ScoiiScan *scan, const ScoiiFix *a, const ScoiiFix *b);
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiScan, scoii_scan_free)

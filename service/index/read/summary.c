@@ -1,0 +1,133 @@
+#include "index/read/summary.h"
+
+#include "index/read/cursor.h"
+#include "index/read/fetch.h"
+#include "index/read/scan-private.h"
+#include "model/geo.h"
+#include "model/sort.h"
+
+#define TAIL_SAMPLES 255
+
+/* Returns: @extent, widened to the fixes of @source that are not gone. */
+static ScoiiWindow
+add_survivors (ScoiiScan *scan, ScoiiSource *source, ScoiiWindow extent)
+{
+  const gint64 horizon = scan->view->horizon;
+
+  for (guint32 number = 0; number < source->n_objects && !scan->error; number++)
+    {
+      ScoiiObject object = { .n_allowed = 1, .allowed = &scan->state->kept };
+      ScoiiFix first;
+
+      if (extent.from <= MAX (source->first, horizon) && extent.to > source->last)
+        break;
+      if (!scoii_scan_get_piece (scan, source, number, &object.home, &object.name)
+          || object.home.last < horizon)
+        continue;
+      first.time = object.home.first;
+      object.hash = scoii_name_hash (object.name);
+      if (first.time < horizon
+          && !scoii_object_find_first (scan, &object, (ScoiiWindow){ horizon, extent.from },
+                                       &first))
+        first.time = object.home.last;
+      extent = scoii_window_add (extent, first.time, object.home.last);
+    }
+  return extent;
+}
+
+ScoiiWindow
+scoii_scan_get_extent (ScoiiScan *scan)
+{
+  ScoiiSource *end = scan->sources + scan->n_sources;
+  ScoiiWindow extent = SCOII_NO_TIME;
+
+  for (ScoiiSource *source = scan->sources; source < end; source++)
+    if (!source->masked && source->first >= scan->view->horizon)
+      extent = scoii_window_add (extent, source->first, source->last);
+  for (ScoiiSource *source = scan->sources; source < end; source++)
+    extent = add_survivors (scan, source, extent);
+  return extent;
+}
+
+static gint64
+sample_interval (const ScoiiTailPart *part)
+{
+  gint64 intervals[TAIL_SAMPLES];
+  gsize n = 0;
+
+  for (guint32 i = 0; i < part->n_fixes; i += part->n_fixes / TAIL_SAMPLES + 1)
+    {
+      const ScoiiFix *fix = scoii_tail_get_fix (part, part->n_fixes - 1 - i);
+      const guint32 previous = scoii_tail_get_previous (part, part->n_fixes - 1 - i);
+
+      if (previous != SCOII_TAIL_END && *scoii_tail_get_name (part, fix->object))
+        intervals[n++] = ABS (fix->time - scoii_tail_get_fix (part, previous)->time);
+    }
+  scoii_sort_numbers (intervals, n);
+  return n ? scoii_percentile (intervals, n, 50) : 0;
+}
+
+gboolean
+scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiSummary *summary,
+                      GError **error)
+{
+  g_autoptr (ScoiiScan) scan = scoii_scan_new_background (view, cancel);
+  g_autofree ScoiiKeyed *intervals = g_new (ScoiiKeyed, scan->n_sources + 1);
+  guint64 weight = 0;
+
+  *summary = (ScoiiSummary){ .extent = scoii_scan_get_extent (scan), .box = SCOII_EMPTY_BOX };
+  for (gsize i = 0; i < view->n_segments; i++)
+    summary->bytes += view->segments[i].bytes;
+  for (gsize i = 0; i < scan->n_sources; i++)
+    {
+      const ScoiiSegmentInfo *segment = scan->sources[i].segment;
+      const ScoiiTailPart *tail = scan->sources[i].tail;
+      guint64 n_fixes = segment ? segment->n_fixes : tail->n_fixes;
+      gint64 interval = segment ? segment->interval : sample_interval (tail);
+
+      summary->box = scoii_box_union (summary->box, segment ? segment->box : tail->box);
+      summary->n_fixes += n_fixes;
+      summary->n_outside += segment ? segment->n_outside : tail->n_outside;
+      summary->n_tail_fixes += segment ? 0 : n_fixes;
+      intervals[i] = (ScoiiKeyed){ (guint64)interval, interval ? n_fixes : 0 };
+      weight += intervals[i].value;
+    }
+
+  /* The median of the sources' medians, by their sizes. */
+  scoii_sort_keyed (intervals, scan->n_sources);
+  for (guint64 i = 0, below = 0; below * 2 < weight; below += intervals[i++].value)
+    summary->interval = (gint64)intervals[i].key;
+  return scoii_scan_finish (scan, error);
+}
+
+gboolean
+scoii_view_holds_masked (const ScoiiView *view, guint64 segment, const ScoiiCancel *cancel,
+                         gboolean *holds, GError **error)
+{
+  ScoiiView bare = *view;
+  g_autoptr (ScoiiScan) scan = NULL;
+
+  bare.masks = NULL;
+  bare.horizon = SCOII_TIME_MIN;
+  scan = scoii_scan_new_background (&bare, cancel);
+  *holds = FALSE;
+  for (ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
+    {
+      GHashTableIter masks;
+      gpointer name, slot;
+
+      if (!view->masks || !source->segment || source->segment->id != segment)
+        continue;
+      g_hash_table_iter_init (&masks, view->masks);
+      while (!*holds && g_hash_table_iter_next (&masks, &name, &slot))
+        {
+          ScoiiObject object;
+          ScoiiPiece piece;
+
+          scoii_object_init (scan, &object, name, scoii_name_hash (name));
+          *holds = source->segment->basis < *(const guint64 *)slot
+                   && scoii_scan_find_piece (scan, source, &object, &piece);
+        }
+    }
+  return scoii_scan_finish (scan, error);
+}

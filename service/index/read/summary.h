@@ -1,0 +1,24 @@
+/* summary.h: what a view holds, as a whole. */
+#pragma once
+
+#include "index/read/scan.h"
+
+/* Returns: from the first fix that is not gone to 1 ms past the last, whatever the labels. If there
+ * is none, from >= to. */
+ScoiiWindow scoii_scan_get_extent (ScoiiScan *scan);
+
+typedef struct
+{
+  ScoiiWindow extent; /* exact; from >= to if there is no fix */
+  /* The rest count repeats until they are merged, and what is gone until it is rewritten. */
+  ScoiiBox box;
+  guint64 n_fixes, n_outside, n_tail_fixes, bytes;
+  gint64 interval; /* the usual time between an object's fixes, or 0 */
+} ScoiiSummary;
+
+gboolean scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel,
+                               ScoiiSummary *summary, GError **error);
+
+/* Sets *@holds to whether the segment has fixes that a mask hides, and so needs a rewrite. */
+gboolean scoii_view_holds_masked (const ScoiiView *view, guint64 segment, const ScoiiCancel *cancel,
+                                  gboolean *holds, GError **error);

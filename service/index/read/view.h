@@ -1,0 +1,31 @@
+/* view.h: a site's fixes as of one journal slot. A view only points at things: whoever
+ * made it keeps them alive and unchanged. */
+#pragma once
+
+#include "index/read/cache.h"
+#include "index/read/tail.h"
+#include "plan/atlas.h"
+
+typedef struct
+{
+  ScoiiStore *store;
+  ScoiiCache *cache;
+  guint32 site; /* its number, which is never used again */
+  guint64 slot;
+
+  /* Segments and tails of another revision are located again as they are read. */
+  const ScoiiAtlas *atlas;
+  guint64 revision;
+  /* Segments made with another max_gap or jitter have their stops made again as they are read. */
+  ScoiiSettings settings;
+
+  gint64 horizon; /* earlier fixes are gone; SCOII_TIME_MIN without retention */
+  /* NULL, or from an object's name to a guint64 slot: it is gone from every segment and tail whose
+   * basis is below that. */
+  GHashTable *masks;
+
+  const ScoiiSegmentInfo *segments;
+  gsize n_segments;
+  const ScoiiTailPart *tails; /* oldest first */
+  gsize n_tails;
+} ScoiiView;

@@ -1,0 +1,219 @@
+#include "index/write/blocks.h"
+
+#include "index/write/ibst.h"
+#include "model/geo.h"
+#include "model/sort.h"
+
+#define PUT_BYTES (4 << 20)
+#define MANIFEST_ROW_BYTES (512 << 10)
+/* Rows by cell are cut by time into slabs of this many blocks, and each slab by cell. */
+#define SLAB_BLOCKS 32
+
+static void
+put_rows (ScoiiSegmentWriter *writer)
+{
+  ScoiiStore *store = writer->view->store;
+
+  if (!*writer->error && writer->rows.n)
+    store->ops->put (store, writer->rows.data, writer->rows.n, writer->cancel, writer->error);
+  for (gsize i = 0; i < writer->rows.n; i++)
+    g_bytes_unref (writer->rows.data[i].value);
+  writer->rows.n = writer->row_bytes = 0;
+}
+
+/* Takes @payload. */
+static void
+add_row (ScoiiSegmentWriter *writer, ScoiiKind kind, gsize number, GByteArray *payload)
+{
+  ScoiiRow *row = scoii_vector_push (&writer->rows);
+
+  row->key = scoii_segment_key (writer->view->site, writer->info->id, kind, (guint32)number);
+  row->value = scoii_row_seal (&row->key, payload);
+  writer->info->bytes += row->key.size + g_bytes_get_size (row->value);
+  writer->row_bytes += g_bytes_get_size (row->value);
+  if (writer->row_bytes >= PUT_BYTES)
+    put_rows (writer);
+}
+
+static void
+add_block (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, GByteArray *payload)
+{
+  ScoiiDirectory *directory = &writer->manifest->directories[kind];
+
+  add_row (writer, kind, directory->n, payload);
+  *scoii_vector_push (directory) = extent;
+}
+
+static void
+add_fixes (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, const ScoiiFix *fixes)
+{
+  GByteArray *payload = g_byte_array_sized_new (extent.count * 14);
+
+  scoii_tracks_encode (fixes, extent.count, payload);
+  add_block (writer, kind, extent, payload);
+}
+
+static void
+add_spans (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, const ScoiiSpan *spans)
+{
+  GByteArray *payload = g_byte_array_sized_new (extent.count * 16);
+
+  scoii_spans_encode (spans, extent.count, kind, payload);
+  add_block (writer, kind, extent, payload);
+}
+
+void
+scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n)
+{
+  if (n)
+    add_fixes (writer, SCOII_KIND_OBJECT,
+               (ScoiiExtent){ fixes->object, fixes[n - 1].object, fixes->time, fixes[n - 1].time,
+                              .count = (guint32)n },
+               fixes);
+}
+
+void
+scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n)
+{
+  if (n)
+    add_spans (writer, SCOII_KIND_OBJECT_STOPS,
+               (ScoiiExtent){ stops->object, stops[n - 1].object, stops->first, stops[n - 1].last,
+                              .count = (guint32)n },
+               stops);
+}
+
+void
+scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize n)
+{
+  ScoiiManifest *manifest = writer->manifest;
+  GByteArray *payload;
+
+  if (!n)
+    return;
+  payload = g_byte_array_new ();
+  scoii_roster_encode (entries, n, payload);
+  add_row (writer, SCOII_KIND_ROSTER, manifest->pages.n, payload);
+  *scoii_vector_push (&manifest->pages) = g_string_chunk_insert (manifest->text, entries->name);
+}
+
+static void
+add_box (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, const guint32 *indexes, gsize n,
+         ScoiiFix *block)
+{
+  ScoiiExtent extent
+      = { G_MAXUINT32, 0, SCOII_TIME_MAX, SCOII_TIME_MIN, SCOII_EMPTY_BOX, 0, (guint32)n };
+
+  for (gsize i = 0; i < n; i++)
+    {
+      ScoiiFix fix = fixes[indexes[i]];
+
+      fix.cell = SCOII_OUTSIDE;
+      block[i] = fix;
+      extent.low = MIN (extent.low, fix.floor);
+      extent.high = MAX (extent.high, fix.floor);
+      extent.first = MIN (extent.first, fix.time);
+      extent.last = MAX (extent.last, fix.time);
+      scoii_box_add (&extent.box, fix.x, fix.y);
+    }
+  writer->info->box = scoii_box_union (writer->info->box, extent.box);
+  add_fixes (writer, SCOII_KIND_SPACE, extent, block);
+}
+
+void
+scoii_write_space (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes)
+{
+  g_autofree guint32 *boxes = g_new (guint32, n_fixes);
+  guint32 n_boxes = scoii_ibst_assign (fixes, n_fixes, SCOII_BLOCK_FIXES, boxes);
+  g_autofree guint32 *ends = g_new0 (guint32, n_boxes + 1);
+  g_autofree guint32 *indexes = g_new (guint32, n_fixes);
+  g_autofree ScoiiFix *block = g_new (ScoiiFix, SCOII_BLOCK_MAX_FIXES);
+
+  for (gsize i = 0; i < n_fixes; i++)
+    ends[boxes[i] + 1]++;
+  for (guint32 box = 1; box < n_boxes; box++)
+    ends[box] += ends[box - 1];
+  for (gsize i = 0; i < n_fixes; i++)
+    indexes[ends[boxes[i]]++] = (guint32)i;
+
+  for (gsize box = 0, done = 0, n; box < n_boxes && !*writer->error; box++)
+    for (; done < ends[box]; done += n)
+      {
+        n = ends[box] - done > SCOII_BLOCK_MAX_FIXES ? SCOII_BLOCK_FIXES : ends[box] - done;
+        add_box (writer, fixes, indexes + done, n, block);
+      }
+}
+
+/* Stops are kept apart by length: a count of visits skips the short ones, and a tag that lies still
+ * for months does not stretch the times of every block. */
+static guint64
+class_of (const ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *span)
+{
+  gint64 length = span->last - span->first;
+
+  if (kind == SCOII_KIND_CELL)
+    return 0;
+  return (guint64)(length >= writer->view->settings.min_dwell) + (length >= SCOII_DAY / 6)
+         + (length >= SCOII_DAY * 4);
+}
+
+static void
+write_slab (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans, ScoiiKeyed *items,
+            gsize n_items)
+{
+  g_autofree ScoiiSpan *block = g_new (ScoiiSpan, SCOII_BLOCK_SPANS);
+
+  for (gsize i = 0; i < n_items; i++)
+    items[i].key = spans[items[i].value].cell;
+  scoii_sort_keyed (items, n_items);
+  for (gsize start = 0; start < n_items; start += SCOII_BLOCK_SPANS)
+    {
+      guint32 n = (guint32)MIN (SCOII_BLOCK_SPANS, n_items - start);
+      ScoiiExtent extent = { (guint32)items[start].key, (guint32)items[start + n - 1].key,
+                             SCOII_TIME_MAX, SCOII_TIME_MIN, .count = n };
+
+      for (gsize i = 0; i < n; i++)
+        {
+          block[i] = spans[items[start + i].value];
+          extent.first = MIN (extent.first, block[i].first);
+          extent.last = MAX (extent.last, block[i].last);
+          extent.longest = MAX (extent.longest, block[i].last - block[i].first);
+        }
+      add_spans (writer, kind, extent, block);
+    }
+}
+
+void
+scoii_write_by_cell (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans, gsize n)
+{
+  g_autofree ScoiiKeyed *items = g_new (ScoiiKeyed, n);
+
+  for (gsize i = 0; i < n; i++)
+    items[i] = (ScoiiKeyed){
+      class_of (writer, kind, &spans[i]) << 62 | (guint64)(spans[i].first - SCOII_TIME_MIN),
+      i,
+    };
+  scoii_sort_keyed (items, n);
+  for (gsize start = 0, end = 0; start < n; start = end)
+    {
+      while (end < n && end - start < SLAB_BLOCKS * SCOII_BLOCK_SPANS
+             && items[end].key >> 62 == items[start].key >> 62)
+        end++;
+      write_slab (writer, kind, spans, items + start, end - start);
+    }
+}
+
+void
+scoii_write_end (ScoiiSegmentWriter *writer)
+{
+  g_autoptr (GByteArray) bytes = g_byte_array_new ();
+
+  if (writer->info->n_fixes)
+    scoii_manifest_encode (writer->manifest, bytes);
+  for (guint start = 0; start < bytes->len; start += MANIFEST_ROW_BYTES)
+    add_row (writer, SCOII_KIND_MANIFEST, writer->info->n_manifest_rows++,
+             g_byte_array_append (g_byte_array_new (), bytes->data + start,
+                                  MIN (MANIFEST_ROW_BYTES, bytes->len - start)));
+  put_rows (writer);
+  g_free (writer->rows.data);
+  scoii_manifest_free (writer->manifest);
+}

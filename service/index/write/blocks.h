@@ -1,0 +1,33 @@
+/* blocks.h: cuts what a build produces into blocks, and puts them in the store as one segment. */
+#pragma once
+
+#include "index/format/manifest.h"
+#include "index/format/roster.h"
+#include "index/format/spans.h"
+#include "index/read/view.h"
+
+typedef struct
+{
+  const ScoiiView *view;
+  const ScoiiCancel *cancel;
+  GError **error; /* once it is set, nothing more is written */
+  ScoiiSegmentInfo *info;
+  ScoiiManifest *manifest;
+  SCOII_VECTOR (ScoiiRow) rows; /* not yet put */
+  gsize row_bytes;
+} ScoiiSegmentWriter;
+
+/* Each of these writes one block. */
+void scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes);
+void scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n_stops);
+void scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize n_entries);
+
+/* Writes @fixes, which are by object and time, as blocks of the space kind. */
+void scoii_write_space (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes);
+
+/* Writes @spans, in any order, as blocks of a kind by cell. */
+void scoii_write_by_cell (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans,
+                          gsize n_spans);
+
+/* Writes the manifest, if there are fixes, and all that is waiting. Frees what the writer holds. */
+void scoii_write_end (ScoiiSegmentWriter *writer);

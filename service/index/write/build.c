@@ -1,0 +1,468 @@
+/* Folds, merges and rewrites. One pass by object makes every kind but space. The space kind is cut
+ * from slabs of time, which take a second pass unless all the fixes fit in one. */
+#include "index/write/build.h"
+
+#include "index/read/cursor.h"
+#include "index/read/scan-private.h"
+#include "index/write/blocks.h"
+#include "model/limits.h"
+#include "model/sort.h"
+
+#define SLAB_FIXES (1 << 20)
+#define SLAB_MAX_FIXES (15 << 17) /* a full tail, so that a fold takes one pass */
+#define TILED_SPANS (1 << 19)     /* rows by cell are sorted this many at a time */
+#define LONGEST_SPAN (SCOII_DAY / 6)
+
+typedef struct
+{
+  const char *name;
+  gint64 first, last;
+} Written;
+
+typedef struct
+{
+  ScoiiScan *scan, *others; /* of the inputs, and of the other segments */
+  ScoiiSegmentWriter writer;
+  ScoiiSegmentInfo *info;
+  SCOII_VECTOR (guint32) floors; /* by the scan's number: the segment's, plus one */
+
+  /* The object under way. */
+  const ScoiiObject *object;
+  guint32 number;
+  guint64 n_fixes;
+  ScoiiFix last;
+  ScoiiTimeline timeline;
+  guint32 stop_flags;
+
+  /* With one slab, every fix; otherwise those of the block under way. */
+  SCOII_VECTOR (ScoiiFix) fixes;
+  gsize block_start;
+  gboolean one_slab;
+
+  SCOII_VECTOR (ScoiiSpan) counts, stops;
+  gsize stops_written;
+  guint32 *open_counts; /* by cell: its row in @counts, plus one, if that is past @closed_counts */
+  gsize closed_counts;
+  gint64 counts_since;
+  gboolean counts_due;
+
+  SCOII_VECTOR (ScoiiEntry) entries;
+  GByteArray *carries;
+  GStringChunk *names;
+  SCOII_VECTOR (Written) written;
+  SCOII_VECTOR (gint64) times, intervals; /* samples */
+} SegmentBuild;
+
+static void
+write_stops (SegmentBuild *build)
+{
+  scoii_write_object_stops (&build->writer, build->stops.data + build->stops_written,
+                            build->stops.n - build->stops_written);
+  build->stops_written = build->stops.n;
+}
+
+static void
+tile_stops (SegmentBuild *build)
+{
+  scoii_write_by_cell (&build->writer, SCOII_KIND_CELL_STOPS, build->stops.data, build->stops.n);
+  build->stops.n = build->stops_written = 0;
+}
+
+static void
+add_stop (const ScoiiStop *stop, gpointer data)
+{
+  SegmentBuild *build = data;
+
+  *scoii_vector_push (&build->stops) = (ScoiiSpan){
+    stop->begin, stop->end, stop->cell, build->number, stop->ended | build->stop_flags,
+  };
+  if (build->stops.n % SCOII_BLOCK_SPANS == 0)
+    write_stops (build);
+  if (build->stops.n == TILED_SPANS)
+    tile_stops (build);
+}
+
+static void
+tile_counts (SegmentBuild *build)
+{
+  scoii_write_by_cell (&build->writer, SCOII_KIND_CELL, build->counts.data, build->counts.n);
+  build->counts.n = build->closed_counts = 0;
+  memset (build->open_counts, 0, (build->writer.manifest->n_cells + 1) * sizeof (guint32));
+}
+
+/* A row counts an object's fixes in a cell within one track, so cutting it means decoding just
+ * that. Fixes of one instant stay in one row, or a reader could not tell the rows apart by time. */
+static void
+count_fixes (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
+{
+  for (gsize i = 0, start; i < n;)
+    {
+      const guint32 cell = fixes[i].cell;
+      const gint64 time = fixes[i].time, before = i ? fixes[i - 1].time : build->last.time;
+      guint32 *open = &build->open_counts[cell];
+
+      if ((build->counts_due || time - build->counts_since > LONGEST_SPAN) && time != before)
+        {
+          if (build->counts.n >= TILED_SPANS)
+            tile_counts (build);
+          build->closed_counts = build->counts.n;
+          build->counts_since = time;
+          build->counts_due = FALSE;
+        }
+      for (start = i++; i < n && fixes[i].cell == cell; i++)
+        if (fixes[i].time - build->counts_since > LONGEST_SPAN)
+          break;
+      if (cell == SCOII_OUTSIDE)
+        {
+          build->info->n_outside += i - start;
+          continue;
+        }
+      if (*open <= build->closed_counts)
+        {
+          *scoii_vector_push (&build->counts) = (ScoiiSpan){ time, time, cell, build->number, 0 };
+          *open = (guint32)build->counts.n;
+        }
+      build->counts.data[*open - 1].last = fixes[i - 1].time;
+      build->counts.data[*open - 1].count += (guint32)(i - start);
+    }
+}
+
+static guint32
+add_floor (SegmentBuild *build, guint32 floor)
+{
+  ScoiiManifest *manifest = build->writer.manifest;
+
+  *scoii_vector_push (&manifest->floors) = scoii_scan_get_floor_name (build->scan, floor);
+  return *scoii_vector_at (&build->floors, floor) = (guint32)manifest->floors.n;
+}
+
+/* Appends @fixes to the build's, with the segment's numbers. */
+static void
+adopt (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
+{
+  ScoiiFix *out = scoii_vector_reserve (&build->fixes, n);
+
+  for (gsize i = 0; i < n; i++)
+    {
+      guint32 floor = fixes[i].floor < build->floors.n ? build->floors.data[fixes[i].floor] : 0;
+
+      out[i] = fixes[i];
+      out[i].floor = (G_LIKELY (floor) ? floor : add_floor (build, fixes[i].floor)) - 1;
+      out[i].object = build->number;
+    }
+  build->fixes.n += n;
+}
+
+static void
+write_fixes (SegmentBuild *build)
+{
+  scoii_write_object_fixes (&build->writer, build->fixes.data + build->block_start,
+                            build->fixes.n - build->block_start);
+  build->block_start = build->fixes.n = build->one_slab ? build->fixes.n : 0;
+}
+
+/* Takes up the timeline where the segment before left it. That may be a wrong guess, as when data
+ * comes late. A query compares the carries before it trusts the stops. */
+static void
+seed_timeline (SegmentBuild *build, ScoiiEntry *entry)
+{
+  ScoiiScan *others = build->others;
+  const ScoiiView *view = others->view;
+  ScoiiWindow before = { MAX (entry->first - view->settings.max_gap, view->horizon), entry->first };
+  ScoiiObject object;
+  ScoiiPiece piece;
+
+  scoii_timeline_restart (&build->timeline, entry->first);
+  scoii_object_init (others, &object, build->object->name, build->object->hash);
+  for (gsize i = others->n_sources; i-- > 0;)
+    {
+      ScoiiSource *source = &others->sources[i];
+
+      if (!scoii_window_meets (before, source->first, source->last)
+          || !scoii_scan_find_piece (others, source, &object, &piece)
+          || !scoii_window_holds (before, piece.last))
+        continue;
+      *scoii_vector_push (&build->intervals) = entry->first - piece.last;
+      if (scoii_piece_has_stops (&piece, view->settings)
+          && scoii_timeline_load (&build->timeline, piece.entry->carry_out.bytes,
+                                  piece.entry->carry_out.size, build->writer.manifest->n_cells))
+        {
+          entry->carry_in.size = piece.entry->carry_out.size;
+          g_byte_array_append (build->carries, piece.entry->carry_out.bytes,
+                               (guint)entry->carry_in.size);
+        }
+      else
+        scoii_timeline_restart (&build->timeline, entry->first);
+      return;
+    }
+}
+
+static void
+begin_object (SegmentBuild *build, const ScoiiFix *first)
+{
+  ScoiiEntry *entry = scoii_vector_push (&build->entries);
+
+  *entry = (ScoiiEntry){
+    .name = g_string_chunk_insert (build->names, build->object->name),
+    .first = first->time,
+  };
+  build->last.time = SCOII_TIME_MIN;
+  if (*entry->name)
+    seed_timeline (build, entry);
+}
+
+static gboolean
+add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  SegmentBuild *build = data;
+
+  if (!build->n_fixes)
+    begin_object (build, fixes);
+  if (*build->object->name)
+    {
+      scoii_timeline_feed (&build->timeline, fixes, n_fixes);
+      for (gsize i = n_fixes % 16 / 2 + 1; i < n_fixes; i += 64)
+        *scoii_vector_push (&build->intervals) = fixes[i].time - fixes[i - 1].time;
+    }
+  for (gsize n; n_fixes > 0; fixes += n, n_fixes -= n)
+    {
+      n = MIN (n_fixes, SCOII_TRACK_FIXES - build->n_fixes % SCOII_TRACK_FIXES);
+      if (build->n_fixes % SCOII_TRACK_FIXES == 0)
+        {
+          build->counts_due = TRUE;
+          if (build->fixes.n - build->block_start >= SCOII_BLOCK_FIXES)
+            write_fixes (build);
+        }
+      for (gsize i = -build->info->n_fixes % SCOII_TRACK_FIXES; i < n; i += SCOII_TRACK_FIXES)
+        *scoii_vector_push (&build->times) = fixes[i].time;
+      count_fixes (build, fixes, n);
+      adopt (build, fixes, n);
+      build->last = build->fixes.data[build->fixes.n - 1];
+      build->n_fixes += n;
+      build->info->n_fixes += n;
+    }
+  return !build->scan->error;
+}
+
+static void
+write_entries (SegmentBuild *build)
+{
+  const guint8 *carry = build->carries->data;
+
+  for (ScoiiEntry *entry = build->entries.data, *end = entry + build->entries.n; entry < end;
+       entry++)
+    {
+      entry->carry_in.bytes = carry;
+      entry->carry_out.bytes = carry += entry->carry_in.size;
+      carry += entry->carry_out.size;
+    }
+  scoii_write_roster (&build->writer, build->entries.data, build->entries.n);
+  build->entries.n = 0;
+  g_byte_array_set_size (build->carries, 0);
+  scoii_scan_release_rosters (build->others);
+}
+
+static void
+end_object (SegmentBuild *build)
+{
+  ScoiiEntry *entry = &build->entries.data[build->entries.n - 1];
+  guint start = build->carries->len;
+  ScoiiStop open;
+
+  entry->last = build->last.time;
+  entry->x = build->last.x;
+  entry->y = build->last.y;
+  entry->floor = build->last.floor;
+  entry->cell = build->last.cell;
+  entry->certain_since = scoii_timeline_get_certain_since (&build->timeline);
+  entry->open_since = scoii_timeline_peek (&build->timeline, &open) ? open.begin : entry->last;
+  scoii_timeline_save (&build->timeline, build->carries);
+  entry->carry_out.size = build->carries->len - start;
+
+  build->stop_flags = SCOII_SPAN_PROVISIONAL;
+  scoii_timeline_finish (&build->timeline, SCOII_ENDED_OPEN);
+  build->stop_flags = 0;
+
+  build->info->first = MIN (build->info->first, entry->first);
+  build->info->last = MAX (build->info->last, entry->last);
+  if (!build->one_slab)
+    *scoii_vector_push (&build->written) = (Written){ entry->name, entry->first, entry->last };
+  build->info->n_objects = ++build->number;
+  if (build->entries.n == SCOII_ROSTER_PAGE)
+    write_entries (build);
+}
+
+static gboolean
+add_object (const ScoiiObject *object, gpointer data)
+{
+  SegmentBuild *build = data;
+
+  build->object = object;
+  build->n_fixes = 0;
+  scoii_object_read (build->scan, object, SCOII_ALL_TIME, TRUE, add_fixes, build);
+  if (build->n_fixes)
+    end_object (build);
+  return !build->others->error;
+}
+
+static void
+write_slab (SegmentBuild *build)
+{
+  scoii_write_space (&build->writer, build->fixes.data, build->fixes.n);
+  build->fixes.n = 0;
+}
+
+static gboolean
+add_to_slab (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  SegmentBuild *build = data;
+
+  if (build->fixes.n + n_fixes > SLAB_MAX_FIXES)
+    write_slab (build);
+  adopt (build, fixes, n_fixes);
+  return TRUE;
+}
+
+static void
+read_slab (SegmentBuild *build, ScoiiWindow window)
+{
+  guint n_read = 0;
+
+  for (build->number = 0; build->number < build->written.n && !build->scan->error; build->number++)
+    {
+      const Written *written = &build->written.data[build->number];
+      ScoiiObject object;
+
+      if (!scoii_window_meets (window, written->first, written->last))
+        continue;
+      scoii_object_init (build->scan, &object, written->name, scoii_name_hash (written->name));
+      scoii_object_read (build->scan, &object, window, TRUE, add_to_slab, build);
+      if (++n_read % SCOII_ROSTER_PAGE == 0)
+        scoii_scan_release_rosters (build->scan);
+    }
+  write_slab (build);
+}
+
+static void
+write_slabs (SegmentBuild *build)
+{
+  const gsize n_slabs = (build->info->n_fixes + SLAB_FIXES - 1) / SLAB_FIXES;
+  ScoiiWindow window = { 0, build->info->first };
+
+  scoii_sort_numbers (build->times.data, build->times.n);
+  for (gsize slab = 1; slab <= n_slabs; slab++)
+    {
+      window.from = window.to;
+      window.to = slab < n_slabs ? build->times.data[slab * build->times.n / n_slabs]
+                                 : build->info->last + 1;
+      if (!scoii_window_is_empty (window))
+        read_slab (build, window);
+    }
+}
+
+static void
+run_build (SegmentBuild *build)
+{
+  scoii_scan_each_object (build->scan, build->scan->state->kept, "", add_object, build);
+  if (!build->scan->error)
+    scoii_scan_finish (build->others, &build->scan->error);
+  write_fixes (build);
+  write_entries (build);
+  write_stops (build);
+  tile_stops (build);
+  tile_counts (build);
+  g_clear_pointer (&build->stops.data, g_free);
+  g_clear_pointer (&build->counts.data, g_free);
+  if (build->one_slab)
+    write_slab (build);
+  else
+    write_slabs (build);
+
+  scoii_sort_numbers (build->intervals.data, build->intervals.n);
+  if (build->intervals.n)
+    build->info->interval = scoii_percentile (build->intervals.data, build->intervals.n, 50);
+  scoii_write_end (&build->writer);
+}
+
+/* Fills @inside with the inputs and @outside with the other segments. Returns: the inputs' fixes.
+ */
+static guint64
+split_view (const ScoiiView *view, const ScoiiInputs *inputs, ScoiiSegmentInfo *segments,
+            ScoiiView *inside, ScoiiView *outside)
+{
+  guint64 n_fixes = 0;
+
+  *inside = *outside = *view;
+  inside->n_tails = inputs->n_tails;
+  outside->n_tails = inside->n_segments = outside->n_segments = 0;
+  for (gsize i = 0; i < view->n_segments; i++)
+    {
+      gboolean is_input = FALSE;
+
+      for (gsize k = 0; k < inputs->n_segments; k++)
+        is_input |= inputs->segments[k] == view->segments[i].id;
+      segments[is_input ? inside->n_segments++ : view->n_segments - ++outside->n_segments]
+          = view->segments[i];
+      n_fixes += is_input ? view->segments[i].n_fixes : 0;
+    }
+  g_assert (inside->n_segments == inputs->n_segments && inputs->n_tails <= view->n_tails);
+  inside->segments = segments;
+  outside->segments = segments + inside->n_segments;
+  for (gsize i = 0; i < inputs->n_tails; i++)
+    n_fixes += view->tails[i].n_fixes;
+  return n_fixes;
+}
+
+gboolean
+scoii_view_build (const ScoiiView *view, const ScoiiInputs *inputs, guint64 id,
+                  const ScoiiCancel *cancel, ScoiiSegmentInfo *info, GError **error)
+{
+  g_autofree ScoiiSegmentInfo *segments = g_new (ScoiiSegmentInfo, view->n_segments + 1);
+  ScoiiView inside, outside;
+  const guint64 n_fixes = split_view (view, inputs, segments, &inside, &outside);
+  g_autoptr (ScoiiScan) scan = scoii_scan_new_background (&inside, cancel);
+  g_autoptr (ScoiiScan) others = scoii_scan_new_background (&outside, cancel);
+  SegmentBuild build = {
+    .scan = scan,
+    .others = others,
+    .writer = { view, cancel, &scan->error, info, scoii_manifest_new () },
+    .info = info,
+    .one_slab = n_fixes <= SLAB_MAX_FIXES,
+    .open_counts = g_new0 (guint32, scoii_atlas_get_n_cells (view->atlas) + 1),
+    .carries = g_byte_array_sized_new (4096),
+    .names = g_string_chunk_new (16384),
+  };
+
+  *info = (ScoiiSegmentInfo){
+    .id = id,
+    .basis = view->slot,
+    .revision = view->revision,
+    .max_gap = view->settings.max_gap,
+    .jitter = view->settings.jitter,
+    .first = SCOII_TIME_MAX,
+    .last = SCOII_TIME_MIN,
+    .box = SCOII_EMPTY_BOX,
+  };
+  for (gsize i = 0; i < inside.n_segments; i++)
+    info->newest = MAX (info->newest, inside.segments[i].newest);
+  for (gsize i = 0; i < inside.n_tails; i++)
+    info->newest = MAX (info->newest, inside.tails[i].slot);
+  build.writer.manifest->n_cells = scoii_atlas_get_n_cells (view->atlas);
+  scoii_timeline_init (&build.timeline, view->settings, add_stop, &build);
+  (void)scoii_vector_reserve (&build.fixes, MIN (n_fixes, SLAB_MAX_FIXES));
+  (void)scoii_vector_reserve (&build.stops, 1);
+  (void)scoii_vector_reserve (&build.entries, 1);
+  run_build (&build);
+
+  scoii_timeline_clear (&build.timeline);
+  g_byte_array_unref (build.carries);
+  g_string_chunk_free (build.names);
+  g_free (build.open_counts);
+  g_free (build.floors.data);
+  g_free (build.fixes.data);
+  g_free (build.entries.data);
+  g_free (build.written.data);
+  g_free (build.times.data);
+  g_free (build.intervals.data);
+  return scoii_scan_finish (scan, error);
+}

@@ -1,0 +1,18 @@
+/* build.h: makes one segment from some tails and segments of a view. */
+#pragma once
+
+#include "index/read/view.h"
+
+/* What goes into a new segment. A fold has tails, a merge segments, and a rewrite one segment. */
+typedef struct
+{
+  const guint64 *segments; /* ids, all in the view */
+  gsize n_segments;
+  gsize n_tails; /* the view's oldest */
+} ScoiiInputs;
+
+/* Writes the distinct fixes of @inputs, less those that are gone, as the segment @id, under the
+ * view's atlas and settings. If there is none it writes no row, and @info has no fixes. It takes
+ * about 100 MiB. SCOII_ERROR_MISSING means that a segment of the view has been deleted. */
+gboolean scoii_view_build (const ScoiiView *view, const ScoiiInputs *inputs, guint64 id,
+                           const ScoiiCancel *cancel, ScoiiSegmentInfo *info, GError **error);

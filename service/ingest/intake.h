@@ -1,0 +1,59 @@
+/* intake.h: one batch on its way into the journal: checked, named, located and encoded. */
+#pragma once
+
+#include "ingest/columns.h"
+#include "journal/replica.h"
+#include "journal/snapshot.h"
+
+/* Some of a batch's fixes, which fit in one entry. */
+typedef struct
+{
+  gsize start, n_fixes; /* in the batch */
+  gsize n_sent;         /* the sent fixes up to its last */
+  gsize offset, size;   /* in the encoded bytes */
+  guint32 outside, unknown_floor;
+} ScoiiChunk;
+
+/* Zero it, and set @columns. */
+typedef struct
+{
+  ScoiiColumns columns;
+  gsize n_written; /* sent fixes that are dealt with */
+  guint32 outside, unknown_floor;
+  GArray *rejected_index, *rejected_reason; /* NULL until one is rejected */
+
+  /* What the other fixes come to under @state; that is NULL until they are prepared. */
+  ScoiiState *state;
+  GError *refusal; /* of the whole batch */
+  ScoiiBatch batch;
+  GStringChunk *names;
+  GByteArray *bytes;
+  GArray *chunks;
+  guint next_piece;
+  gsize memory;
+} ScoiiIntake;
+
+/* Whether it is prepared, under the rules that @snapshot has. */
+gboolean scoii_intake_is_ready (const ScoiiIntake *intake, const ScoiiSnapshot *snapshot);
+
+/* Prepares, or prepares again, the fixes that are not yet written. */
+void scoii_intake_prepare (ScoiiIntake *intake, const ScoiiSnapshot *snapshot);
+
+static inline guint
+scoii_intake_count_pieces (const ScoiiIntake *intake)
+{
+  return intake->chunks ? intake->chunks->len - intake->next_piece : 0;
+}
+
+/* Returns: the chunk @index of those that are not yet written. */
+static inline const ScoiiChunk *
+scoii_intake_get_piece (const ScoiiIntake *intake, guint index)
+{
+  return &g_array_index (intake->chunks, ScoiiChunk, intake->next_piece + index);
+}
+
+/* Notes that the first of those is written. */
+void scoii_intake_advance (ScoiiIntake *intake);
+
+ScoiiReceipt scoii_intake_get_receipt (const ScoiiIntake *intake);
+void scoii_intake_clear (ScoiiIntake *intake);

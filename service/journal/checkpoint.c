@@ -1,0 +1,287 @@
+#include "journal/checkpoint.h"
+
+#include <string.h>
+
+#include "state/identity.h"
+
+static const gsize slot_members[] = {
+  G_STRUCT_OFFSET (ScoiiState, changed),       G_STRUCT_OFFSET (ScoiiState, revision),
+  G_STRUCT_OFFSET (ScoiiState, rules_changed), G_STRUCT_OFFSET (ScoiiState, objects_changed),
+  G_STRUCT_OFFSET (ScoiiState, erased),        G_STRUCT_OFFSET (ScoiiState, folded),
+  G_STRUCT_OFFSET (ScoiiState, garbage_made),
+};
+
+static void
+put_masks (GHashTable *masks, GByteArray *out)
+{
+  g_autoptr (GList) objects = masks ? g_hash_table_get_keys (masks) : NULL;
+
+  objects = g_list_sort (objects, (GCompareFunc)strcmp);
+  scoii_put_unsigned (out, g_list_length (objects));
+  for (GList *at = objects; at; at = at->next)
+    {
+      scoii_put_text (out, at->data);
+      scoii_put_unsigned (out, *(guint64 *)g_hash_table_lookup (masks, at->data));
+    }
+}
+
+static void
+put_segments_and_claims (const ScoiiState *state, GByteArray *out)
+{
+  scoii_put_unsigned (out, state->segments->len);
+  for (guint i = 0; i < state->segments->len; i++)
+    {
+      const ScoiiHistory *history = &g_array_index (state->histories, ScoiiHistory, i);
+
+      scoii_segment_info_encode (&g_array_index (state->segments, ScoiiSegmentInfo, i), out);
+      scoii_put_unsigned (out, history->clean_up_to);
+      scoii_put_unsigned (out, history->origin);
+      scoii_put_signed (out, history->time);
+    }
+  scoii_put_unsigned (out, state->claims->len);
+  for (guint i = 0; i < state->claims->len; i++)
+    {
+      const ScoiiClaim *claim = &g_array_index (state->claims, ScoiiClaim, i);
+
+      scoii_put_unsigned (out, claim->id);
+      scoii_put_unsigned (out, claim->kind);
+      scoii_put_unsigned (out, claim->owner);
+      scoii_put_unsigned (out, claim->token);
+      scoii_put_signed (out, claim->time);
+    }
+  scoii_put_unsigned (out, state->obsolete->len);
+  for (guint i = 0; i < state->obsolete->len; i++)
+    {
+      scoii_put_unsigned (out, g_array_index (state->obsolete, ScoiiObsolete, i).id);
+      scoii_put_unsigned (out, g_array_index (state->obsolete, ScoiiObsolete, i).slot);
+    }
+}
+
+static void
+put_checkpoint (const ScoiiCheckpoint *checkpoint, GByteArray *out)
+{
+  const ScoiiState *state = checkpoint->state;
+
+  scoii_put_unsigned (out, state->salt);
+  scoii_site_config_encode (state->config, out);
+  for (gsize i = 0; i < G_N_ELEMENTS (slot_members); i++)
+    scoii_put_unsigned (out, G_STRUCT_MEMBER (guint64, state, slot_members[i]));
+  put_segments_and_claims (state, out);
+  put_masks (state->masks, out);
+  for (guint64 back = 0; back < MIN (checkpoint->slot, SCOII_RECENT_TOKENS); back++)
+    scoii_put_unsigned (out, checkpoint->tokens[(checkpoint->slot - back) % SCOII_RECENT_TOKENS]);
+  for (guint i = 0; i < state->plans->len; i++)
+    {
+      scoii_put_unsigned (out, g_array_index (state->plans, ScoiiStoredPlan, i).id);
+      scoii_put_signed (out, g_array_index (state->plans, ScoiiStoredPlan, i).version.from);
+    }
+}
+
+static gboolean
+put_labels (const char *object, const ScoiiLabel *labels, gsize n_labels, gpointer out)
+{
+  for (gsize i = 0; i < n_labels; i++)
+    scoii_label_edit_encode (&(ScoiiLabelEdit){ object, labels[i] }, out);
+  return TRUE;
+}
+
+gboolean
+scoii_checkpoint_write (const ScoiiRows *rows, const ScoiiCheckpoint *checkpoint, guint64 previous,
+                        GError **error)
+{
+  const ScoiiState *state = checkpoint->state;
+  g_autoptr (GByteArray) out = g_byte_array_new ();
+
+  if (state->objects_changed > previous)
+    {
+      scoii_put_bytes (out, g_bytes_get_data (state->blocklist, NULL),
+                       g_bytes_get_size (state->blocklist));
+      scoii_labels_list (state->labels, "", put_labels, out);
+      if (!scoii_blob_write (rows, SCOII_BLOB_OBJECTS, state->objects_changed, out->data, out->len,
+                             error))
+        return FALSE;
+    }
+  put_checkpoint (checkpoint, g_byte_array_set_size (out, 0));
+  return scoii_blob_write (rows, SCOII_BLOB_CHECKPOINT, checkpoint->slot, out->data, out->len,
+                           error);
+}
+
+static guint
+get_length (ScoiiReader *reader)
+{
+  return scoii_get_count (reader, scoii_reader_left (reader));
+}
+
+static void
+get_segments_and_claims (ScoiiState *state, ScoiiReader *reader)
+{
+  for (guint n = get_length (reader); n > 0 && !reader->failed; n--)
+    {
+      ScoiiSegmentInfo info = { 0 };
+      ScoiiHistory history;
+
+      scoii_segment_info_decode (reader, &info);
+      history.clean_up_to = scoii_get_unsigned (reader);
+      history.origin = scoii_get_unsigned (reader);
+      history.time = scoii_get_time (reader);
+      g_array_append_val (state->segments, info);
+      g_array_append_val (state->histories, history);
+    }
+  for (guint n = get_length (reader); n > 0 && !reader->failed; n--)
+    {
+      ScoiiClaim claim;
+
+      claim.id = scoii_get_unsigned (reader);
+      claim.kind = scoii_get_count (reader, SCOII_CLAIM_READ);
+      claim.owner = scoii_get_unsigned (reader);
+      claim.token = scoii_get_unsigned (reader);
+      claim.time = scoii_get_time (reader);
+      g_array_append_val (state->claims, claim);
+    }
+  for (guint n = get_length (reader); n > 0 && !reader->failed; n--)
+    {
+      ScoiiObsolete segment;
+
+      segment.id = scoii_get_unsigned (reader);
+      segment.slot = scoii_get_unsigned (reader);
+      g_array_append_val (state->obsolete, segment);
+    }
+}
+
+static void
+get_masks (ScoiiState *state, ScoiiReader *reader)
+{
+  guint n = get_length (reader);
+
+  state->masks = n ? scoii_masks_new () : NULL;
+  for (; n > 0 && !reader->failed; n--)
+    {
+      const char *object = scoii_get_text (reader);
+
+      scoii_masks_add (state->masks, object, scoii_get_unsigned (reader));
+    }
+}
+
+static const ScoiiStoredPlan *
+find_plan (const ScoiiState *state, guint64 id)
+{
+  for (guint i = 0; state && i < state->plans->len; i++)
+    if (g_array_index (state->plans, ScoiiStoredPlan, i).id == id)
+      return &g_array_index (state->plans, ScoiiStoredPlan, i);
+  return NULL;
+}
+
+static gboolean
+get_plans (ScoiiState *state, ScoiiReader *reader, const ScoiiRows *rows, const ScoiiState *old,
+           GError **error)
+{
+  for (gint64 last = G_MININT64; scoii_reader_left (reader) > 0;)
+    {
+      ScoiiStoredPlan stored = { .id = scoii_get_unsigned (reader) };
+      const ScoiiStoredPlan *known = find_plan (old, stored.id);
+
+      stored.version.from = scoii_get_time (reader);
+      if (!scoii_reader_require (reader, stored.version.from > last))
+        break;
+      last = stored.version.from;
+      stored.version.plan = known ? scoii_plan_ref (known->version.plan)
+                                  : scoii_plan_fetch (rows, stored.id, error);
+      if (!stored.version.plan)
+        return FALSE;
+      g_array_append_val (state->plans, stored);
+      scoii_reader_require (reader, scoii_plan_get_coordinates (stored.version.plan)
+                                        == state->config->coordinates);
+    }
+  return TRUE;
+}
+
+static gboolean
+get_objects (ScoiiState *state, const ScoiiRows *rows, const ScoiiState *old, GError **error)
+{
+  gsize size;
+
+  if (state->objects_changed == 0)
+    return TRUE;
+  if (old && old->objects_changed == state->objects_changed)
+    {
+      scoii_labels_unref (state->labels);
+      g_bytes_unref (state->blocklist);
+      state->labels = scoii_labels_ref (old->labels);
+      state->blocklist = g_bytes_ref (old->blocklist);
+      return TRUE;
+    }
+
+  g_autoptr (GBytes) blob
+      = scoii_blob_read (rows, SCOII_BLOB_OBJECTS, state->objects_changed, error);
+  if (!blob)
+    return FALSE;
+
+  ScoiiReader reader = scoii_reader_of (g_bytes_get_data (blob, NULL), g_bytes_get_size (blob));
+  const guint8 *digests = scoii_get_bytes (&reader, &size);
+  g_bytes_unref (state->blocklist);
+  state->blocklist = g_bytes_new (digests, size);
+  scoii_labels_apply (state->labels, &reader);
+  return scoii_reader_require (&reader, size % SCOII_DIGEST_SIZE == 0)
+         || scoii_fail (error, SCOII_ERROR_DAMAGED,
+                        "the labels of slot %" G_GUINT64_FORMAT " make no sense",
+                        state->objects_changed);
+}
+
+static ScoiiReplica *
+fail_to_parse (const ScoiiHead *head, const GError *cause, GError **error)
+{
+  scoii_fail (error, SCOII_ERROR_DAMAGED, "the checkpoint of slot %" G_GUINT64_FORMAT ": %s",
+              head->checkpoint, cause ? cause->message : "it makes no sense");
+  return NULL;
+}
+
+ScoiiReplica *
+scoii_checkpoint_read (const ScoiiRows *rows, const ScoiiHead *head, const ScoiiState *old,
+                       GError **error)
+{
+  g_autoptr (GBytes) blob = scoii_blob_read (rows, SCOII_BLOB_CHECKPOINT, head->checkpoint, error);
+  g_autoptr (GError) failure = NULL;
+
+  if (!blob)
+    return NULL;
+
+  ScoiiReader reader = scoii_reader_of (g_bytes_get_data (blob, NULL), g_bytes_get_size (blob));
+  guint64 salt = scoii_get_unsigned (&reader);
+  g_autoptr (ScoiiSiteConfig) config = scoii_site_config_decode (NULL, &reader, &failure);
+  if (!config)
+    return fail_to_parse (head, failure, error);
+
+  ScoiiState *state = scoii_state_new (salt, config);
+  g_autoptr (ScoiiReplica) replica = scoii_replica_new (
+      &(ScoiiCheckpoint){ .slot = head->checkpoint, .state = state }, head->watermark);
+
+  for (gsize i = 0; i < G_N_ELEMENTS (slot_members); i++)
+    G_STRUCT_MEMBER (guint64, state, slot_members[i]) = scoii_get_unsigned (&reader);
+  get_segments_and_claims (state, &reader);
+  get_masks (state, &reader);
+  for (guint64 back = 0; back < MIN (head->checkpoint, SCOII_RECENT_TOKENS); back++)
+    replica->known.tokens[(head->checkpoint - back) % SCOII_RECENT_TOKENS]
+        = scoii_get_unsigned (&reader);
+  if (!get_plans (state, &reader, rows, old, error))
+    return NULL;
+  if (reader.failed)
+    return fail_to_parse (head, NULL, error);
+  if (!get_objects (state, rows, old, error))
+    return NULL;
+  scoii_state_make_atlas (state);
+  return g_steal_pointer (&replica);
+}
+
+gboolean
+scoii_checkpoint_needs (const ScoiiKey *key, gconstpointer checkpoint)
+{
+  const ScoiiCheckpoint *known = checkpoint;
+  ScoiiBlobKind kind;
+  guint64 slot = scoii_blob_read_key (key, &kind);
+
+  if (slot > known->slot)
+    return TRUE;
+  if (kind == SCOII_BLOB_PLAN)
+    return find_plan (known->state, slot) || scoii_state_find_claim (known->state, slot);
+  return slot == (kind == SCOII_BLOB_OBJECTS ? known->state->objects_changed : known->slot);
+}

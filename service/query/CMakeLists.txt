@@ -1,1 +1,0 @@
-scoii_layer(query scoii-site)

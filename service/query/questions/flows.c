@@ -1,0 +1,148 @@
+/* Each object's visits are walked in order, and each consecutive pair is a trip. Sorting the trips
+ * by their two places then brings each flow's together. */
+#include "query/questions/flows.h"
+
+#include "model/sort.h"
+#include "query/scans/stops.h"
+
+typedef struct
+{
+  gint64 travel;
+  guint32 object;
+} Trip;
+
+typedef struct
+{
+  ScoiiQuery *query;
+  const ScoiiFlowsQuestion *question;
+  ScoiiChoice choice;
+  ScoiiWindow window; /* that the first visit of any pair overlaps */
+  guint8 *skipped;    /* by place */
+  guint64 start;      /* the key of the page's first flow */
+  ScoiiStop previous;
+  SCOII_VECTOR (ScoiiKeyed) keys; /* each trip's two places, and its index */
+  SCOII_VECTOR (Trip) trips;
+  gsize charged;
+} Flows;
+
+static guint64
+key_of (const Flows *flows, guint32 from, guint32 to)
+{
+  return (guint64)from * (flows->query->n_places + 2) + to;
+}
+
+static gboolean
+add_visit (const ScoiiObject *object, const ScoiiStop *visit, gpointer data)
+{
+  Flows *flows = data;
+  const ScoiiStop previous = flows->previous;
+  const guint64 key = key_of (flows, previous.cell, visit->cell);
+
+  if (flows->skipped[visit->cell])
+    return TRUE;
+  flows->previous = *visit;
+  if (previous.cell != SCOII_OUTSIDE && visit->begin >= flows->query->window.from
+      && visit->begin - previous.end <= flows->question->max_travel && key >= flows->start
+      && (flows->choice.ranks[previous.cell] || flows->choice.ranks[visit->cell]))
+    {
+      *scoii_vector_push (&flows->keys) = (ScoiiKeyed){ key, flows->trips.n };
+      *scoii_vector_push (&flows->trips) = (Trip){ visit->begin - previous.end, object->number };
+    }
+  return TRUE;
+}
+
+static void
+add_object (ScoiiObject *object, gpointer data)
+{
+  Flows *flows = data;
+  ScoiiQuery *query = flows->query;
+
+  flows->previous.cell = SCOII_OUTSIDE;
+  scoii_stops_of (query, object, flows->window, query->settings.min_dwell, add_visit, flows);
+  scoii_scan_charge_up_to (query->scan, scoii_vector_bytes (&flows->keys) * 3, &flows->charged);
+}
+
+static void
+add_partition (gpointer data)
+{
+  Flows *flows = data;
+
+  flows->charged = 0;
+  scoii_stops_each_candidate (flows->query, &flows->choice, flows->window, add_object, flows);
+}
+
+static void
+mark_skipped (Flows *flows)
+{
+  const ScoiiQuery *query = flows->query;
+  g_autoptr (ScoiiNames) names = scoii_names_new ();
+
+  flows->skipped = scoii_scan_alloc (query->scan, query->n_places + 1);
+  for (gsize i = 0; i < flows->question->skip.n; i++)
+    scoii_names_add (names, flows->question->skip.items[i]);
+  for (guint32 place = 1; flows->question->skip.n && place <= query->n_places; place++)
+    {
+      ScoiiCell cell = scoii_query_describe (query, place);
+      const char *name = query->grouping ? cell.id : cell.category;
+
+      flows->skipped[place]
+          = scoii_names_find (names, name, scoii_name_hash (name)) != SCOII_NO_NAME;
+    }
+}
+
+/* The sort is stable, so each object's trips of a flow stay together. */
+static void
+give_flows (Flows *flows, ScoiiFlowFunc visit, gpointer user_data)
+{
+  const ScoiiKeyed *keys = flows->keys.data;
+  const guint64 n_places = key_of (flows, 1, 0);
+  g_autofree gint64 *travels = g_new (gint64, flows->keys.n + 1);
+
+  scoii_sort_keyed (flows->keys.data, flows->keys.n);
+  for (gsize i = 0; i < flows->keys.n;)
+    {
+      const guint64 key = keys[i].key;
+      ScoiiFlow flow = { .from = (guint32)(key / n_places), .to = (guint32)(key % n_places) };
+
+      for (guint32 object = G_MAXUINT32; i < flows->keys.n && keys[i].key == key; i++)
+        {
+          const Trip *trip = &flows->trips.data[keys[i].value];
+
+          travels[flow.count++] = trip->travel;
+          flow.objects += trip->object != object;
+          object = trip->object;
+        }
+      scoii_sort_numbers (travels, flow.count);
+      flow.median_travel = scoii_percentile (travels, flow.count, 50);
+      if (visit (&flow, user_data))
+        continue;
+      scoii_query_suspend (flows->query);
+      scoii_query_put_place (flows->query, flow.from);
+      scoii_query_put_place (flows->query, flow.to);
+      return;
+    }
+}
+
+gboolean
+scoii_query_flows (ScoiiQuery *query, const ScoiiFlowsQuestion *question, ScoiiFlowFunc visit,
+                   gpointer user_data, GError **error)
+{
+  const guint32 from = scoii_query_get_place (query), to = scoii_query_get_place (query);
+  Flows flows = {
+    .query = query,
+    .question = question,
+    .window = { query->window.from - question->max_travel - 1, query->window.to },
+  };
+
+  if (!scoii_query_check_position (query, error)
+      || !scoii_query_choose (query, question->places, &flows.choice, error))
+    return FALSE;
+  flows.start = key_of (&flows, from, to);
+  mark_skipped (&flows);
+  if (!scoii_window_is_empty (query->window))
+    scoii_query_each_partition (query, flows.window, add_partition, &flows);
+  give_flows (&flows, visit, user_data);
+  g_free (flows.keys.data);
+  g_free (flows.trips.data);
+  return scoii_scan_finish (query->scan, error);
+}

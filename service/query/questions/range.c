@@ -1,0 +1,402 @@
+/* The buckets are taken some at a time, so that a page costs about what it shows. For each lot, the
+ * fixes are counted and the visits gathered, sorted by place and begin. A cursor for each place
+ * then moves through its visits from bucket to bucket, and keeps those that are under way. */
+#include "query/questions/range.h"
+
+#include "model/sort.h"
+#include "query/scans/counts.h"
+#include "query/scans/stops.h"
+
+#define FIRST_SLOTS (1 << 15)
+#define MOST_SLOTS (1 << 20)
+#define NO_VISIT G_MAXUINT32
+
+typedef struct
+{
+  gint64 begin, end;
+  guint32 object, rank;
+  guint32 previous; /* the object's last visit to the place before this one */
+} Visit;
+
+/* A place's part of the sorted visits: those before @active are over, and those from @next on have
+ * not begun. */
+typedef struct
+{
+  guint32 active, next, end;
+} PlaceVisits;
+
+typedef struct
+{
+  ScoiiQuery *query;
+  const ScoiiRangeQuestion *question;
+  ScoiiChoice choice;
+  ScoiiSchedule schedule;
+  ScoiiCounts counts;
+  ScoiiRangeTotals *totals;
+
+  ScoiiWindow window; /* of the visits */
+  guint32 n_objects;
+  SCOII_VECTOR (Visit) visits;
+  gsize charged;
+  ScoiiKeyed *order;    /* of the visits, by place and begin */
+  PlaceVisits *cursors; /* by rank */
+  guint64 *stamps;      /* by object: the last row that counted it */
+  guint64 n_rows;
+  SCOII_VECTOR (gint64) lengths, begins, ends;
+  guint32 histogram[SCOII_MAX_LENGTH_BOUNDS + 1];
+} Range;
+
+static gboolean
+count_entry (G_GNUC_UNUSED const ScoiiObject *object, const ScoiiStop *stop, gpointer data)
+{
+  Range *range = data;
+
+  range->totals->entries += (guint)scoii_schedule_holds (&range->schedule, stop->begin);
+  return TRUE;
+}
+
+static gboolean
+add_visit (const ScoiiObject *object, const ScoiiStop *stop, gpointer data)
+{
+  Range *range = data;
+
+  *scoii_vector_push (&range->visits) = (Visit){ stop->begin, stop->end, object->number,
+                                                 range->choice.ranks[stop->cell], NO_VISIT };
+  if (range->visits.n % 4096 == 0)
+    scoii_scan_charge_up_to (range->query->scan, range->visits.n * 96, &range->charged);
+  return TRUE;
+}
+
+static void
+link_previous (Range *range)
+{
+  Visit *visits = range->visits.data;
+
+  for (gsize i = 0; i < range->visits.n; i++)
+    {
+      Visit *visit = &visits[range->order[i].value];
+      guint64 *latest = &range->stamps[visit->object];
+
+      if (*latest && visits[*latest - 1].rank == visit->rank)
+        visit->previous = (guint32)*latest - 1;
+      *latest = range->order[i].value + 1;
+    }
+  for (gsize i = 0; i < range->visits.n; i++)
+    range->stamps[visits[i].object] = 0;
+}
+
+static void
+count_entries (gpointer data)
+{
+  Range *range = data;
+  ScoiiQuery *query = range->query;
+
+  scoii_stops_in (query, &range->choice, query->window, query->settings.min_dwell, count_entry,
+                  range);
+}
+
+static void
+gather_partition (gpointer data)
+{
+  Range *range = data;
+  ScoiiQuery *query = range->query;
+
+  scoii_counts_take (&range->counts);
+  range->charged = query->partitioned ? 0 : range->charged;
+  scoii_stops_in (query, &range->choice, range->window, query->settings.min_dwell, add_visit,
+                  range);
+  range->n_objects = scoii_scan_count_objects (query->scan);
+}
+
+/* Takes the counts and the visits of the buckets from @first to before @end. */
+static void
+gather (Range *range, guint32 first, guint32 end)
+{
+  ScoiiKeyed *order;
+  gsize n;
+
+  range->window = scoii_schedule_get_window (&range->schedule, first, end);
+  range->window.from -= range->question->look_back;
+  range->visits.n = 0;
+  scoii_counts_begin (&range->counts, first, end);
+  scoii_query_each_partition (range->query, range->window, gather_partition, range);
+  n = range->visits.n;
+
+  /* A visit of no length goes before one that begins with it. */
+  order = range->order = g_renew (ScoiiKeyed, range->order, n + 1);
+  for (gsize i = 0; i < n; i++)
+    {
+      const Visit *visit = &range->visits.data[i];
+
+      order[i] = (ScoiiKeyed){ scoii_sort_key (visit->begin * 2 + (visit->end > visit->begin)), i };
+    }
+  scoii_sort_keyed (order, n);
+  for (gsize i = 0; i < n; i++)
+    order[i].key = range->visits.data[order[i].value].rank;
+  scoii_sort_keyed (order, n);
+  for (guint32 rank = 1, at = 0; rank <= range->choice.n_places; rank++)
+    {
+      guint32 start = at;
+
+      while (at < n && order[at].key == rank)
+        at++;
+      range->cursors[rank] = (PlaceVisits){ start, start, at };
+    }
+
+  g_free (range->stamps);
+  range->stamps = g_new0 (guint64, range->n_objects + 1);
+  if (range->question->look_back)
+    link_previous (range);
+}
+
+/* Moves @cursor on to @bucket, keeping the visits that are under way in the order of their begins.
+ */
+static void
+advance (Range *range, PlaceVisits *cursor, ScoiiWindow bucket)
+{
+  const Visit *visits = range->visits.data;
+  ScoiiKeyed *order = range->order;
+  guint32 kept;
+
+  while (cursor->next < cursor->end && visits[order[cursor->next].value].begin < bucket.to)
+    cursor->next++;
+  kept = cursor->next;
+  for (guint32 i = cursor->next; i-- > cursor->active;)
+    if (visits[order[i].value].end > bucket.from || visits[order[i].value].begin >= bucket.from)
+      order[--kept] = order[i];
+  cursor->active = kept;
+}
+
+static gboolean
+is_returning (const Range *range, const Visit *visit, gint64 time)
+{
+  ScoiiWindow before = { time - range->question->look_back, time };
+
+  /* Those that are not over by @time may have been skipped for lying in closed hours. */
+  while (visit->previous != NO_VISIT)
+    {
+      visit = &range->visits.data[visit->previous];
+      if (visit->begin < time && visit->end <= time)
+        return scoii_stop_overlaps (&(ScoiiStop){ .begin = visit->begin, .end = visit->end },
+                                    before);
+    }
+  return FALSE;
+}
+
+/* Adds the visit's time in the open parts of the row's bucket. Returns: whether it overlaps one. */
+static gboolean
+add_time (Range *range, ScoiiRangeRow *row, const Visit *visit)
+{
+  const ScoiiStop stop = { .begin = visit->begin, .end = visit->end };
+  gboolean overlaps = FALSE;
+
+  for (const ScoiiPart *part
+       = scoii_schedule_seek (&range->schedule, MAX (stop.begin, row->bucket.from));
+       part->window.from < row->bucket.to && scoii_stop_overlaps (&stop, part->window); part++)
+    {
+      ScoiiWindow inside = scoii_window_cut (part->window, (ScoiiWindow){ stop.begin, stop.end });
+
+      overlaps = TRUE;
+      row->entries += stop.begin >= part->window.from;
+      if (scoii_window_is_empty (inside))
+        continue;
+      row->dwell += inside.to - inside.from;
+      *scoii_vector_push (&range->begins) = inside.from;
+      *scoii_vector_push (&range->ends) = inside.to;
+    }
+  return overlaps;
+}
+
+static guint32
+find_peak (Range *range)
+{
+  gsize peak = 0;
+
+  scoii_sort_numbers (range->begins.data, range->begins.n);
+  scoii_sort_numbers (range->ends.data, range->ends.n);
+  for (gsize begun = 1, over = 0; begun <= range->begins.n; begun++)
+    {
+      while (range->ends.data[over] <= range->begins.data[begun - 1])
+        over++;
+      peak = MAX (peak, begun - over);
+    }
+  return (guint32)peak;
+}
+
+static void
+measure_lengths (Range *range, ScoiiRangeRow *row)
+{
+  const ScoiiRangeQuestion *question = range->question;
+  const gint64 *lengths = range->lengths.data;
+
+  scoii_sort_numbers (range->lengths.data, row->visits);
+  if (row->visits)
+    {
+      row->median_visit = scoii_percentile (lengths, row->visits, 50);
+      row->p95_visit = scoii_percentile (lengths, row->visits, 95);
+    }
+  if (!question->n_length_bounds)
+    return;
+  row->lengths = memset (range->histogram, 0, sizeof range->histogram);
+  for (gsize i = 0, bin = 0; i < row->visits; i++)
+    {
+      while (bin < question->n_length_bounds && lengths[i] >= question->length_bounds[bin])
+        bin++;
+      range->histogram[bin]++;
+    }
+}
+
+static void
+measure_occupancy (const Range *range, ScoiiRangeRow *row)
+{
+  const ScoiiQuery *query = range->query;
+  double area = query->grouping
+                    ? scoii_grouping_get_area (query->grouping, row->place, row->bucket.from)
+                    : scoii_atlas_get_area (query->view->atlas, row->place, row->bucket.from);
+  gint64 open = 0;
+
+  for (const ScoiiPart *part = scoii_schedule_seek (&range->schedule, row->bucket.from);
+       part->window.from < row->bucket.to; part++)
+    open += part->window.to - part->window.from;
+  row->occupancy = (double)row->dwell / (double)open;
+  row->density = area > 0 ? row->occupancy / area : 0;
+}
+
+static void
+fill_row (Range *range, ScoiiRangeRow *row, const PlaceVisits *cursor, guint32 slot)
+{
+  const gboolean passing = range->counts.passing;
+
+  range->n_rows++;
+  range->lengths.n = range->begins.n = range->ends.n = 0;
+  row->passers_by = passing ? range->counts.counts[slot].near : 0;
+  for (guint32 i = cursor->active; i < cursor->next; i++)
+    {
+      const Visit *visit = &range->visits.data[range->order[i].value];
+
+      if (!add_time (range, row, visit))
+        continue;
+      *scoii_vector_push (&range->lengths) = visit->end - visit->begin;
+      if (range->stamps[visit->object] == range->n_rows)
+        continue;
+      range->stamps[visit->object] = range->n_rows;
+      row->visitors++;
+      row->returning += (guint32)is_returning (range, visit, row->bucket.from);
+      row->passers_by -= passing && scoii_counts_has_near (&range->counts, slot, visit->object);
+    }
+  row->visits = (guint32)range->lengths.n;
+  row->peak = find_peak (range);
+  measure_lengths (range, row);
+  if (row->dwell)
+    measure_occupancy (range, row);
+  if (passing && row->visitors)
+    row->capture_rate = (double)row->visitors / (row->visitors + row->passers_by);
+}
+
+/* Returns: FALSE if a row was refused. */
+static gboolean
+give_bucket (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFunc visit,
+             gpointer user_data)
+{
+  const ScoiiWindow window = scoii_schedule_get_window (&range->schedule, bucket, bucket + 1);
+
+  for (guint32 rank = 1; rank <= range->choice.n_places; rank++)
+    {
+      const guint32 slot = scoii_counts_get_slot (&range->counts, bucket, rank);
+      const ScoiiCount *count = &range->counts.counts[slot];
+      PlaceVisits *cursor = &range->cursors[rank];
+      ScoiiRangeRow row;
+
+      advance (range, cursor, window);
+      if (!(count->fixes || cursor->active < cursor->next || range->choice.named)
+          || range->choice.places[rank - 1] < first_place)
+        continue;
+      row = (ScoiiRangeRow){
+        range->choice.places[rank - 1],
+        window,
+        count->fixes,
+        .objects = count->objects,
+      };
+      fill_row (range, &row, cursor, slot);
+      if (!(row.fixes || row.visits || range->choice.named) || visit (&row, user_data))
+        {
+          range->query->scan->stats.fixes_returned += row.fixes;
+          continue;
+        }
+      scoii_put_unsigned (scoii_query_suspend (range->query), bucket);
+      scoii_put_unsigned (range->query->next_page, range->totals->entries);
+      scoii_query_put_place (range->query, row.place);
+      return FALSE;
+    }
+  return scoii_scan_continues (range->query->scan);
+}
+
+static void
+give_rows (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFunc visit,
+           gpointer user_data)
+{
+  ScoiiQuery *query = range->query;
+  const guint32 n_buckets = range->schedule.n_buckets, n_places = range->choice.n_places;
+  gboolean counted = query->resumed, going = n_places > 0;
+
+  for (guint32 slots = FIRST_SLOTS; going && bucket < n_buckets;
+       slots = MIN (slots * 2, MOST_SLOTS))
+    {
+      const guint32 end = MIN (n_buckets, bucket + MAX (slots / n_places, 1));
+
+      gather (range, bucket, end);
+      if (!counted && end < n_buckets)
+        scoii_query_each_partition (query, query->window, count_entries, range);
+      for (gsize i = 0; !counted && end == n_buckets && i < range->visits.n; i++)
+        count_entry (NULL, &(ScoiiStop){ .begin = range->visits.data[i].begin }, range);
+      counted = TRUE;
+      for (going = !query->scan->error; going && bucket < end; bucket++, first_place = 0)
+        going = give_bucket (range, bucket, first_place, visit, user_data);
+    }
+}
+
+static void
+clear_range (Range *range)
+{
+  scoii_schedule_clear (&range->schedule);
+  scoii_counts_clear (&range->counts);
+  g_free (range->visits.data);
+  g_free (range->order);
+  g_free (range->stamps);
+  g_free (range->lengths.data);
+  g_free (range->begins.data);
+  g_free (range->ends.data);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Range, clear_range)
+
+gboolean
+scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiRangeRowFunc visit,
+                   gpointer user_data, ScoiiRangeTotals *totals, GError **error)
+{
+  g_auto (Range) range = { .query = query, .question = question, .totals = totals };
+
+  g_assert (question->n_length_bounds <= SCOII_MAX_LENGTH_BOUNDS);
+  if (!scoii_query_choose (query, question->places, &range.choice, error)
+      || !scoii_schedule_init (&range.schedule, query, question->every, question->hours, error))
+    return FALSE;
+  range.counts = (ScoiiCounts){
+    query,
+    &range.choice,
+    &range.schedule,
+    .passing = question->passers_by || question->passing_distance > 0,
+    .distance = question->passing_distance,
+  };
+  range.cursors
+      = scoii_scan_alloc (query->scan, (range.choice.n_places + 1) * sizeof (PlaceVisits));
+  *totals = (ScoiiRangeTotals){ .buckets = range.schedule.n_buckets };
+
+  const guint32 bucket = scoii_get_count (&query->position, G_MAXUINT32);
+  totals->entries = scoii_get_unsigned (&query->position);
+
+  const guint32 first_place = scoii_query_get_place (query);
+  if (!scoii_query_check_position (query, error))
+    return FALSE;
+  give_rows (&range, bucket, first_place, visit, user_data);
+  return scoii_scan_finish (query->scan, error);
+}

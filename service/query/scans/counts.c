@@ -1,0 +1,259 @@
+/* A segment stores sightings: how many fixes an object has in a cell over a short span. That count
+ * is used as it is if the span lies within the open hours of one bucket, and none of its fixes can
+ * be a repeat or filtered out. The other sightings are set aside, and their fixes are read and
+ * counted. */
+#include "query/scans/counts.h"
+
+#include "model/sort.h"
+#include "query/scans/area.h"
+#include "query/scans/sightings.h"
+
+#define READ_THROUGH 600000 /* a gap this short costs less to decode than to seek over */
+
+typedef struct
+{
+  ScoiiCounts *counts;
+  ScoiiWindow window;
+  SCOII_VECTOR (ScoiiSpan) unsettled; /* with the scan's object numbers */
+  gsize charged;
+
+  /* While one object's are settled. */
+  const ScoiiObject *object;
+  const ScoiiKeyed *next, *end;
+  gint64 *until; /* by cell, with SCOII_ANY_CELL at SCOII_OUTSIDE: the end of those begun */
+
+  guint32 cell; /* whose surroundings are being searched */
+} Counting;
+
+gboolean
+scoii_counts_has_near (const ScoiiCounts *counts, guint32 slot, guint32 object)
+{
+  return scoii_pairs_has (counts->distance > 0 ? &counts->near : &counts->inside, slot, object);
+}
+
+static inline void
+add_object (ScoiiCounts *counts, guint32 slot, const ScoiiObject *object)
+{
+  guint32 added = *object->name && scoii_pairs_add (&counts->inside, slot, object->number);
+
+  counts->counts[slot].objects += added;
+  counts->counts[slot].near += counts->distance > 0 ? 0 : added;
+}
+
+static gboolean
+charge_pairs (ScoiiCounts *counts)
+{
+  return scoii_scan_charge_up_to (counts->query->scan,
+                                  scoii_pairs_get_bytes (&counts->inside)
+                                      + scoii_pairs_get_bytes (&counts->near),
+                                  &counts->charged);
+}
+
+static void
+take_sightings (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
+{
+  Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  ScoiiScan *scan = counts->query->scan;
+  const ScoiiWindow window = counting->window;
+
+  for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
+    {
+      const ScoiiPart *part;
+      ScoiiMember *member;
+      guint32 slot;
+
+      if (!scoii_window_meets (window, row->first, row->last))
+        continue;
+      part = scoii_schedule_seek (counts->schedule, row->first);
+      if (part->window.from > row->last
+          || !(member = scoii_scan_get_member (scan, source, row->object)))
+        continue;
+      if (row->cell == SCOII_ANY_CELL || row->first < part->window.from
+          || row->last >= part->window.to || !scoii_member_is_plain (member, row->first, row->last))
+        {
+          *scoii_vector_push (&counting->unsettled)
+              = (ScoiiSpan){ MAX (row->first, window.from), MIN (row->last, window.to - 1),
+                             row->cell == SCOII_ANY_CELL ? SCOII_OUTSIDE : row->cell,
+                             member->object->number, 0 };
+          continue;
+        }
+      slot = scoii_counts_get_slot (counts, part->bucket, counts->choice->cell_ranks[row->cell]);
+      counts->counts[slot].fixes += row->count;
+      add_object (counts, slot, member->object);
+    }
+  charge_pairs (counts);
+  scoii_scan_charge_up_to (scan, scoii_vector_bytes (&counting->unsettled) * 2, &counting->charged);
+}
+
+static gboolean
+take_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  const ScoiiPart *part = scoii_schedule_seek (counts->schedule, fixes->time);
+  gint64 *until = counting->until;
+  guint32 previous = G_MAXUINT32;
+
+  for (const ScoiiFix *fix = fixes; fix < fixes + n_fixes; fix++)
+    {
+      const guint32 rank = counts->choice->cell_ranks[fix->cell];
+      guint32 slot;
+
+      if (!rank)
+        continue;
+      for (; counting->next < counting->end; counting->next++)
+        {
+          const ScoiiSpan *span = &counting->unsettled.data[counting->next->value];
+
+          if (span->first > fix->time)
+            break;
+          until[span->cell] = MAX (until[span->cell], span->last - SCOII_TIME_MIN);
+        }
+      if (fix->time >= part->window.to)
+        part = scoii_schedule_seek (counts->schedule, fix->time);
+      if (fix->time - SCOII_TIME_MIN > MAX (until[fix->cell], until[SCOII_OUTSIDE])
+          || fix->time < part->window.from)
+        continue;
+      slot = scoii_counts_get_slot (counts, part->bucket, rank);
+      counts->counts[slot].fixes++;
+      if (slot != previous)
+        add_object (counts, slot, counting->object);
+      previous = slot;
+    }
+  return charge_pairs (counts);
+}
+
+/* Counts each fix that one of an object's sightings spans, once, however many do. */
+static void
+settle_object (Counting *counting, const ScoiiKeyed *items, const ScoiiKeyed *end)
+{
+  ScoiiScan *scan = counting->counts->query->scan;
+  const ScoiiSpan *spans = counting->unsettled.data;
+
+  counting->object = scoii_scan_get_numbered (scan, spans[items->value].object);
+  counting->next = items;
+  counting->end = end;
+  for (const ScoiiKeyed *item = items; item < end;)
+    {
+      ScoiiWindow window = { spans[item->value].first, spans[item->value].first };
+
+      for (; item < end && spans[item->value].first <= window.to + READ_THROUGH; item++)
+        window.to = MAX (window.to, spans[item->value].last + 1);
+      scoii_object_read (scan, counting->object, window, FALSE, take_fixes, counting);
+    }
+  for (const ScoiiKeyed *item = items; item < end; item++)
+    counting->until[spans[item->value].cell] = 0;
+}
+
+static void
+settle (Counting *counting)
+{
+  const ScoiiQuery *query = counting->counts->query;
+  const gsize n = counting->unsettled.n;
+  g_autofree ScoiiKeyed *items = g_new (ScoiiKeyed, n);
+  g_autofree gint64 *until = g_new0 (gint64, scoii_atlas_get_n_cells (query->view->atlas) + 1);
+
+  for (gsize i = 0; i < n; i++)
+    items[i] = (ScoiiKeyed){ scoii_sort_key (counting->unsettled.data[i].first), i };
+  scoii_sort_keyed (items, n);
+  for (gsize i = 0; i < n; i++)
+    items[i].key = counting->unsettled.data[items[i].value].object;
+  scoii_sort_keyed (items, n);
+
+  counting->until = until;
+  for (gsize start = 0, end = 0; start < n && !query->scan->error; start = end)
+    {
+      while (end < n && items[end].key == items[start].key)
+        end++;
+      settle_object (counting, items + start, items + end);
+    }
+}
+
+static void
+take_near (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  const Counting *counting = data;
+  ScoiiCounts *counts = counting->counts;
+  const ScoiiLocator *locator = scoii_scan_get_locator (counts->query->scan);
+
+  for (const ScoiiFix *fix = fixes; *object->name && fix < fixes + n_fixes; fix++)
+    {
+      const ScoiiPart *part = scoii_schedule_seek (counts->schedule, fix->time);
+      guint32 slot = scoii_counts_get_slot (counts, part->bucket,
+                                            counts->choice->cell_ranks[counting->cell]);
+
+      if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->number)
+          && scoii_locator_is_near (locator, fix, counting->cell, counts->distance))
+        counts->counts[slot].near += (guint32)scoii_pairs_add (&counts->near, slot, object->number);
+    }
+  charge_pairs (counts);
+}
+
+static void
+search_surroundings (Counting *counting)
+{
+  const ScoiiCounts *counts = counting->counts;
+  const ScoiiAtlas *atlas = counts->query->view->atlas;
+  ScoiiAreaVisitor visitor = { .with = SCOII_WITH_ALL, .take = take_near, .user_data = counting };
+  gsize n_versions;
+
+  scoii_atlas_get_versions (atlas, &n_versions);
+  for (guint32 i = 0; i < counts->choice->n_cells; i++)
+    {
+      const ScoiiCell *cell
+          = scoii_atlas_get_cell (atlas, counting->cell = counts->choice->cells[i]);
+      ScoiiArea area = {
+        .window = counting->window,
+        .box = scoii_geo_grow (scoii_atlas_get_coordinates (atlas),
+                               scoii_atlas_get_box (atlas, counting->cell), counts->distance),
+        .floor = n_versions == 1 && !cell->floors[1] ? cell->floors[0] : NULL,
+      };
+
+      scoii_area_visit (counts->query->scan, &area, &visitor);
+    }
+}
+
+void
+scoii_counts_begin (ScoiiCounts *counts, guint32 start, guint32 end)
+{
+  counts->start = start;
+  counts->end = end;
+
+  const gsize n_slots = scoii_counts_get_slot (counts, end, 1) + 1;
+  scoii_counts_clear (counts);
+  counts->counts = g_new0 (ScoiiCount, n_slots);
+  scoii_pairs_init (&counts->inside, counts->query->partitioned ? G_MAXSIZE : n_slots);
+  scoii_pairs_init (&counts->near, counts->query->partitioned ? G_MAXSIZE : n_slots);
+}
+
+void
+scoii_counts_take (ScoiiCounts *counts)
+{
+  Counting counting = {
+    .counts = counts,
+    .window = scoii_schedule_get_window (counts->schedule, counts->start, counts->end),
+  };
+
+  /* No object of an earlier partition comes again. */
+  if (counts->query->partitioned && !(counts->passing && counts->distance <= 0))
+    {
+      scoii_pairs_clear (&counts->inside);
+      scoii_pairs_init (&counts->inside, G_MAXSIZE);
+    }
+  counts->charged = counts->query->partitioned ? 0 : counts->charged;
+  scoii_each_sighting (counts->query->scan, counts->choice, counting.window, take_sightings,
+                       &counting);
+  settle (&counting);
+  g_free (counting.unsettled.data);
+  if (counts->distance > 0)
+    search_surroundings (&counting);
+}
+
+void
+scoii_counts_clear (ScoiiCounts *counts)
+{
+  g_clear_pointer (&counts->counts, g_free);
+  scoii_pairs_clear (&counts->inside);
+  scoii_pairs_clear (&counts->near);
+}

@@ -1,0 +1,184 @@
+#include "query/scans/sightings.h"
+
+#include "model/search.h"
+
+#define AT_ONCE 256
+
+typedef struct
+{
+  ScoiiSource *source;
+  const ScoiiChoice *choice;
+  ScoiiRowsFunc visit;
+  gpointer user_data;
+} RowVisit;
+
+/* Returns: the index of the first chosen cell that is at least @cell. */
+static guint32
+seek_cell (const ScoiiChoice *choice, guint32 cell)
+{
+  return (guint32)SCOII_SEARCH (choice->n_cells, i, choice->cells[i] < cell);
+}
+
+static const ScoiiSpan *
+seek_row (const ScoiiSpan *rows, const ScoiiSpan *end, guint32 cell)
+{
+  return rows + SCOII_SEARCH (end - rows, i, rows[i].cell < cell);
+}
+
+static gboolean
+visit_block (gconstpointer data, const ScoiiExtent *extent, gpointer user_data)
+{
+  const ScoiiSpans *block = data;
+  const RowVisit *rows = user_data;
+  const ScoiiChoice *choice = rows->choice;
+  const ScoiiSpan *start = block->spans, *end = start + block->n_spans;
+
+  for (guint32 i = seek_cell (choice, extent->low);
+       i < choice->n_cells && choice->cells[i] <= extent->high; i++)
+    {
+      const ScoiiSpan *first = seek_row (start, end, choice->cells[i]);
+
+      while (i + 1 < choice->n_cells && choice->cells[i + 1] == choice->cells[i] + 1
+             && choice->cells[i] < extent->high)
+        i++;
+      start = seek_row (first, end, choice->cells[i] + 1);
+      rows->visit (rows->source, first, (gsize)(start - first), rows->user_data);
+    }
+  return TRUE;
+}
+
+void
+scoii_each_row (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const ScoiiChoice *choice,
+                ScoiiWindow window, gint64 shortest, ScoiiRowsFunc visit, gpointer user_data)
+{
+  const ScoiiDirectory *directory = scoii_scan_get_directory (scan, source, kind);
+  SCOII_VECTOR (guint32) numbers = { 0 };
+
+  for (guint32 number = 0; number < directory->n; number++)
+    {
+      const ScoiiExtent *extent = &directory->data[number];
+      guint32 i;
+
+      if (scoii_window_meets (window, extent->first, extent->last) && extent->longest >= shortest
+          && (i = seek_cell (choice, extent->low)) < choice->n_cells
+          && choice->cells[i] <= extent->high)
+        *scoii_vector_push (&numbers) = number;
+    }
+  scoii_scan_each_block (scan, source, kind, numbers.data, numbers.n, visit_block,
+                         &(RowVisit){ source, choice, visit, user_data });
+  g_free (numbers.data);
+}
+
+static void
+visit_tail (ScoiiScan *scan, const RowVisit *rows, ScoiiWindow window)
+{
+  const ScoiiTailPart *part = rows->source->tail;
+  const guint32 *ranks = rows->choice->cell_ranks;
+  ScoiiSpan found[AT_ONCE];
+
+  for (guint32 number = 0; number < scoii_tail_count_pages (part); number++)
+    {
+      ScoiiTailPage page = scoii_tail_get_page (part, number);
+
+      if (!scoii_window_meets (window, page.first, page.last) || !scoii_scan_continues (scan))
+        continue;
+      scan->stats.fixes_read += page.n_fixes;
+      for (const ScoiiFix *fix = page.fixes, *end = fix + page.n_fixes; fix < end;)
+        {
+          gsize n = 0;
+
+          for (; fix < end && n < AT_ONCE; fix++)
+            if (ranks[fix->cell])
+              found[n++] = (ScoiiSpan){ fix->time, fix->time, fix->cell, fix->object, 1 };
+          rows->visit (rows->source, found, n, rows->user_data);
+        }
+    }
+}
+
+static void
+visit_pieces (ScoiiScan *scan, const RowVisit *rows)
+{
+  for (guint32 number = 0; number < rows->source->n_objects && scoii_scan_continues (scan);
+       number++)
+    {
+      ScoiiPiece piece;
+      const char *name;
+
+      if (scoii_scan_get_piece (scan, rows->source, number, &piece, &name))
+        rows->visit (rows->source,
+                     &(ScoiiSpan){ piece.first, piece.last, SCOII_ANY_CELL, number, 0 }, 1,
+                     rows->user_data);
+    }
+}
+
+/* With @any_will_do, the caller accepts objects that were not in the cells. If the window covers a
+ * fair part of a source, listing all its objects is then quicker than reading its rows by cell. */
+static void
+visit_sources (ScoiiScan *scan, RowVisit rows, ScoiiWindow window, gboolean any_will_do)
+{
+  window.from = MAX (window.from, scan->view->horizon);
+  for (gsize i = 0; i < scan->n_sources && rows.choice->n_cells; i++)
+    {
+      ScoiiSource *source = rows.source = &scan->sources[i];
+      ScoiiWindow shared
+          = scoii_window_cut (window, (ScoiiWindow){ source->first, source->last + 1 });
+
+      if (scoii_window_is_empty (shared))
+        continue;
+      if (source->stale
+          || (any_will_do && shared.to - shared.from > (source->last - source->first) / 32))
+        visit_pieces (scan, &rows);
+      else if (source->tail)
+        visit_tail (scan, &rows, window);
+      else
+        scoii_each_row (scan, source, SCOII_KIND_CELL, rows.choice, window, 0, rows.visit,
+                        rows.user_data);
+    }
+}
+
+void
+scoii_each_sighting (ScoiiScan *scan, const ScoiiChoice *choice, ScoiiWindow window,
+                     ScoiiRowsFunc visit, gpointer user_data)
+{
+  visit_sources (scan, (RowVisit){ NULL, choice, visit, user_data }, window, FALSE);
+}
+
+typedef struct
+{
+  ScoiiQuery *query;
+  ScoiiWindow window;
+  ScoiiCandidateFunc visit;
+  gpointer user_data;
+  ScoiiNumbers visited; /* by object */
+} Candidates;
+
+static void
+visit_candidates (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
+{
+  Candidates *candidates = data;
+  ScoiiQuery *query = candidates->query;
+
+  for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
+    {
+      ScoiiMember *member;
+
+      if (!scoii_window_meets (candidates->window, row->first, row->last)
+          || !(member = scoii_scan_get_member (query->scan, source, row->object))
+          || (*scoii_vector_at (&candidates->visited,
+                                scoii_scan_get_index (query->scan, member->object)))++)
+        continue;
+      if (*member->object->name)
+        candidates->visit (member->object, candidates->user_data);
+    }
+}
+
+void
+scoii_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
+                      ScoiiCandidateFunc visit, gpointer user_data)
+{
+  Candidates candidates = { query, window, visit, user_data, { 0 } };
+
+  visit_sources (query->scan, (RowVisit){ NULL, choice, visit_candidates, &candidates }, window,
+                 !choice->named);
+  g_free (candidates.visited.data);
+}

@@ -1,0 +1,30 @@
+/* stops.h: the true stops, from stop rows where those can be trusted and from fixes elsewhere. The
+ * cell of each stop is a place. One that is SCOII_ENDED_OPEN may have later fixes after a silence.
+ */
+#pragma once
+
+#include "query/scans/sightings.h"
+
+/* Returns: FALSE to end early, where that is allowed. */
+typedef gboolean (*ScoiiFoundFunc) (const ScoiiObject *object, const ScoiiStop *stop,
+                                    gpointer user_data);
+
+/* Visits in order the stops of @object that overlap @window and last at least @shortest. It may be
+ * ended early. */
+void scoii_stops_of (ScoiiQuery *query, const ScoiiObject *object, ScoiiWindow window,
+                     gint64 shortest, ScoiiFoundFunc visit, gpointer user_data);
+
+/* Likewise for every object's stops in the chosen places, in no order and to the end. */
+void scoii_stops_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
+                     gint64 shortest, ScoiiFoundFunc visit, gpointer user_data);
+
+/* Visits at least the objects that have such a stop. */
+void scoii_stops_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
+                                 ScoiiCandidateFunc visit, gpointer user_data);
+
+/* Appends to @carry the state of the timeline of @object after its fixes before @time. */
+void scoii_stops_get_carry (ScoiiQuery *query, const ScoiiObject *object, gint64 time,
+                            GByteArray *carry);
+
+/* Turns the cells of @fixes into places. */
+void scoii_place_fixes (const ScoiiQuery *query, ScoiiFix *fixes, gsize n_fixes);

@@ -1,0 +1,10 @@
+/* listener.h: lets calls in, and looks after those that are open. */
+#pragma once
+
+#include "rpc/transport.h"
+
+/* Awaits one more call. Each that arrives is replaced, until the transport drains. */
+void scoii_transport_accept (ScoiiTransport *transport);
+
+/* Wakes the calls, and ends those that are overdue, stalled, revoked or in the way of draining. */
+void scoii_transport_tick (ScoiiTransport *transport);
