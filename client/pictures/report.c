@@ -6,8 +6,6 @@
 
 #include "text/append.h"
 
-/* Of each place's flows, the largest few in each direction are kept, and the rest added up. */
-#define MAX_FLOWS 8
 #define MAX_STEPS 20000
 
 const int scoii_length_bounds[SCOII_N_LENGTH_BOUNDS]
@@ -163,27 +161,14 @@ compare_begins (gconstpointer a, gconstpointer b)
 static void
 put_flows (Writer *writer, const char *key, const GPtrArray *flows, gboolean inward)
 {
-  double rest = 0;
-
   put (writer, key);
   for (guint i = 0; flows && i < flows->len; i++)
     {
       const ScoiiFlow *flow = flows->pdata[i];
 
-      if (i >= MAX_FLOWS)
-        {
-          rest += flow->count;
-          continue;
-        }
       put (writer, "[");
       put_number (writer, (inward ? flow->from : flow->to)->index, 0);
       put_number (writer, flow->count, 0);
-      put (writer, "]");
-    }
-  if (rest > 0)
-    {
-      put (writer, "[-1");
-      put_number (writer, rest, 0);
       put (writer, "]");
     }
   put (writer, "]");

@@ -264,6 +264,29 @@ scoii_scene_arrange (ScoiiScene *scene)
     }
 }
 
+void
+scoii_scene_keep_floor (ScoiiScene *scene, const ScoiiFloor *floor)
+{
+  g_autoptr (GHashTable) drawn = g_hash_table_new (NULL, NULL);
+
+  for (guint i = 0; i < floor->shapes->len; i++)
+    g_hash_table_add (drawn, ((ScoiiShape *)floor->shapes->pdata[i])->place);
+  for (guint i = 0; i < scene->places->len; i++)
+    {
+      ScoiiScenePlace *place = scene->places->pdata[i];
+      g_auto (GStrv) floors = g_strsplit (place->floor, ";", -1);
+
+      /* A tenant who has left has a floor but no shape. */
+      if (g_hash_table_contains (drawn, place)
+          || g_strv_contains ((const char **)floors, floor->name))
+        continue;
+      place->wanted = FALSE;
+      place->total = (ScoiiFigures){ 0 };
+      g_clear_pointer (&place->buckets, g_array_unref);
+      g_clear_pointer (&place->visit_lengths, g_array_unref);
+    }
+}
+
 gboolean
 scoii_same_floor (const char *one, const char *other)
 {

@@ -140,6 +140,9 @@ ScoiiFloor *scoii_scene_add_floor (ScoiiScene *scene, const char *name);
 /* Once every shape is in: finds the walkways, and makes the floors. */
 void scoii_scene_arrange (ScoiiScene *scene);
 
+/* Drops the figures of the places that are not on @floor. */
+void scoii_scene_keep_floor (ScoiiScene *scene, const ScoiiFloor *floor);
+
 /* Returns: (transfer none): the floor called @name in any letter case, or NULL. */
 ScoiiFloor *scoii_scene_find_floor (const ScoiiScene *scene, const char *name);
 

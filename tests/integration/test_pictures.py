@@ -1,7 +1,6 @@
 """Maps, and the report in a real browser."""
 
 import re
-import shutil
 import struct
 from collections import Counter
 from datetime import datetime
@@ -9,7 +8,6 @@ from xml.etree import ElementTree
 
 import pytest
 import shapely
-from playwright.sync_api import sync_playwright
 
 from harness import ROOT, Site
 from reference import HOUR, MINUTE, Cell, Fix
@@ -18,40 +16,6 @@ T0 = 1_741_000_000_000
 PLAN = ROOT / "deploy/demo-mall.geojson"
 NAMES = ["<b>bold</b> &amp;", '"it\'s" ]]>', "</script><script>x", "<!--", "咖啡店"]
 SVG = "{http://www.w3.org/2000/svg}"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def open_report(browser, server, tmp_path):
-    """Writes a report and opens it. It may neither complain nor ask for anything else."""
-    page, faults, path = browser.new_page(), [], tmp_path / "report.html"
-
-    def on_dialog(dialog):
-        faults.append(dialog.message)
-        dialog.dismiss()
-
-    def on_request(sent):
-        if sent.url != path.as_uri():
-            faults.append(sent.url)
-
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", faults.append)
-    page.on("dialog", on_dialog)
-    page.on("request", on_request)
-
-    def write_and_open(*arguments):
-        server.scoii("report", *arguments, "-o", path)
-        page.goto(path.as_uri())
-        return page
-
-    yield write_and_open
-    page.close()
-    assert not faults
 
 
 @pytest.fixture

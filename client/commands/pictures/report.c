@@ -7,7 +7,7 @@ static char *output, *floor_name, *by, *every, *object;
 
 static const GOptionEntry options[] = {
   { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "The file to write", "FILE.html" },
-  { "floor", 0, 0, G_OPTION_ARG_STRING, &floor_name, "Draw only this floor", "FLOOR" },
+  { "floor", 0, 0, G_OPTION_ARG_STRING, &floor_name, "Only this floor's cells", "FLOOR" },
   { "every", 0, 0, G_OPTION_ARG_STRING, &every,
     "The slider's step: a length such as 15m, or day, week or month", "STEP" },
   { "by", 0, 0, G_OPTION_ARG_STRING, &by,
@@ -83,6 +83,9 @@ run (ScoiiContext *context, GError **error)
   source.floor = floor_name;
   if (!scoii_choose_floors (&source, scene, FALSE, error) || !fetch_report (&source, scene, error))
     return FALSE;
+  if (floor_name)
+    scoii_scene_keep_floor (scene, scene->floors->pdata[0]);
+
   g_autoptr (GBytes) page = scoii_report_write (scene, context->zone, measure);
 
   return scoii_picture_save (scene, output, page, error);

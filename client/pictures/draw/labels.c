@@ -154,17 +154,32 @@ draw_inside (ScoiiPanel *panel, const ScoiiShape *shape)
   return TRUE;
 }
 
-/* Writes the name across the walls: on the anchor, or beside whatever is there. */
+/* Draws a tag of @size around @at, tied to the point @from. */
+static void
+draw_tag (ScoiiCanvas *canvas, ScoiiXY from, ScoiiXY at, ScoiiXY size)
+{
+  cairo_set_line_width (canvas->cr, 2);
+  scoii_canvas_colour (canvas, SCOII_INK, 1);
+  cairo_move_to (canvas->cr, from.x, from.y);
+  cairo_line_to (canvas->cr, at.x, at.y);
+  cairo_rectangle (canvas->cr, at.x - size.x / 2, at.y - size.y / 2, size.x, size.y);
+  cairo_stroke_preserve (canvas->cr);
+  scoii_canvas_colour (canvas, SCOII_PAPER, 1);
+  cairo_fill (canvas->cr);
+}
+
+/* Writes the name across the walls: on the anchor, or beside whatever is there. Beside, it may lie
+ * in another room, so it goes on a tag that points at its own. */
 static gboolean
 draw_spilling (ScoiiPanel *panel, const ScoiiShape *shape)
 {
   static const ScoiiXY sides[] = { { 0, 0 }, { 0, 1 }, { 0, -1 }, { 1, 0 }, { -1, 0 } };
   const char *mark = shape->place->mark;
   ScoiiXY anchor = scoii_panel_project (panel, shape->anchor);
-  ScoiiXY gap = { mark ? scoii_measure_mark (panel->canvas, mark) / 2 + 4 : 2,
-                  mark ? SCOII_MARK_RADIUS + 2 : 1 };
+  ScoiiXY gap = { mark ? scoii_measure_mark (panel->canvas, mark) / 2 + 5 : 2,
+                  mark ? SCOII_MARK_RADIUS + 5 : 1 };
   ScoiiXY text = scoii_canvas_cut (panel->canvas, shape->place->name, TRUE, 14);
-  ScoiiXY size = { text.x * SPILL_SIZE, text.y * SPILL_SIZE };
+  ScoiiXY size = { text.x * SPILL_SIZE + 6, text.y * SPILL_SIZE };
 
   for (guint i = 0; i < G_N_ELEMENTS (sides); i++)
     {
@@ -173,6 +188,11 @@ draw_spilling (ScoiiPanel *panel, const ScoiiShape *shape)
 
       if (scoii_panel_take (panel, at, size, 0))
         {
+          if (i > 0)
+            draw_tag (panel->canvas,
+                      (ScoiiXY){ anchor.x + sides[i].x * MAX (gap.x - 6, 0),
+                                 anchor.y + sides[i].y * MAX (gap.y - 6, 0) },
+                      at, size);
           scoii_canvas_show (panel->canvas, at,
                              (ScoiiPen){ SPILL_SIZE, SCOII_INK, 0.5, 0, SCOII_PAPER });
           return TRUE;

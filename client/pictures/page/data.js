@@ -2,13 +2,14 @@
 // one, so they share their top-level names. Users' text enters the page only as text nodes.
 "use strict";
 /* exported report, state, byId, html, svg, valueAt, format, figure, dayOf, clockOf, spanOf,
-   roundDown, linkTo, measureCalled */
+   roundDown, linkTo, measureCalled, isListed */
 
 /** @type {SiteReport} */
 const report = JSON.parse(byId("data").textContent ?? "");
 
 const state = {
   floor: 0,
+  allFloors: !report.whole,
   measure: report.measure,
   /** -1 for the whole period. */
   bucket: -1,
@@ -17,6 +18,33 @@ const state = {
   /** How far the replay has got. */
   step: (report.replay?.steps.length ?? 0) - 1,
 };
+
+// Cells that would look alike in a list get their ids.
+/** @type {Map<string, Place[]>} */
+const lookalikes = new Map();
+for (const place of report.places) {
+  const key = JSON.stringify([place.name, place.floor]);
+  if (!lookalikes.get(key)?.push(place)) lookalikes.set(key, [place]);
+}
+for (const places of lookalikes.values()) {
+  if (places.length > 1) for (const place of places) place.name += ` (${place.id})`;
+}
+
+const placesByFloor = report.floors.map(
+  ({ shapes }) => new Set(shapes.map(({ place }) => report.places[place])),
+);
+
+/**
+ * Whether the table and the ranking have a place: it is on the floor shown, or they cover all.
+ * @param {Place} place
+ */
+function isListed(place) {
+  return (
+    state.allFloors ||
+    placesByFloor[state.floor].has(place) ||
+    place.floor.split(";").includes(report.floors[state.floor].name)
+  );
+}
 
 /** @param {string} id */
 function byId(id) {
@@ -136,7 +164,12 @@ function spanOf(bucket) {
   const [day, from, to] = [dayOf(begin).join(" "), clockOf(begin), clockOf(end)];
   const hours = (Date.parse(end) - Date.parse(begin)) / 3.6e6;
   if (hours > 25) return `${day} until ${dayOf(end).slice(1, 3).join(" ")}`;
-  return from === "00:00" && to === from && hours > 1 ? day : `${day}, ${from}–${to}`;
+  if (from === "00:00" && to === from && hours > 1) return day;
+  // Where the clocks change, only the offsets show how long the span is.
+  const [before, after] = [begin, end].map((time) => time.slice(23).replace("Z", ""));
+  return before === after
+    ? `${day}, ${from}–${to}`
+    : `${day}, ${from} (UTC${before})–${to} (UTC${after})`;
 }
 
 /**

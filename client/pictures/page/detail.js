@@ -1,9 +1,10 @@
 // The chosen place: its figures, its two charts, and where its visitors came from and went.
 /* global report, state, byId, html, svg, valueAt, format, figure, dayOf, clockOf, spanOf,
-   roundDown, linkTo, measureCalled */
+   roundDown, linkTo, measureCalled, isListed */
 /* exported drawDetail */
 
 const TILES = ["visitors", "visits", "median_visit_s", "dwell_s", "peak", "occupancy"];
+const RANKED = 8;
 const CHART = { top: 14, bottom: 104, text: 119 };
 
 function chartWidth() {
@@ -11,32 +12,33 @@ function chartWidth() {
 }
 
 /**
- * The buckets to name on the time axis, which are those that begin a year, a month, a day or an
- * hour: the longest of these that occurs twice.
+ * The buckets to name on the time axis, the most telling first. They begin a year, a month, a day
+ * or an hour: the longest of these that occurs twice. Hours come after the days that they are in.
  * @returns {{bucket: number, text: string}[]}
  */
 function timeTicks() {
   const begins = report.buckets.map(([begin]) => begin);
-  /** @type {[prefix: number, name: (time: string) => string][]} */
-  const units = [
-    [4, (time) => dayOf(time)[3]],
-    [7, (time) => dayOf(time).slice(2).join(" ")],
-    [
-      10,
-      (time) =>
-        dayOf(time)
-          .slice(begins.length > 200 ? 1 : 0, begins.length > 200 ? 3 : 2)
-          .join(" "),
-    ],
-    [13, clockOf],
-  ];
-  for (const [prefix, name] of units) {
-    const starts = [...begins.keys()].filter(
-      (i) => i > 0 && begins[i].slice(0, prefix) !== begins[i - 1].slice(0, prefix),
-    );
-    if (starts.length >= 2) return starts.map((bucket) => ({ bucket, text: name(begins[bucket]) }));
-  }
-  return begins.map((begin, bucket) => ({ bucket, text: clockOf(begin) }));
+  /** @type {(prefix: number, name: (time: string) => string) => {bucket: number, text: string}[]} */
+  const starts = (prefix, name) =>
+    [...begins.keys()]
+      .filter((i) => begins[i].slice(0, prefix) !== begins[i - 1]?.slice(0, prefix))
+      .map((bucket) => ({ bucket, text: name(begins[bucket]) }));
+  const years = starts(4, (time) => dayOf(time)[3]);
+  const months = starts(7, (time) => dayOf(time).slice(2).join(" "));
+  const from = months.length > 1 ? 1 : 0;
+  const days = starts(10, (time) =>
+    dayOf(time)
+      .slice(from, from + 2)
+      .join(" "),
+  );
+  const hours = starts(13, clockOf);
+  const clock = hours.length > 2 ? hours : starts(19, clockOf);
+  return [years, months, days].find((ticks) => ticks.length > 2) ?? [...days, ...clock];
+}
+
+/** Lets a chart scale to the width of a printed page. @param {HTMLElement} chart */
+function frameChart(chart) {
+  chart.setAttribute("viewBox", `0 0 ${chartWidth()} ${CHART.text + 5}`);
 }
 
 function drawOccupancy() {
@@ -58,14 +60,18 @@ function drawOccupancy() {
       svg("text", { x: left - 5, y: level + 4, "text-anchor": "end" }, format("ratio", i * step)),
     );
   }
-  let free = 0;
+  /** @type {number[][]} */
+  const taken = [];
   for (const { bucket, text } of timeTicks()) {
     const x = left + bucket * width;
-    if (x < free || x + text.length * 6.5 > chartWidth()) continue;
-    free = x + text.length * 6.5 + 6;
+    const length = text.length * 6 + 3;
+    // The first name may begin under the scale, and the last must end at the edge.
+    const from = bucket === 0 ? Math.max(0, x - 20) : Math.min(x + 3, chartWidth() - length + 3);
+    if (taken.some(([a, b]) => from < b && a < from + length)) continue;
+    taken.push([from, from + length]);
     parts.append(
-      svg("line", { x1: x, x2: x, y1: CHART.top, y2: CHART.text }),
-      svg("text", { x: x + 3, y: CHART.text }, text),
+      svg("line", { x1: x, x2: x, y1: CHART.top, y2: CHART.bottom + 4 }),
+      svg("text", { x: from, y: CHART.text, class: "tick" }, text),
     );
   }
   values.forEach((value, bucket) => {
@@ -88,6 +94,7 @@ function drawOccupancy() {
       ),
     );
   });
+  frameChart(chart);
   chart.replaceChildren(parts);
 }
 
@@ -99,6 +106,7 @@ function drawLengths() {
   const width = chartWidth() / counts.length;
   const middle = { "text-anchor": "middle" };
 
+  frameChart(chart);
   chart.replaceChildren(
     svg("line", { x2: chartWidth(), y1: CHART.bottom, y2: CHART.bottom }),
     ...counts.flatMap((count, i) => {
@@ -120,15 +128,18 @@ function drawLengths() {
   );
 }
 
+/** @type {WeakSet<Flow[]>} The rankings that the reader has opened in full. */
+const opened = new WeakSet();
+
 /**
  * @param {string} id
  * @param {Flow[]} flows
  */
 function drawRanking(id, flows) {
-  const items = flows.map(([index, count]) => {
+  const shown = opened.has(flows) ? flows : flows.slice(0, RANKED);
+  const items = shown.map(([index, count]) => {
     const place = report.places[index];
     const number = html("data", { value: count }, format("count", count));
-    if (!place) return html("li", { class: "faint" }, "Elsewhere", number);
     const elsewhere = place.floor && place.floor !== state.place.floor;
     const remark = place === state.place ? " (again)" : elsewhere ? ` (${place.floor})` : "";
     const text = place.name + remark;
@@ -137,6 +148,23 @@ function drawRanking(id, flows) {
       : html("span", { class: "words", title: text }, text);
     return html("li", { style: `--share: ${(100 * count) / flows[0][1]}%` }, name, number);
   });
+  if (shown.length < flows.length) {
+    const rest = flows.slice(RANKED).reduce((sum, [, count]) => sum + count, 0);
+    const button = html(
+      "button",
+      { type: "button", class: "link" },
+      `Show ${flows.length - RANKED} more`,
+    );
+    button.addEventListener("click", () => {
+      opened.add(flows);
+      drawRanking(id, flows);
+      byId(id).tabIndex = -1;
+      byId(id).focus();
+    });
+    items.push(
+      html("li", { class: "faint" }, button, html("data", { value: rest }, format("count", rest))),
+    );
+  }
   byId(id).replaceChildren(...(items.length ? items : [html("li", { class: "faint" }, "None")]));
 }
 
@@ -144,11 +172,14 @@ function drawRanking(id, flows) {
 function mostVisited() {
   const measure = measureCalled("visitors");
   /** @type {Flow[]} */
-  const all = report.places.map((place, i) => [i, place.walkway ? 0 : valueAt(place, measure)]);
+  const all = report.places.map((place, i) => [
+    i,
+    place.walkway || !isListed(place) ? 0 : valueAt(place, measure),
+  ]);
   return all
     .filter(([, count]) => count > 0)
     .sort((a, b) => b[1] - a[1])
-    .slice(0, 8);
+    .slice(0, RANKED);
 }
 
 function drawDetail() {

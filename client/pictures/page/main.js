@@ -1,6 +1,6 @@
 // The controls: floor tabs, the measure, the two sliders, and choosing a place.
 /* global report, state, byId, html, format, dayOf, clockOf, spanOf, drawFloor, paintMap,
-   revealPlace, watchMap, drawDetail, drawTable, watchTable */
+   revealPlace, revealPoint, watchMap, drawDetail, drawTable, shortenTable, watchTable */
 
 const timeSlider = /** @type {HTMLInputElement} */ (byId("time"));
 const stepSlider = /** @type {HTMLInputElement} */ (byId("step"));
@@ -11,8 +11,18 @@ function drawAll() {
   timeSlider.value = String(state.bucket + 1);
   timeSlider.setAttribute("aria-valuetext", spanOf(state.bucket));
   byId("when").textContent = spanOf(state.bucket);
+
+  // The lists are made anew, so the focus moves to the same place's new button.
+  const focused = /** @type {HTMLElement} */ (document.activeElement);
+  const list = focused.closest("tbody, ol");
   drawDetail();
   drawTable();
+  if (list && !focused.isConnected) {
+    const same = list.querySelector(`[data-choose="${focused.dataset.choose}"]`);
+    /** @type {HTMLElement?} */ (same ?? list.querySelector("button"))?.focus({
+      preventScroll: true,
+    });
+  }
 }
 
 /** @param {number} floor */
@@ -48,7 +58,7 @@ function watchFloors() {
     );
     tab.addEventListener("click", () => {
       setFloor(i);
-      paintMap();
+      drawAll();
     });
     return tab;
   });
@@ -73,9 +83,10 @@ function watchFloors() {
  */
 function watchSlider(slider, button, { last, stride, interval }, moved) {
   let timer = 0;
+  const label = button.textContent;
   const stop = () => {
     clearInterval(timer);
-    button.setAttribute("aria-pressed", "false");
+    button.textContent = label;
   };
   slider.max = String(last);
   slider.addEventListener("input", () => {
@@ -83,8 +94,8 @@ function watchSlider(slider, button, { last, stride, interval }, moved) {
     moved(slider.valueAsNumber);
   });
   button.addEventListener("click", () => {
-    if (button.getAttribute("aria-pressed") === "true") return stop();
-    button.setAttribute("aria-pressed", "true");
+    if (button.textContent !== label) return stop();
+    button.textContent = "Pause";
     if (slider.valueAsNumber === last) moved(0);
     timer = setInterval(() => {
       moved(Math.min(last, slider.valueAsNumber + stride));
@@ -97,20 +108,24 @@ function watchSlider(slider, button, { last, stride, interval }, moved) {
 function watchReplay({ object, steps, stays }) {
   /** @param {number} step */
   const moveTo = (step) => {
-    const [time, floor] = steps[step];
+    const [time, own, x, y] = steps[step];
     const now = Date.parse(time);
     const stay = stays.find(([, begin, end]) => Date.parse(begin) <= now && now < Date.parse(end));
     const where = stay ? ` · ${report.places[stay[0]].name}` : "";
     // Positioning often puts a fix or two on the wrong floor, and the map should not flicker.
-    const settled = steps.slice(step, step + 5).every((later) => later[1] === floor);
+    const around = steps.slice(Math.max(0, step - 2), step + 3).map((each) => each[1]);
+    const floor = around.find((one) => around.filter((other) => other === one).length > 2) ?? own;
 
     state.step = step;
     stepSlider.value = String(step);
     byId("step-when").textContent =
       `${dayOf(time).slice(0, 3).join(" ")}, ${clockOf(time)}${where}`;
     stepSlider.setAttribute("aria-valuetext", byId("step-when").textContent ?? "");
-    if (floor >= 0 && floor !== state.floor && settled) setFloor(floor);
-    paintMap();
+    if (floor >= 0 && floor !== state.floor) {
+      setFloor(floor);
+      drawAll();
+    } else paintMap();
+    if (own === state.floor) revealPoint(x, y);
   };
   const pace = { last: steps.length - 1, stride: Math.ceil(steps.length / 600), interval: 60 };
 
@@ -154,9 +169,17 @@ function watchChoices() {
     { last: report.buckets.length, stride: 1, interval: 300 },
     (at) => {
       state.bucket = at - 1;
+      shortenTable();
       drawAll();
     },
   );
+  const allFloors = /** @type {HTMLInputElement} */ (byId("all-floors"));
+  allFloors.checked = state.allFloors;
+  byId("scope").hidden = report.floors.length < 2;
+  allFloors.addEventListener("change", () => {
+    state.allFloors = allFloors.checked;
+    drawAll();
+  });
   byId("back").addEventListener("click", () => {
     choosePlace(report.whole ?? state.place);
     byId("chosen").focus();
@@ -183,9 +206,15 @@ function start() {
     ({ shapes }) => shapes.filter((shape) => report.places[shape.place]?.came.length).length,
   );
 
-  document.title = `${report.site}: visitor report`;
+  const tenants = [
+    ...new Set(report.places.filter((place) => place.wanted).map(({ name }) => name)),
+  ];
+  const few = !report.whole && tenants.length <= 3 && tenants.length < report.places.length;
+  const heading = few ? `${tenants.join(", ")} at ${report.site}` : report.site;
+
+  document.title = `${heading}: visitor report`;
   document.body.classList.toggle("empty", report.lack !== "");
-  byId("site").textContent = report.site;
+  byId("site").textContent = heading;
   byId("period").textContent = report.period;
   byId("lack").textContent = report.lack;
   byId("lack").hidden = !report.lack;

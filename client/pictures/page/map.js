@@ -1,6 +1,6 @@
 // The map: its cells and their colours, names that never overlap, panning, zooming and the trail.
 /* global report, state, byId, html, svg, valueAt, format, figure, roundDown */
-/* exported drawFloor, paintMap, revealPlace, watchMap */
+/* exported drawFloor, paintMap, revealPlace, revealPoint, watchMap */
 
 const LEAST_TEXT = 9;
 const MOST_TEXT = 13;
@@ -29,7 +29,8 @@ function projection() {
 /** @param {Place | undefined} place */
 function colourOf(place) {
   if (place?.walkway) return "var(--walkway)";
-  const value = place ? valueAt(place, state.measure) : 0;
+  if (!place?.wanted) return "var(--other)";
+  const value = valueAt(place, state.measure);
   return (
     (value > 0 && scaleNow().findLast((shade) => value >= shade.from)?.colour) || "var(--empty)"
   );
@@ -40,10 +41,14 @@ function scaleNow() {
   return state.bucket < 0 ? measure.totalScale : measure.bucketScale;
 }
 
-/** @param {string} colour */
-function isDark(colour) {
+/**
+ * The class of a name on this colour. The scale's colours are the same in either theme.
+ * @param {string} colour
+ */
+function toneOn(colour) {
+  if (!colour.startsWith("#")) return "";
   const [red, green, blue] = [1, 3, 5].map((at) => parseInt(colour.slice(at, at + 2), 16));
-  return 0.299 * red + 0.587 * green + 0.114 * blue < 125;
+  return 0.299 * red + 0.587 * green + 0.114 * blue < 125 ? "light" : "dark";
 }
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (
@@ -135,7 +140,7 @@ function drawLabels() {
     taken.push(patch);
     repeats.set(shape.name, count + 1);
 
-    const tone = isDark(colourOf(report.places[shape.place])) ? "light" : "";
+    const tone = toneOn(colourOf(report.places[shape.place]));
     const attributes = {
       class: shape === chosen ? "chosen" : tone,
       transform: `translate(${x} ${y}) rotate(${(fit.angle * 180) / Math.PI})`,
@@ -168,11 +173,14 @@ function moveMap() {
   view.x = floorBox.x + keep(view.x - floorBox.x, floorBox.width);
   view.y = floorBox.y + keep(view.y - floorBox.y, floorBox.height);
 
-  const { k, left, top } = projection();
+  const { k, left, top, width, height } = projection();
   const metres = roundDown(110 / k);
+  // With these the map keeps its shape when it is printed at another width.
+  byId("map").setAttribute("viewBox", `0 0 ${width} ${height}`);
+  byId("frame").style.setProperty("--shape", `${width} / ${height}`);
   byId("world").setAttribute("transform", `translate(${left} ${top}) scale(${k})`);
   byId("map").classList.toggle("zoomed", view.zoom > 1);
-  byId("ruler").style.width = `${metres * k}px`;
+  byId("ruler").style.width = `${(100 * metres * k) / width}%`;
   byId("ruler").textContent =
     metres < 1000 ? `${format("ratio", metres)} m` : `${format("count", metres / 1000)} km`;
   drawLabels();
@@ -182,6 +190,12 @@ function moveMap() {
 function fitMap() {
   Object.assign(view, { x: floorBox.x, y: floorBox.y, zoom: 1 });
   moveMap();
+}
+
+/** @type {(x: number, y: number) => boolean} */
+function inView(x, y) {
+  const { k, width, height } = projection();
+  return Math.abs(x - view.x) * k < width / 2 - 8 && Math.abs(y - view.y) * k < height / 2 - 8;
 }
 
 function drawFloor() {
@@ -198,7 +212,13 @@ function drawFloor() {
     document.querySelector("#shapes")
   ).getBBox();
   Object.assign(floorBox, { x: x + width / 2, y: y + height / 2, width, height });
-  if (view.zoom === 1) Object.assign(view, { x: floorBox.x, y: floorBox.y });
+  // A zoomed view carries over to another floor only if that has something there.
+  if (
+    view.zoom === 1 ||
+    !report.floors[state.floor].shapes.some(({ anchor }) => inView(...anchor))
+  ) {
+    Object.assign(view, { x: floorBox.x, y: floorBox.y, zoom: 1 });
+  }
 }
 
 function paintMap() {
@@ -221,11 +241,23 @@ function paintMap() {
   if (shapes.some((shape) => report.places[shape.place]?.walkway)) {
     keys.push({ label: "Walkway", colour: "var(--walkway)" });
   }
+  if (shapes.some((shape) => colourOf(report.places[shape.place]) === "var(--other)")) {
+    keys.push({ label: "Not in this report", colour: "var(--other)" });
+  }
   byId("legend").replaceChildren(
+    html("li", {}, html("strong", {}, report.measures[state.measure].title)),
     ...keys.map(({ label, colour }) =>
       html("li", {}, html("i", { style: `background: ${colour}` }), label),
     ),
   );
+  moveMap();
+  if (!byId("tip").hidden) fillTip();
+}
+
+/** @type {(x: number, y: number) => void} */
+function revealPoint(x, y) {
+  if (inView(x, y)) return;
+  Object.assign(view, { x, y });
   moveMap();
 }
 
@@ -234,19 +266,10 @@ function paintMap() {
  * @param {Place} place
  */
 function revealPlace(place) {
-  const { k, left, top, width, height } = projection();
   const shape = report.floors[state.floor].shapes.find(
     (each) => report.places[each.place] === place,
   );
-  if (!shape) return;
-  const [x, y] = shape.anchor;
-  if (
-    Math.abs(left + x * k - width / 2) < width / 2 &&
-    Math.abs(top + y * k - height / 2) < height / 2
-  )
-    return;
-  Object.assign(view, { x, y });
-  moveMap();
+  if (shape) revealPoint(...shape.anchor);
 }
 
 /**
@@ -278,18 +301,29 @@ function panMap(right, down) {
   moveMap();
 }
 
-/** @param {PointerEvent} event */
-function showTip(event) {
-  const { name, choose } = /** @type {SVGElement} */ (event.target).dataset;
+/** @type {SVGElement} The shape that the tooltip is about. */
+let tipped;
+
+function fillTip() {
+  const { name, choose } = tipped.dataset;
   const place = report.places[Number(choose)];
-  const { title } = report.measures[state.measure];
+  const tip = byId("tip");
+
+  tip.hidden = !(name || place) || !tipped.isConnected;
+  if (tip.hidden) return;
+  tip.replaceChildren(html("strong", {}, place?.name ?? name));
+  if (place && !report.lack) {
+    tip.append(`${report.measures[state.measure].title}: `, figure(place, state.measure));
+  }
+}
+
+/** @param {MouseEvent} event */
+function showTip(event) {
   const tip = byId("tip");
   const frame = byId("frame").getBoundingClientRect();
 
-  tip.hidden = !(name || place);
-  if (tip.hidden) return;
-  tip.replaceChildren(html("strong", {}, place?.name ?? name));
-  if (place && !report.lack) tip.append(`${title}: `, figure(place, state.measure));
+  tipped = /** @type {SVGElement} */ (event.target);
+  fillTip();
   tip.style.left = `${Math.min(event.clientX - frame.x + 14, frame.width - tip.offsetWidth)}px`;
   tip.style.top = `${event.clientY - frame.y + 16}px`;
 }
@@ -325,11 +359,13 @@ function watchPointers() {
       byId("tip").hidden = true;
     });
   }
+  // A finger does not hover, so a tap shows the figure.
+  map.addEventListener("click", showTip);
   map.addEventListener(
     "wheel",
     (event) => {
-      // With the whole floor in view, scrolling down is left to the page.
-      if (view.zoom === 1 && event.deltaY >= 0) return;
+      // Plain scrolling is left to the page. A pinch on a touchpad comes as Ctrl and the wheel.
+      if (!event.ctrlKey && !event.metaKey) return;
       event.preventDefault();
       zoomMap(Math.exp(-event.deltaY * (event.deltaMode ? 0.05 : 0.002)), event);
     },

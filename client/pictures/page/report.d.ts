@@ -41,7 +41,7 @@ interface Shade {
 /** A value for each measure, less any zeros at the end. A first value of -1 means withheld. */
 type Figures = number[];
 
-/** The other place, or -1 for all those not listed, and the count. */
+/** The other place and the count. The largest come first. */
 type Flow = [place: number, count: number];
 
 /** A cell, or a group of cells. */

@@ -1,8 +1,10 @@
 // The table of cells, which can be sorted and searched.
-/* global report, state, byId, html, valueAt, figure, spanOf, linkTo */
-/* exported drawTable, watchTable */
+/* global report, state, byId, html, valueAt, figure, spanOf, linkTo, isListed */
+/* exported drawTable, shortenTable, watchTable */
 
 const FIRST_ROWS = 20;
+/** More rows than this take too long to draw at every step of the slider. */
+const QUICK_ROWS = 100;
 
 /** @type {{title: string, field: "name" | "floor" | "category"}[]} */
 const allWords = [
@@ -19,11 +21,14 @@ const collator = new Intl.Collator(undefined, { numeric: true });
 const search = /** @type {HTMLInputElement} */ (byId("search"));
 
 /**
- * Text without its letter case and accents.
+ * Text without its letter case, accents and apostrophes.
  * @param {string} text
  */
 function plain(text) {
-  return text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+  return text
+    .normalize("NFKD")
+    .replace(/[\p{M}'‘’ʼ`]/gu, "")
+    .toLowerCase();
 }
 
 /** @type {(a: Place, b: Place) => number} */
@@ -53,7 +58,7 @@ function drawTable() {
   const found = report.places.filter((place) => {
     const text = terms.length ? plain(words.map(({ field }) => place[field]).join(" ")) : "";
     const named = place.id === search.value.trim() || terms.every((term) => text.includes(term));
-    return place.wanted && named;
+    return place.wanted && named && (terms.length > 0 || isListed(place));
   });
   const shown = found.sort(comparePlaces).slice(0, table.limit);
   const rows = document.createDocumentFragment();
@@ -64,11 +69,18 @@ function drawTable() {
     const order = table.descending ? "descending" : "ascending";
     heading.setAttribute("aria-sort", column === table.column ? order : "none");
   });
-  byId("cells-when").textContent = spanOf(state.bucket);
+  const floor =
+    state.allFloors || report.floors.length < 2 ? "" : `Floor ${report.floors[state.floor].name}`;
+  const scope = terms.length ? `Matching “${search.value.trim()}” on any floor` : floor;
+  byId("cells-when").textContent = [scope, spanOf(state.bucket)].filter(Boolean).join(" · ");
   byId("count").textContent = found.length
     ? `${shown.length} of ${found.length}`
     : "No cell matches.";
   byId("more").hidden = shown.length === found.length;
+}
+
+function shortenTable() {
+  table.limit = Math.min(table.limit, QUICK_ROWS);
 }
 
 function watchTable() {
@@ -84,8 +96,23 @@ function watchTable() {
   });
   byId("headings").replaceChildren(...headings);
   search.addEventListener("input", drawTable);
+  search.addEventListener("keydown", (event) => {
+    if (event.key === "Enter") byId("rows").querySelector("button")?.click();
+  });
   byId("more").addEventListener("click", () => {
+    const next = table.limit;
     table.limit *= 5;
+    drawTable();
+    byId("rows").children[next].querySelector("button")?.focus();
+  });
+
+  let limit = 0;
+  addEventListener("beforeprint", () => {
+    [limit, table.limit] = [table.limit, Infinity];
+    drawTable();
+  });
+  addEventListener("afterprint", () => {
+    table.limit = limit;
     drawTable();
   });
 }
