@@ -86,7 +86,9 @@ def test_space_is_given_back(start_server, rng, how):
 
     def size():
         try:
-            return sum(path.stat().st_blocks * 512 for path in files(server))
+            return sum(
+                path.stat().st_blocks * 512 for path in files(server) if path.name != "reserve"
+            )
         except FileNotFoundError:
             return float("inf")
 
