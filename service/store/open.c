@@ -12,6 +12,8 @@ scoii_store_options_entries (ScoiiStoreOptions *options)
   const GOptionEntry entries[] = {
     { "data", 0, 0, G_OPTION_ARG_FILENAME, &options->data,
       "Keep the data in this folder (default " DEFAULT_DATA ")", "DIR" },
+    { "recover", 0, 0, G_OPTION_ARG_NONE, &options->recover,
+      "Open a folder whose log is damaged, and say what is dropped", NULL },
     { "hbase", 0, 0, G_OPTION_ARG_STRING, &options->hbase,
       "Keep it in HBase, through these Thrift2 gateways", "HOST:PORT|URL[,...]" },
     { "table", 0, 0, G_OPTION_ARG_STRING, &options->table, "The HBase table (default scoii)",
@@ -48,6 +50,8 @@ check (const ScoiiStoreOptions *options, GError **error)
 {
   if (options->data && options->hbase)
     return scoii_fail (error, SCOII_ERROR_INVALID, "give either --data or --hbase, not both");
+  if (options->recover && options->hbase)
+    return scoii_fail (error, SCOII_ERROR_INVALID, "--recover is for a folder, not for --hbase");
   if (!options->hbase
       && (options->table || options->hbase_framed || options->hbase_compact || options->hbase_ca
           || options->hbase_headers || options->hbase_timeout))
@@ -64,7 +68,9 @@ scoii_store_open (const ScoiiStoreOptions *options, GError **error)
     return NULL;
   if (options->hbase)
     return scoii_hbase_open (options, error);
-  return scoii_folder_open (options->data ? options->data : DEFAULT_DATA, error);
+
+  const char *path = options->data ? options->data : DEFAULT_DATA;
+  return options->recover ? scoii_folder_recover (path, error) : scoii_folder_open (path, error);
 }
 
 char *

@@ -7,6 +7,7 @@
 typedef struct
 {
   char *data;             /* a folder, made if it is missing */
+  gboolean recover;       /* as scoii_folder_recover */
   char *hbase;            /* gateways: "HOST:PORT" or "http[s]://HOST:PORT/PATH", comma-separated */
   char *table;            /* "[NAMESPACE:]NAME" */
   gboolean hbase_framed;  /* the gateway's transport is framed */

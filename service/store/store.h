@@ -6,6 +6,7 @@
 #pragma once
 
 #include "model/cancel.h"
+#include "store/reserve.h"
 
 #define SCOII_STORE_MAX_VALUE (1 << 20)
 #define SCOII_KEY_MAX 95
@@ -57,5 +58,6 @@ typedef struct
 struct ScoiiStore
 {
   const ScoiiStoreOps *ops;
-  gboolean shared; /* other servers may write to it, so a reader must catch up first */
+  gboolean shared;       /* other servers may write to it, so a reader must catch up first */
+  ScoiiReserve *reserve; /* to ask before adding data; NULL if the disks are not ours to watch */
 };

@@ -3,7 +3,6 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -68,8 +67,8 @@ write_parts (int fd, struct iovec *parts, gsize n_parts)
 }
 
 gboolean
-scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiValueRef *places,
-                        GError **error)
+scoii_value_file_write (int folder, guint64 file, const ScoiiRow *rows, gsize n_rows,
+                        ScoiiValueRef *refs, GError **error)
 {
   g_autoptr (GByteArray) table = g_byte_array_new ();
   for (gsize i = 0; i < n_rows; i++)
@@ -79,11 +78,6 @@ scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiVal
       g_byte_array_append (table, (const guint8 *)&rows[i].key, 1u + rows[i].key.size);
       g_byte_array_append (table, (const guint8 *)&size, sizeof size);
     }
-
-  guint64 file;
-  if (getentropy (&file, sizeof file) < 0)
-    return scoii_value_file_fail (error, "name a file in");
-  file |= 1;
 
   Head head = { GUINT32_TO_LE (table->len), GUINT64_TO_LE (XXH3_64bits (table->data, table->len)) };
   g_autofree struct iovec *parts = g_new (struct iovec, n_rows + 2);
@@ -96,7 +90,7 @@ scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiVal
       gconstpointer data = g_bytes_get_data (rows[i].value, &size);
 
       parts[i + 2] = (struct iovec){ (gpointer)data, size };
-      places[i] = (ScoiiValueRef){ file, offset, size, XXH3_64bits (data, size) };
+      refs[i] = (ScoiiValueRef){ file, offset, size, XXH3_64bits (data, size) };
       offset += size;
     }
 
@@ -113,31 +107,31 @@ scoii_value_file_write (int folder, const ScoiiRow *rows, gsize n_rows, ScoiiVal
 }
 
 static GBytes *
-read_checked (int fd, const ScoiiValueRef *place, GError **error)
+read_checked (int fd, const ScoiiValueRef *ref, GError **error)
 {
-  g_autofree guint8 *data = g_malloc (place->size);
-  ssize_t got = TEMP_FAILURE_RETRY (pread (fd, data, place->size, (off_t)place->offset));
+  g_autofree guint8 *data = g_malloc (ref->size);
+  ssize_t got = TEMP_FAILURE_RETRY (pread (fd, data, ref->size, (off_t)ref->offset));
 
   if (got < 0)
     scoii_value_file_fail (error, "read from");
-  else if ((guint64)got < place->size)
-    fail_damaged (error, place->file, "is cut short");
-  else if (XXH3_64bits (data, place->size) != place->checksum)
-    fail_damaged (error, place->file, "fails its checksum");
+  else if ((guint64)got < ref->size)
+    fail_damaged (error, ref->file, "is cut short");
+  else if (XXH3_64bits (data, ref->size) != ref->checksum)
+    fail_damaged (error, ref->file, "fails its checksum");
   else
-    return g_bytes_new_take (g_steal_pointer (&data), place->size);
+    return g_bytes_new_take (g_steal_pointer (&data), ref->size);
   return NULL;
 }
 
 GBytes *
-scoii_value_file_read (int folder, const ScoiiValueRef *place, GError **error)
+scoii_value_file_read (int folder, const ScoiiValueRef *ref, GError **error)
 {
-  g_auto (Descriptor) fd = openat (folder, name_of (place->file).text, O_RDONLY | O_CLOEXEC);
+  g_auto (Descriptor) fd = openat (folder, name_of (ref->file).text, O_RDONLY | O_CLOEXEC);
 
   if (fd >= 0)
-    return read_checked (fd, place, error);
+    return read_checked (fd, ref, error);
   if (errno == ENOENT)
-    fail_damaged (error, place->file, "is missing");
+    fail_damaged (error, ref->file, "is missing");
   else
     scoii_value_file_fail (error, "read from");
   return NULL;
@@ -175,76 +169,87 @@ scoii_value_file_delete (int folder, guint64 file, GError **error)
 }
 
 static GBytes *
-read_table (int fd, guint64 file, GError **error)
+read_table (int fd, guint64 file, ScoiiValueRef *table, GError **error)
 {
   struct stat status;
   Head head = { 0 };
 
-  if (fstat (fd, &status) < 0 || pread (fd, &head, sizeof head, 0) < 0)
+  if (fd < 0 || fstat (fd, &status) < 0 || pread (fd, &head, sizeof head, 0) < 0)
     {
       scoii_value_file_fail (error, "read from");
       return NULL;
     }
 
-  ScoiiValueRef table = { file, sizeof head, GUINT32_FROM_LE (head.table_size),
-                          GUINT64_FROM_LE (head.table_checksum) };
-  if (table.offset + table.size <= (guint64)status.st_size)
-    return read_checked (fd, &table, error);
+  *table = (ScoiiValueRef){ file, sizeof head, GUINT32_FROM_LE (head.table_size),
+                            GUINT64_FROM_LE (head.table_checksum) };
+  if (table->offset + table->size <= (guint64)status.st_size)
+    return read_checked (fd, table, error);
   fail_damaged (error, file, "is cut short");
   return NULL;
 }
 
-static gboolean
-punch (int fd, gsize begin, gsize end, GError **error)
+GArray *
+scoii_value_file_read_keys (int folder, guint64 file, ScoiiValueRef *table, GError **error)
 {
-  if (begin == end
-      || (fallocate (fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)begin,
-                     (off_t)(end - begin))
-              == 0
-          && fdatasync (fd) == 0))
-    return TRUE;
-  return scoii_value_file_fail (error, "free part of a file in");
+  g_autoptr (GArray) keys = g_array_new (FALSE, FALSE, sizeof (ScoiiKey));
+  g_auto (Descriptor) fd = openat (folder, name_of (file).text, O_RDONLY | O_CLOEXEC);
+  if (fd < 0 && errno == ENOENT)
+    return g_steal_pointer (&keys);
+
+  g_autoptr (GBytes) bytes = read_table (fd, file, table, error);
+  if (!bytes)
+    return NULL;
+
+  const guint8 *entries = g_bytes_get_data (bytes, NULL);
+  for (gsize at = 0; at < table->size; at += 1 + entries[at] + sizeof (guint32))
+    {
+      ScoiiKey key = { .size = entries[at] };
+
+      if (key.size > SCOII_KEY_MAX || table->size - at < 1 + key.size + sizeof (guint32))
+        {
+          fail_damaged (error, file, "has a table that makes no sense");
+          return NULL;
+        }
+      memcpy (key.bytes, entries + at + 1, key.size);
+      g_array_append_val (keys, key);
+    }
+  *table = (ScoiiValueRef){ .file = file, .size = table->offset + table->size };
+  return g_steal_pointer (&keys);
+}
+
+static int
+compare_offsets (gconstpointer a, gconstpointer b)
+{
+  guint64 x = ((const ScoiiValueRef *)a)->offset, y = ((const ScoiiValueRef *)b)->offset;
+
+  return (x > y) - (x < y);
 }
 
 gboolean
-scoii_value_file_trim (int folder, guint64 file, gboolean scrub, ScoiiHomeFunc home,
-                       gpointer user_data, GError **error)
+scoii_value_file_keep_only (int folder, guint64 file, GArray *refs, GError **error)
 {
   g_auto (Descriptor) fd = openat (folder, name_of (file).text, O_RDWR | O_CLOEXEC);
-  if (fd < 0)
-    return errno == ENOENT || scoii_value_file_fail (error, "read from");
+  struct stat status;
+  if (fd < 0 || fstat (fd, &status) < 0)
+    return errno == ENOENT || scoii_value_file_fail (error, "open a file in");
 
-  g_autoptr (GBytes) table = read_table (fd, file, error);
-  if (!table)
-    return FALSE;
-
-  gsize table_size;
-  const guint8 *entries = g_bytes_get_data (table, &table_size);
-  gsize offset = sizeof (Head) + table_size;
-  gsize unused = offset; /* where the run of unused values that ends at @offset begins */
-  gboolean used = FALSE;
-  for (gsize at = 0; at < table_size && (scrub || !used);)
+  gboolean ok = TRUE, changed = FALSE;
+  guint64 begin = 0;
+  g_array_sort (refs, compare_offsets);
+  for (guint i = 0; ok && i <= refs->len; i++)
     {
-      ScoiiKey key = { .size = entries[at] };
-      guint32 size;
-      guint64 current;
+      ScoiiValueRef next = i < refs->len ? g_array_index (refs, ScoiiValueRef, i)
+                                         : (ScoiiValueRef){ .offset = (guint64)status.st_size };
 
-      if (key.size > SCOII_KEY_MAX || table_size - at < 1 + key.size + sizeof size)
-        return fail_damaged (error, file, "has a table that makes no sense");
-      memcpy (key.bytes, entries + at + 1, key.size);
-      memcpy (&size, entries + at + 1 + key.size, sizeof size);
-      at += 1 + key.size + sizeof size;
-
-      if (!home (&key, &current, user_data, error)
-          || (current == file && scrub && !punch (fd, unused, offset, error)))
-        return FALSE;
-      offset += GUINT32_FROM_LE (size);
-      if (current == file)
+      if (begin < next.offset)
         {
-          used = TRUE;
-          unused = offset;
+          changed = TRUE;
+          ok = fallocate (fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)begin,
+                          (off_t)(next.offset - begin))
+               == 0;
         }
+      begin = next.offset + next.size;
     }
-
-  return used ? punch (fd, unused, offset, error) : scoii_value_file_delete (folder, file, error);
+  return (ok && (!changed || fdatasync (fd) == 0))
+         || scoii_value_file_fail (error, "free part of a file in");
 }

@@ -380,7 +380,7 @@ scoii_hbase_open (const ScoiiStoreOptions *options, GError **error)
 
   g_autofree char *name = g_strconcat (table.space, ":", table.name, NULL);
   HBase *hbase = g_new (HBase, 1);
-  *hbase = (HBase){ { &ops, TRUE }, gateways, scoii_binary_of_text (name) };
+  *hbase = (HBase){ { .ops = &ops, .shared = TRUE }, gateways, scoii_binary_of_text (name) };
 
   /* A framed gateway garbles the keys to split at. */
   GError *failure = NULL;
