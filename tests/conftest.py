@@ -9,7 +9,8 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import HBase, Server, Site  # noqa: E402
+from harness import Server, Site  # noqa: E402
+from harness.hbase import WatchedHBase  # noqa: E402
 
 SEED = int(os.environ.get("SCOII_SEED", "1"))
 STORES = ["folder", pytest.param("hbase", marks=pytest.mark.hbase)]
@@ -47,7 +48,7 @@ def rng(seed, request):
 
 @pytest.fixture(scope="session")
 def hbase(tmp_path_factory):
-    with HBase(tmp_path_factory.mktemp("hbase")) as started:
+    with WatchedHBase(tmp_path_factory.mktemp("hbase")) as started:
         yield started
 
 

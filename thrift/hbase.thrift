@@ -24,9 +24,15 @@ struct Put {
   6: required i32 durability
 }
 
-// Deletes the whole row.
+struct Column {
+  1: required binary family
+  2: required binary qualifier
+}
+
+// Without columns it deletes the whole row.
 struct Delete {
   1: required binary row
+  2: optional list<Column> columns
   7: required i32 durability
 }
 

@@ -159,8 +159,29 @@ def test_an_outage_is_reported_and_ends_by_itself(hbase, table, start_server, fa
     assert ledger.audit(server) == 2
 
 
-def test_a_namespace_is_made(hbase, name, start_server):
-    serves(start_server(store=["--hbase", hbase.address, "--table", f"n{name[5:]}:scoii"]))
+def test_a_namespace_is_made_or_found(hbase, name, start_server):
+    for table in "first", "second":
+        serves(start_server(store=["--hbase", hbase.address, "--table", f"n{name[5:]}:{table}"]))
+
+
+def test_a_lasting_refusal_ends_the_start(hbase, table, name):
+    with hbase.other_gateway(HADOOP_USER_NAME="stranger") as (_, address):
+        for missing in table, ("--table", f"n{name[5:]}:scoii"):
+            said = refusal("--hbase", address, *missing)
+            assert "AccessDenied" in said and "--print-schema" in said
+        hbase.create_table(table[1], "d")
+        assert "AccessDenied" in refusal("--hbase", address, *table)
+
+
+def test_large_batches_are_synced_before_they_are_acknowledged(hbase, table, start_server, rng):
+    """HBase's default log provider skips about one in ten of the syncs that such writes ask for."""
+    site, count = Site(start_server(store=["--hbase", hbase.address, *table]), "mall"), 16_000
+    x, y = ([rng.randrange(2**21) for _ in range(count)] for _ in "xy")
+    for batch in range(60):
+        columns = pb.FixColumns(objects=[f"tag {batch}"], time_delta_ms=[1] * count, x=x, y=y)
+        before = hbase.synced
+        site.call("IngestBatch", columns=columns)
+        assert hbase.synced - before >= count * 2 * 21 // 8, f"batch {batch} is not on the disk"
 
 
 def test_a_table_made_beforehand(hbase, table, start_server):

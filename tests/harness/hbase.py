@@ -7,10 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
-from .programs import ROOT, Daemon, free_port, wait_until
+from .programs import ROOT, Daemon, free_port, run, wait_until
 
 LAUNCHER = ROOT / "deploy/hbase"
 START_S = 600  # the first start fetches the jars
+
+# The tests' JVMs are small and short-lived, so they do best with the quick compiler alone.
+THRIFTY_JAVA = "-Xmx768m -XX:+UseSerialGC -XX:TieredStopAtLevel=1"
 
 
 def _accepts(port: int) -> bool:
@@ -34,21 +37,34 @@ def _answers(port: int, method: str, arguments: bytes, result: bytes) -> bool:
         return False
 
 
+def compile_java(name: str, folder: Path) -> None:
+    """Compiles a class of this package against HBase's jars, into `folder`."""
+    source = Path(__file__).with_name(f"{name}.java")
+    compiler = "com.sun.tools.javac.Main", "-proc:none", "-d", folder, source
+    run(LAUNCHER, "class", folder, 1, *compiler, env={"HBASE_OPTS": THRIFTY_JAVA}, timeout=START_S)
+
+
 class HBase:
     """`master` is HBase itself and `gateway` its unframed gateway at `address`.
 
-    Either may be killed or paused; `start` then brings back whichever is down.
+    Either may be killed or paused; `start` then brings back whichever is down. `settings` are
+    HBase's, as NAME=VALUE, and `env` holds the launcher's variables.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self.folder, self.port = folder, free_port(4)
+    PORTS = 4
+
+    def __init__(self, folder: Path, *settings: str, **env: object) -> None:
+        self.folder, self.port, self.env = folder, free_port(self.PORTS), env
         self.address = f"127.0.0.1:{self.port}"
-        self.master = Daemon([LAUNCHER, "hbase", folder, self.port], folder / "hbase.log")
+        self.master = self._daemon("hbase", "hbase", *(f"-D{setting}" for setting in settings))
         self.gateway = self._gateway(self.port)
 
+    def _daemon(self, name: str, role: str, *flags: object, **env: object) -> Daemon:
+        command = [LAUNCHER, role, self.folder, self.port, *flags]
+        return Daemon(command, self.folder / f"{name}.log", self.env | env)
+
     def _gateway(self, port: int, *flags: str, **env: str) -> Daemon:
-        command = [LAUNCHER, "gateway", self.folder, self.port, *flags]
-        return Daemon(command, self.folder / f"gateway-{port}.log", {"GATEWAY_PORT": port, **env})
+        return self._daemon(f"gateway-{port}", "gateway", *flags, GATEWAY_PORT=port, **env)
 
     @staticmethod
     def _launch(daemon: Daemon, port: int) -> None:
@@ -99,3 +115,30 @@ class HBase:
 
     def __exit__(self, *_: object) -> None:
         self.kill()
+
+
+class WatchedHBase(HBase):
+    """It also records how much of its log is synced, and checks permissions.
+
+    The user who runs it may do anything, and a gateway with another HADOOP_USER_NAME nothing.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        guard = "org.apache.hadoop.hbase.security.access.AccessController"
+        compile_java("SyncRecorder", folder)
+        (folder / "synced").write_text("0")
+        super().__init__(
+            folder,
+            "fs.file.impl=SyncRecorder",
+            f"scoii.synced={folder}/synced",
+            "hbase.security.authorization=true",
+            f"hbase.coprocessor.master.classes={guard}",
+            f"hbase.coprocessor.region.classes={guard}",
+            HBASE_CLASSPATH=folder,
+            HBASE_OPTS=THRIFTY_JAVA,
+        )
+
+    @property
+    def synced(self) -> int:
+        """How many bytes the region server has forced to disk in its logs."""
+        return int((self.folder / "synced").read_text())

@@ -13,7 +13,7 @@ struct ScoiiConnection
   HbGatewayIf *client;
 };
 
-#define N_STRUCTS 12
+#define N_STRUCTS 13
 
 static struct
 {
@@ -35,10 +35,19 @@ finalize_struct (GObject *object)
 static gpointer
 prepare_structs (G_GNUC_UNUSED gpointer data)
 {
-  const GType types[N_STRUCTS]
-      = { HB_TYPE_CELL,   HB_TYPE_RESULT, HB_TYPE_GET,       HB_TYPE_PUT,
-          HB_TYPE_DELETE, HB_TYPE_SCAN,   HB_TYPE_FAILURE,   HB_TYPE_TABLE_NAME,
-          HB_TYPE_FAMILY, HB_TYPE_TABLE,  HB_TYPE_NAMESPACE, THRIFT_TYPE_APPLICATION_EXCEPTION };
+  const GType types[N_STRUCTS] = { HB_TYPE_CELL,
+                                   HB_TYPE_RESULT,
+                                   HB_TYPE_GET,
+                                   HB_TYPE_PUT,
+                                   HB_TYPE_DELETE,
+                                   HB_TYPE_SCAN,
+                                   HB_TYPE_FAILURE,
+                                   HB_TYPE_TABLE_NAME,
+                                   HB_TYPE_FAMILY,
+                                   HB_TYPE_TABLE,
+                                   HB_TYPE_NAMESPACE,
+                                   HB_TYPE_COLUMN,
+                                   THRIFT_TYPE_APPLICATION_EXCEPTION };
 
   for (guint i = 0; i < N_STRUCTS; i++)
     {
@@ -87,6 +96,19 @@ quote (GError **error, ScoiiError code, const char *said)
   return scoii_fail (error, code, "%s", line);
 }
 
+/* Whether trying again is useless. The gateway says so only from HBase 2.4.5 on, and even then not
+ * for a call with a list of rows. But the first line of its message names the Java exception. */
+static gboolean
+is_refusal (const HbFailure *failure)
+{
+  return (failure->__isset_canRetry && !failure->canRetry)
+         || (failure->message
+             && g_regex_match_simple ("^.*\\b(AccessDenied|Constraint|DoNotRetryIO|NamespaceExist|"
+                                      "NamespaceNotFound|NoSuchColumnFamily|QuotaExceeded|"
+                                      "TableExists)Exception",
+                                      failure->message, G_REGEX_RAW, 0));
+}
+
 gboolean
 scoii_connection_call (ScoiiConnection *connection, ScoiiThriftCall call, ScoiiDeadline deadline,
                        GError **error)
@@ -100,9 +122,7 @@ scoii_connection_call (ScoiiConnection *connection, ScoiiThriftCall call, ScoiiD
            || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply lacks its result");
 
   if (failure)
-    return quote (error,
-                  failure->__isset_canRetry && !failure->canRetry ? SCOII_ERROR_PRECONDITION
-                                                                  : SCOII_ERROR_UNAVAILABLE,
+    return quote (error, is_refusal (failure) ? SCOII_ERROR_PRECONDITION : SCOII_ERROR_UNAVAILABLE,
                   failure->message ? failure->message : "HBase failed, and gave no reason");
   if (!fault)
     return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "the reply makes no sense");

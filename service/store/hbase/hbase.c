@@ -4,11 +4,16 @@
 #include "store/hbase/transport.h"
 
 #define QUALIFIER ""
-#define FSYNC_WAL 4 /* the durability that forces the log to disk */
+#define UNUSED_QUALIFIER "sync" /* of a column that is only ever deleted */
+#define FSYNC_WAL 4             /* the durability that forces the log to disk */
+
+/* See force_log. A write of so many keys stays small, and one of so many bytes counts as large. */
+#define ROWS_PER_WRITE 256
+#define LARGE_WRITE (16 << 10)
 
 /* Only the number of rows bounds a reply. */
 #define VALUES_PER_READ 64
-#define KEYS_PER_CALL 1024
+#define KEYS_PER_READ 1024
 #define ROW_OVERHEAD (SCOII_KEY_MAX + 64)
 #define BYTES_PER_PUT (SCOII_MAX_FRAME - (64 << 10))
 
@@ -231,7 +236,7 @@ hbase_scan (ScoiiStore *store, const ScoiiKey *start, const ScoiiKey *end, gsize
   while (limit && compare (scan->start, scan->stop) < 0)
     {
       scan->limit = scan->caching
-          = (gint32)MIN (limit, keys_only ? KEYS_PER_CALL : VALUES_PER_READ);
+          = (gint32)MIN (limit, keys_only ? KEYS_PER_READ : VALUES_PER_READ);
       if (!run (&request, call_scan, T_LIST, cancel, error))
         return FALSE;
 
@@ -277,22 +282,66 @@ put_new (const ScoiiRow *row)
   return put;
 }
 
+/* Deletes the column @qualifier of the row, or with NULL the whole row. */
+static HbDelete *
+delete_new (const ScoiiKey *key, const char *qualifier)
+{
+  HbDelete *delete = g_object_new (HB_TYPE_DELETE, NULL);
+
+  delete->row = binary_of_key (key);
+  delete->durability = FSYNC_WAL;
+  if (qualifier)
+    {
+      HbColumn *column = g_object_new (HB_TYPE_COLUMN, NULL);
+
+      column->family = scoii_binary_of_text (SCOII_TABLE_FAMILY);
+      column->qualifier = scoii_binary_of_text (qualifier);
+      g_ptr_array_add (delete->columns, column);
+      delete->__isset_columns = TRUE;
+    }
+  return delete;
+}
+
+static gboolean
+run_deletes (Request *request, const ScoiiCancel *cancel, GError **error)
+{
+  return run (request, call_delete, T_LIST, cancel, error)
+         && (request->results->len == 0
+             || scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "HBase left some rows undeleted"));
+}
+
+/* A region server flushes its log unasked once 64 KiB wait, and may then skip the sync that a write
+ * asks for a moment later. So a large write is followed by a small one to the same rows, and thus
+ * the same logs, whose sync covers all before it. It deletes a column that no row has. */
+static gboolean
+force_log (ScoiiStore *store, const ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
+           GError **error)
+{
+  g_auto (Request) request = request_new (store);
+
+  for (gsize i = 0; i < n_rows; i++)
+    g_ptr_array_add (request.items, delete_new (&rows[i].key, UNUSED_QUALIFIER));
+  return run_deletes (&request, cancel, error);
+}
+
 static gboolean
 hbase_put (ScoiiStore *store, const ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
            GError **error)
 {
-  for (gsize i = 0; i < n_rows;)
+  for (gsize n = 0; n_rows > 0; rows += n, n_rows -= n)
     {
       g_auto (Request) request = request_new (store);
+      gsize size = 0;
 
-      for (gsize size = 0; i < n_rows; i++)
+      for (n = 0; n < MIN (n_rows, ROWS_PER_WRITE); n++)
         {
-          size += g_bytes_get_size (rows[i].value) + ROW_OVERHEAD;
-          if (size > BYTES_PER_PUT && request.items->len)
+          size += g_bytes_get_size (rows[n].value) + ROW_OVERHEAD;
+          if (size > BYTES_PER_PUT && n > 0)
             break;
-          g_ptr_array_add (request.items, put_new (&rows[i]));
+          g_ptr_array_add (request.items, put_new (&rows[n]));
         }
-      if (!run (&request, call_put, T_VOID, cancel, error))
+      if (!run (&request, call_put, T_VOID, cancel, error)
+          || (size >= LARGE_WRITE && !force_log (store, rows, n, cancel, error)))
         return FALSE;
     }
   return TRUE;
@@ -307,7 +356,10 @@ hbase_swap (ScoiiStore *store, const ScoiiRow *row, GBytes *expected, gboolean *
   g_ptr_array_add (request.items, put_new (row));
   request.expected = expected ? binary_of_value (expected) : NULL;
 
-  gboolean ok = run (&request, call_swap, T_BOOL, cancel, error);
+  /* A swap that reports FALSE may have been applied, so it is forced too. */
+  gboolean ok = run (&request, call_swap, T_BOOL, cancel, error)
+                && (g_bytes_get_size (row->value) < LARGE_WRITE
+                    || force_log (store, row, 1, cancel, error));
   *swapped = ok && request.swapped;
   return ok;
 }
@@ -320,23 +372,16 @@ hbase_remove (ScoiiStore *store, const ScoiiKey *keys, gsize n_keys, const Scoii
     {
       g_auto (Request) request = request_new (store);
 
-      for (; i < n_keys && request.items->len < KEYS_PER_CALL; i++)
-        {
-          HbDelete *delete = g_object_new (HB_TYPE_DELETE, NULL);
-
-          delete->row = binary_of_key (&keys[i]);
-          delete->durability = FSYNC_WAL;
-          g_ptr_array_add (request.items, delete);
-        }
-      if (!run (&request, call_delete, T_LIST, cancel, error))
+      for (; i < n_keys && request.items->len < ROWS_PER_WRITE; i++)
+        g_ptr_array_add (request.items, delete_new (&keys[i], NULL));
+      if (!run_deletes (&request, cancel, error))
         return FALSE;
-      if (request.results->len)
-        return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "HBase left some rows undeleted");
     }
   return TRUE;
 }
 
-/* Only a major compaction would, and the gateway has no call to start one. */
+/* Only a major compaction takes deleted bytes off the disks, and the gateway has no call to start
+ * one. */
 static gboolean
 hbase_reclaim (G_GNUC_UNUSED ScoiiStore *store, G_GNUC_UNUSED GError **error)
 {
@@ -353,17 +398,22 @@ hbase_free (ScoiiStore *store)
   g_free (hbase);
 }
 
-/* Shows that the table is enabled, and ours to read. */
+/* Shows that the table is enabled, and that we may read and write it. It changes no row. */
 static gboolean
-try_reading (HBase *hbase, GError **error)
+try_table (HBase *hbase, GError **error)
 {
-  g_auto (Request) request = request_new (&hbase->store);
+  g_auto (Request) reading = request_new (&hbase->store);
+  g_auto (Request) writing = request_new (&hbase->store);
   HbGet *get = g_object_new (HB_TYPE_GET, NULL);
+  const ScoiiKey key = { .size = 1 };
 
-  get->row = scoii_binary_new ("", 1);
-  g_ptr_array_add (request.items, get);
-  return scoii_gateways_call (hbase->gateways, (ScoiiThriftCall){ call_get, &request, T_LIST },
-                              NULL, error);
+  get->row = binary_of_key (&key);
+  g_ptr_array_add (reading.items, get);
+  g_ptr_array_add (writing.items, delete_new (&key, UNUSED_QUALIFIER));
+  return scoii_gateways_call (hbase->gateways, (ScoiiThriftCall){ call_get, &reading, T_LIST },
+                              NULL, error)
+         && scoii_gateways_call (hbase->gateways,
+                                 (ScoiiThriftCall){ call_delete, &writing, T_LIST }, NULL, error);
 }
 
 ScoiiStore *
@@ -385,7 +435,7 @@ scoii_hbase_open (const ScoiiStoreOptions *options, GError **error)
   /* A framed gateway garbles the keys to split at. */
   GError *failure = NULL;
   if (scoii_table_prepare (&table, gateways, !options->hbase_framed, &failure)
-      && try_reading (hbase, &failure))
+      && try_table (hbase, &failure))
     return &hbase->store;
 
   if (failure->code == SCOII_ERROR_NOT_FOUND)

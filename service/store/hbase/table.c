@@ -103,18 +103,21 @@ ask (ScoiiGateways *gateways, ScoiiThriftCall call, GError **refusal, GError **e
 static gboolean
 create (Setup *setup, ScoiiGateways *gateways, GError **error)
 {
+  g_autoptr (GError) no_space = NULL;
   g_autoptr (GError) refusal = NULL;
 
   if ((!g_str_equal (setup->space->name, DEFAULT_SPACE)
-       && !ask (gateways, (ScoiiThriftCall){ call_create_space, setup, T_VOID }, NULL, error))
+       && !ask (gateways, (ScoiiThriftCall){ call_create_space, setup, T_VOID }, &no_space, error))
       || !ask (gateways, (ScoiiThriftCall){ call_create, setup, T_VOID }, &refusal, error)
       || !ask (gateways, (ScoiiThriftCall){ call_exists, setup, T_BOOL }, NULL, error))
     return FALSE;
   return !refusal || setup->exists
-         || scoii_fail (error, SCOII_ERROR_PRECONDITION,
-                        "cannot create it (%s); have an administrator run the commands that "
-                        "--print-schema gives",
-                        refusal->message);
+         || scoii_fail (
+             error, SCOII_ERROR_PRECONDITION,
+             "cannot create it (%s); have an administrator run the commands that "
+             "--print-schema gives",
+             (no_space && strstr (refusal->message, "NamespaceNotFound") ? no_space : refusal)
+                 ->message);
 }
 
 static gboolean
