@@ -18,6 +18,8 @@ endif()
 
 add_subdirectory(proto)
 add_subdirectory(thrift)
+add_subdirectory(common)
+link_libraries(scoii-common)
 add_subdirectory(service)
 add_subdirectory(client)
 add_subdirectory(deploy/package)

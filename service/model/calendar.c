@@ -3,6 +3,7 @@
 #include <time.h>
 
 #include "model/limits.h"
+#include "zone.h"
 
 #define MONDAY 4 /* 1970-01-05 */
 
@@ -15,16 +16,8 @@ floor_divide (gint64 value, gint64 divisor)
 GTimeZone *
 scoii_calendar_find_zone (const char *name, GError **error)
 {
-  const char *folder = g_getenv ("TZDIR");
-  g_autofree char *path = g_build_filename (folder ? folder : "/usr/share/zoneinfo", name, NULL);
-  GTimeZone *zone = NULL;
+  GTimeZone *zone = scoii_zone_find (name);
 
-  if (g_str_equal (name, "UTC"))
-    return g_time_zone_new_utc ();
-  /* GLib also takes paths, offsets, POSIX rules and "localtime". None of those is a zone's name. */
-  if (g_regex_match_simple ("^[A-Z][A-Za-z0-9/_+-]*\\z", name, G_REGEX_RAW, 0)
-      && g_file_test (path, G_FILE_TEST_IS_REGULAR))
-    zone = g_time_zone_new_identifier (name);
   if (!zone)
     scoii_fail (error, SCOII_ERROR_INVALID,
                 "\"%s\" is not an IANA time zone, such as Europe/Paris or UTC", name);

@@ -30,7 +30,7 @@ typedef struct
   gint64 open, close;
 } ScoiiHours;
 
-/* Returns: (transfer full): the IANA zone @name, or NULL with SCOII_ERROR_INVALID. */
+/* Returns: (transfer full): as scoii_zone_find, or NULL with SCOII_ERROR_INVALID. */
 GTimeZone *scoii_calendar_find_zone (const char *name, GError **error);
 
 /* Fails with SCOII_ERROR_INVALID past SCOII_MAX_BUCKETS.

@@ -161,16 +161,54 @@ test_only_zone_names (G_GNUC_UNUSED void **state)
     assert_null (scoii_calendar_find_zone (names[i], NULL));
 }
 
+/* In a folder as Debian 13 has it, without the old names, and as zic now makes it, with slim files.
+ * The C library, with the machine's own files, says what is right. */
+static void
+test_sparse_zone_files (G_GNUC_UNUSED void **state)
+{
+  static const char *const zones[][2] = { { "Asia/Calcutta", "Asia/Kolkata" },
+                                          { "US/Eastern", "America/New_York" },
+                                          { "Europe/Dublin", "Europe/Dublin" },
+                                          { "Eire", "Europe/Dublin" } };
+  static const char script[] = "cp /usr/share/zoneinfo/tzdata.zi . && grep -v '^L' tzdata.zi >zones"
+                               " && PATH=$PATH:/usr/sbin zic -b slim -d . zones";
+  g_autofree char *folder = g_dir_make_tmp ("scoii-XXXXXX", NULL);
+  int status;
+
+  assert_true (g_spawn_sync (folder, (char *[]){ "/bin/sh", "-c", (char *)script, NULL }, NULL, 0,
+                             NULL, NULL, NULL, NULL, &status, NULL));
+  assert_int_equal (status, 0);
+  for (gsize i = 0; i < G_N_ELEMENTS (zones); i++)
+    {
+      g_setenv ("TZDIR", folder, TRUE);
+      g_autoptr (GTimeZone) zone = scoii_calendar_find_zone (zones[i][0], NULL);
+      g_unsetenv ("TZDIR");
+      assert_non_null (zone);
+
+      /* From 1938, when Dublin's clocks were not yet London's, to 2049. */
+      g_setenv ("TZ", zones[i][1], TRUE);
+      tzset ();
+      for (time_t time = -1000000000; time < 2500000000; time += 100000)
+        assert_int_equal (g_time_zone_get_offset (
+                              zone, g_time_zone_find_interval (zone, G_TIME_TYPE_UNIVERSAL, time)),
+                          localtime (&time)->tm_gmtoff);
+    }
+  g_unsetenv ("TZ");
+  g_spawn_sync (NULL, (char *[]){ "/bin/rm", "-r", folder, NULL }, NULL, 0, NULL, NULL, NULL, NULL,
+                NULL, NULL);
+}
+
 int
 main (void)
 {
-  struct CMUnitTest tests[3 + G_N_ELEMENTS (cuts)] = {
+  struct CMUnitTest tests[4 + G_N_ELEMENTS (cuts)] = {
+    cmocka_unit_test (test_sparse_zone_files),
     cmocka_unit_test (test_limits),
     cmocka_unit_test (test_opening_hours),
     cmocka_unit_test (test_only_zone_names),
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (cuts); i++)
-    tests[3 + i] = (struct CMUnitTest){ cuts[i].name, test_cut, .initial_state = &cuts[i] };
+    tests[4 + i] = (struct CMUnitTest){ cuts[i].name, test_cut, .initial_state = &cuts[i] };
   return cmocka_run_group_tests (tests, NULL, NULL);
 }
