@@ -8,6 +8,7 @@
 #include "text/output.h"
 #include "text/spelling.h"
 #include "text/time-parse.h"
+#include "zone.h"
 
 #define SITES_TO_NAME 10
 #define LONGEST_CRS_CODE 24
@@ -205,7 +206,7 @@ suggest_site (const ScoiiContext *context, GError **error)
 GTimeZone *
 scoii_site_zone (const Scoii__V1__Site *site, GError **error)
 {
-  GTimeZone *zone = g_time_zone_new_identifier (site->config->zone);
+  GTimeZone *zone = scoii_zone_find (site->config->zone);
 
   if (!zone)
     scoii_refuse (error, "this machine lacks the time zone %s; install or update tzdata",
