@@ -1,7 +1,9 @@
 #include <grpc/byte_buffer_reader.h>
+#include <grpc/grpc.h>
 #include <grpc/grpc_security.h>
 
 #include "client-private.h"
+#include "message-private.h"
 
 #define SERVICE (&scoii__v1__scoii_service__descriptor)
 
@@ -14,6 +16,20 @@ struct ScoiiClient
   grpc_metadata authorization;
   gboolean has_token;
 };
+
+/* One call, with a queue of its own, so that a thread waits for nothing but its own operations. */
+typedef struct
+{
+  ScoiiClient *client;
+  const ProtobufCMethodDescriptor *method;
+  grpc_completion_queue *queue;
+  grpc_call *call;
+
+  grpc_metadata_array headers, trailers;
+  grpc_byte_buffer *received;
+  grpc_status_code status;
+  grpc_slice details;
+} ClientCall;
 
 G_DEFINE_QUARK (scoii_rpc_error, scoii_rpc_error)
 
@@ -145,12 +161,13 @@ scoii_client_free (ScoiiClient *client)
   grpc_shutdown ();
 }
 
-void
-scoii_call_init (ScoiiCall *call, ScoiiClient *client, const char *method, gint64 timeout)
+/* @timeout is in milliseconds, or 0 for none. */
+static void
+call_init (ClientCall *call, ScoiiClient *client, const char *method, gint64 timeout)
 {
   gpr_timespec deadline = gpr_inf_future (GPR_CLOCK_MONOTONIC);
 
-  *call = (ScoiiCall){
+  *call = (ClientCall){
     .client = client,
     .method = protobuf_c_service_descriptor_get_method_by_name (SERVICE, method),
     .queue = grpc_completion_queue_create_for_pluck (NULL),
@@ -165,8 +182,9 @@ scoii_call_init (ScoiiCall *call, ScoiiClient *client, const char *method, gint6
       client->routes[call->method - SERVICE->methods], deadline, NULL);
 }
 
-void
-scoii_call_clear (ScoiiCall *call)
+/* Cancels the call if it is still going. Every start must have been waited for. */
+static void
+call_clear (ClientCall *call)
 {
   grpc_byte_buffer_destroy (call->received);
   grpc_slice_unref (call->details);
@@ -176,9 +194,10 @@ scoii_call_clear (ScoiiCall *call)
   grpc_completion_queue_destroy (call->queue);
 }
 
-void
-scoii_call_start (ScoiiCall *call, const grpc_op_type *types, gsize n, grpc_byte_buffer *message,
-                  void *tag)
+/* Starts the @n operations of the given @types. @message is borrowed until the wait for @tag. */
+static void
+call_start (ClientCall *call, const grpc_op_type *types, gsize n, grpc_byte_buffer *message,
+            void *tag)
 {
   grpc_op ops[6] = { 0 };
 
@@ -218,15 +237,16 @@ scoii_call_start (ScoiiCall *call, const grpc_op_type *types, gsize n, grpc_byte
     g_error ("%s is misused: %s", call->method->name, grpc_call_error_to_string (refusal));
 }
 
-gboolean
-scoii_call_wait (ScoiiCall *call, void *tag)
+static gboolean
+call_wait (ClientCall *call, void *tag)
 {
   return grpc_completion_queue_pluck (call->queue, tag, gpr_inf_future (GPR_CLOCK_MONOTONIC), NULL)
       .success;
 }
 
-gboolean
-scoii_call_check (ScoiiCall *call, GError **error)
+/* Turns the status that was received into an error, unless it is OK. */
+static gboolean
+call_check (ClientCall *call, GError **error)
 {
   if (call->status == GRPC_STATUS_OK)
     return TRUE;
@@ -249,8 +269,9 @@ scoii_call_check (ScoiiCall *call, GError **error)
   return FALSE;
 }
 
-gpointer
-scoii_call_take_reply (ScoiiCall *call, GError **error)
+/* Returns: (transfer full): the message that was received, or NULL with @error set. */
+static gpointer
+call_take_reply (ClientCall *call, GError **error)
 {
   grpc_byte_buffer_reader reader;
   gpointer reply = NULL;
@@ -272,7 +293,7 @@ scoii_call_take_reply (ScoiiCall *call, GError **error)
 
 typedef struct
 {
-  ScoiiCall call;
+  ClientCall call;
   grpc_byte_buffer *request;
 } Unary;
 
@@ -285,11 +306,11 @@ unary_start (Unary *unary, ScoiiClient *client, const char *method, gconstpointe
   };
   grpc_slice bytes = scoii_message_pack (request);
 
-  scoii_call_init (&unary->call, client, method, client->timeout);
+  call_init (&unary->call, client, method, client->timeout);
   g_assert (((const ProtobufCMessage *)request)->descriptor == unary->call.method->input);
   unary->request = grpc_raw_byte_buffer_create (&bytes, 1);
   grpc_slice_unref (bytes);
-  scoii_call_start (&unary->call, everything, G_N_ELEMENTS (everything), unary->request, unary);
+  call_start (&unary->call, everything, G_N_ELEMENTS (everything), unary->request, unary);
 }
 
 static gpointer
@@ -297,11 +318,11 @@ unary_finish (Unary *unary, GError **error)
 {
   gpointer reply = NULL;
 
-  scoii_call_wait (&unary->call, unary);
-  if (scoii_call_check (&unary->call, error))
-    reply = scoii_call_take_reply (&unary->call, error);
+  call_wait (&unary->call, unary);
+  if (call_check (&unary->call, error))
+    reply = call_take_reply (&unary->call, error);
   grpc_byte_buffer_destroy (unary->request);
-  scoii_call_clear (&unary->call);
+  call_clear (&unary->call);
   return reply;
 }
 
@@ -360,4 +381,170 @@ scoii_client_each_page (ScoiiClient *client, const char *method, gpointer reques
       return FALSE;
     }
   return TRUE;
+}
+
+/* Operations are told apart by their tags: the stream for sending headers, @closed for sending, the
+ * received message for receiving, and @ended for the status. */
+struct ScoiiStream
+{
+  ClientCall call;
+  gboolean closed;
+  gboolean ended;
+};
+
+static gboolean
+perform (ScoiiStream *stream, grpc_op_type type, grpc_byte_buffer *message, void *tag)
+{
+  call_start (&stream->call, &type, 1, message, tag);
+  return call_wait (&stream->call, tag);
+}
+
+ScoiiStream *
+scoii_stream_open (ScoiiClient *client, const char *method)
+{
+  static const grpc_op_type headers[] = { GRPC_OP_SEND_INITIAL_METADATA };
+  static const grpc_op_type outcome[]
+      = { GRPC_OP_RECV_INITIAL_METADATA, GRPC_OP_RECV_STATUS_ON_CLIENT };
+  ScoiiStream *stream = g_new0 (ScoiiStream, 1);
+
+  call_init (&stream->call, client, method, 0);
+  call_start (&stream->call, headers, G_N_ELEMENTS (headers), NULL, stream);
+  call_start (&stream->call, outcome, G_N_ELEMENTS (outcome), NULL, &stream->ended);
+  return stream;
+}
+
+gboolean
+scoii_stream_send_packed (ScoiiStream *stream, grpc_slice bytes)
+{
+  grpc_byte_buffer *message = grpc_raw_byte_buffer_create (&bytes, 1);
+  gboolean sent = perform (stream, GRPC_OP_SEND_MESSAGE, message, &stream->closed);
+
+  grpc_byte_buffer_destroy (message);
+  return sent;
+}
+
+gboolean
+scoii_stream_send (ScoiiStream *stream, gconstpointer request)
+{
+  g_assert (((const ProtobufCMessage *)request)->descriptor == stream->call.method->input);
+
+  grpc_slice bytes = scoii_message_pack (request);
+  gboolean sent = scoii_stream_send_packed (stream, bytes);
+
+  grpc_slice_unref (bytes);
+  return sent;
+}
+
+void
+scoii_stream_close (ScoiiStream *stream)
+{
+  if (!stream->closed)
+    perform (stream, GRPC_OP_SEND_CLOSE_FROM_CLIENT, NULL, &stream->closed);
+  stream->closed = TRUE;
+}
+
+static void
+await_end (ScoiiStream *stream)
+{
+  if (!stream->ended)
+    call_wait (&stream->call, &stream->ended);
+  stream->ended = TRUE;
+}
+
+gpointer
+scoii_stream_receive (ScoiiStream *stream, GError **error)
+{
+  perform (stream, GRPC_OP_RECV_MESSAGE, NULL, &stream->call.received);
+  if (stream->call.received)
+    return call_take_reply (&stream->call, error);
+  await_end (stream);
+  call_check (&stream->call, error);
+  return NULL;
+}
+
+gpointer
+scoii_stream_finish (ScoiiStream *stream, GError **error)
+{
+  scoii_stream_close (stream);
+  perform (stream, GRPC_OP_RECV_MESSAGE, NULL, &stream->call.received);
+  await_end (stream);
+  return call_check (&stream->call, error) ? call_take_reply (&stream->call, error) : NULL;
+}
+
+void
+scoii_stream_cancel (ScoiiStream *stream)
+{
+  grpc_call_cancel (stream->call.call, NULL);
+}
+
+void
+scoii_stream_free (ScoiiStream *stream)
+{
+  scoii_stream_cancel (stream);
+  await_end (stream);
+  call_wait (&stream->call, stream);
+  call_clear (&stream->call);
+  g_free (stream);
+}
+
+gboolean
+scoii_client_each_reply (ScoiiClient *client, const char *method, gconstpointer request,
+                         ScoiiReplyFunc visit, gpointer user_data, GError **error)
+{
+  g_autoptr (ScoiiStream) stream = scoii_stream_open (client, method);
+
+  if (scoii_stream_send (stream, request))
+    scoii_stream_close (stream);
+  for (;;)
+    {
+      scoii_autoreply gpointer reply = scoii_stream_receive (stream, error);
+
+      if (!reply)
+        return stream->ended && stream->call.status == GRPC_STATUS_OK;
+      if (!visit (reply, user_data, error))
+        return FALSE;
+    }
+}
+
+#define DEFAULT_PATIENCE 60000 /* milliseconds */
+#define FIRST_PAUSE (20 * G_TIME_SPAN_MILLISECOND)
+#define LONGEST_PAUSE G_TIME_SPAN_SECOND
+
+static gboolean
+is_transient (const GError *cause)
+{
+  if (cause->domain != SCOII_RPC_ERROR)
+    return FALSE;
+  switch (cause->code)
+    {
+    case GRPC_STATUS_UNAVAILABLE:
+    case GRPC_STATUS_RESOURCE_EXHAUSTED:
+    case GRPC_STATUS_ABORTED:
+    /* A proxy that resets a stream or times it out gives these. */
+    case GRPC_STATUS_CANCELLED:
+    case GRPC_STATUS_DEADLINE_EXCEEDED:
+    case GRPC_STATUS_INTERNAL:
+      return TRUE;
+    default:
+      return FALSE;
+    }
+}
+
+gint64
+scoii_retry_pause (ScoiiRetry *retry, const GError *cause)
+{
+  gint64 now = g_get_monotonic_time ();
+
+  if (!retry->since)
+    retry->since = now;
+
+  gint64 outage = now - retry->since;
+
+  if (!is_transient (cause)
+      || outage / G_TIME_SPAN_MILLISECOND >= (retry->patience ? retry->patience : DEFAULT_PATIENCE))
+    return -1;
+
+  /* Waiting as long as the outage has lasted doubles each pause. Jitter keeps clients apart. */
+  return (gint64)((double)CLAMP (outage, FIRST_PAUSE, LONGEST_PAUSE)
+                  * g_random_double_range (0.5, 1));
 }

@@ -5,19 +5,14 @@
  * A failed call sets an error in SCOII_RPC_ERROR, whose code is the gRPC status. */
 #pragma once
 
-#include <glib.h>
 #include <grpc/status.h>
 
-#include <scoii/v1/service.pb-c.h>
+#include "message.h"
 
 #define SCOII_DEFAULT_SERVER "127.0.0.1:7411"
 
 #define SCOII_RPC_ERROR (scoii_rpc_error_quark ())
 GQuark scoii_rpc_error_quark (void);
-
-/* Frees the reply that @pointer points at, if any, and sets it to NULL. */
-void scoii_reply_clear (gpointer pointer);
-#define scoii_autoreply __attribute__ ((cleanup (scoii_reply_clear)))
 
 /* Any field may be left zero. */
 typedef struct
@@ -82,9 +77,3 @@ typedef struct
 /* Returns: the microseconds to wait before trying again, or -1 if @cause is not of a kind that
  * passes, or has gone on for too long. */
 gint64 scoii_retry_pause (ScoiiRetry *retry, const GError *cause);
-
-/* The API's times and lengths of time, from and to milliseconds. NULL reads as 0. */
-Google__Protobuf__Timestamp scoii_timestamp_of (gint64 milliseconds);
-Google__Protobuf__Duration scoii_duration_of (gint64 milliseconds);
-gint64 scoii_timestamp_ms (const Google__Protobuf__Timestamp *timestamp);
-gint64 scoii_duration_ms (const Google__Protobuf__Duration *duration);

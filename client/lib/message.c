@@ -1,8 +1,8 @@
-/* Messages to and from bytes. A reply lives in an arena, since a page may hold a hundred thousand
+/* A reply lives in an arena, since a page may hold a hundred thousand
  * small parts that are all freed together. */
 #include <string.h>
 
-#include "client-private.h"
+#include "message-private.h"
 
 typedef struct Block
 {

@@ -1,7 +1,8 @@
-/* The caller queues batches. A courier thread opens a stream whenever there are any, and reads its
+/* The caller queues batches. A receiver thread opens a stream whenever there are any, and reads its
  * acknowledgements, while a second thread sends on it. */
 #include "writer.h"
 #include "client-private.h"
+#include "message-private.h"
 
 #define MAX_QUEUED_BATCHES 256
 #define MAX_QUEUED_BYTES (16 << 20) /* also the most that a server takes in one request */
@@ -16,7 +17,7 @@ struct ScoiiWriter
 {
   ScoiiClient *client;
   ScoiiWriterOptions options;
-  GThread *courier;
+  GThread *receiver;
 
   GMutex lock;
   GCond changed;
@@ -112,7 +113,7 @@ take_acknowledgement (ScoiiWriter *writer, ScoiiStream *stream, GError **error)
 /* Runs one stream, from the first batch not yet acknowledged. The lock is held on entry and on
  * return. Returns: (transfer full): what ended it. */
 static GError *
-attempt (ScoiiWriter *writer)
+run_stream (ScoiiWriter *writer)
 {
   g_autoptr (ScoiiStream) stream = scoii_stream_open (writer->client, "Ingest");
   GThread *sender = g_thread_new ("scoii-send", send_batches, writer);
@@ -136,7 +137,7 @@ attempt (ScoiiWriter *writer)
 }
 
 static gpointer
-deliver (gpointer data)
+run_streams (gpointer data)
 {
   ScoiiWriter *writer = data;
   ScoiiRetry retry = { .patience = writer->options.patience };
@@ -152,7 +153,7 @@ deliver (gpointer data)
           continue;
         }
 
-      g_autoptr (GError) cause = attempt (writer);
+      g_autoptr (GError) cause = run_stream (writer);
 
       if (writer->acknowledged > before)
         retry.since = 0;
@@ -193,7 +194,7 @@ scoii_writer_new (ScoiiClient *client, const ScoiiWriterOptions *options)
   writer->options = *options;
   g_mutex_init (&writer->lock);
   g_cond_init (&writer->changed);
-  writer->courier = g_thread_new ("scoii-ack", deliver, writer);
+  writer->receiver = g_thread_new ("scoii-ack", run_streams, writer);
   return writer;
 }
 
@@ -272,7 +273,7 @@ scoii_writer_free (ScoiiWriter *writer)
     scoii_stream_cancel (writer->stream);
   g_cond_broadcast (&writer->changed);
   g_mutex_unlock (&writer->lock);
-  g_thread_join (writer->courier);
+  g_thread_join (writer->receiver);
 
   for (guint64 id = writer->acknowledged + 1; id <= writer->queued; id++)
     batch_clear (writer, batch_of (writer, id));

@@ -34,7 +34,8 @@ cmake_path(RELATIVE_PATH CMAKE_INSTALL_PREFIX BASE_DIRECTORY ${CMAKE_INSTALL_FUL
 configure_file(scoii.pc.in scoii.pc @ONLY)
 
 install(TARGETS scoiid scoii scoii-shared)
-install(FILES ${client}/lib/client.h ${client}/lib/writer.h DESTINATION ${includes}/scoii)
+install(FILES ${client}/lib/client.h ${client}/lib/message.h ${client}/lib/writer.h
+        DESTINATION ${includes}/scoii)
 install(DIRECTORY ${PROJECT_BINARY_DIR}/proto/scoii ${PROJECT_BINARY_DIR}/proto/google
         DESTINATION ${includes} FILES_MATCHING PATTERN *.h)
 install(FILES ${CMAKE_CURRENT_BINARY_DIR}/scoii.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
