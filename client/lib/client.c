@@ -261,6 +261,11 @@ call_check (ClientCall *call, GError **error)
   if (call->status == GRPC_STATUS_UNAVAILABLE && !connected)
     g_set_error (error, SCOII_RPC_ERROR, (int)call->status, "cannot reach the server at %s: %s",
                  call->client->server, cause ? cause + 2 : details);
+  else if (g_str_has_suffix (details, "http2 header with status: 413"))
+    g_set_error (error, SCOII_RPC_ERROR, (int)call->status,
+                 "the proxy at %s refuses so large a request (HTTP status 413); for nginx, set "
+                 "client_max_body_size 0",
+                 call->client->server);
   else if (*details)
     g_set_error_literal (error, SCOII_RPC_ERROR, (int)call->status, details);
   else

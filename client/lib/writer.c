@@ -1,11 +1,16 @@
 /* The caller queues batches. A receiver thread opens a stream whenever there are any, and reads its
- * acknowledgements, while a second thread sends on it. */
+ * acknowledgements, while a second thread sends on it.
+ *
+ * A proxy may limit the bytes of a whole stream, as nginx does to 1 MiB unless told otherwise. Once
+ * a longer stream has failed as it would then, the writer keeps each stream under that size. */
 #include "writer.h"
 #include "client-private.h"
 #include "message-private.h"
 
 #define MAX_QUEUED_BATCHES 256
 #define MAX_QUEUED_BYTES (16 << 20) /* also the most that a server takes in one request */
+#define SHORT_STREAM_BYTES (1 << 20)
+#define MESSAGE_HEADER_BYTES 5
 
 typedef struct
 {
@@ -25,6 +30,8 @@ struct ScoiiWriter
   guint64 acknowledged, sent, queued; /* the id of the last batch that has got so far */
   gsize bytes;
   ScoiiStream *stream; /* NULL between attempts */
+  gsize stream_bytes;  /* sent on it */
+  gboolean short_streams, stream_full;
   gboolean stopping;
   GError *failure;
 };
@@ -60,10 +67,17 @@ send_batches (gpointer data)
 
       ScoiiStream *stream = writer->stream;
       /* The acknowledgement may overtake the end of the send. */
-      grpc_slice bytes = grpc_slice_ref (batch_of (writer, ++writer->sent)->bytes);
+      grpc_slice bytes = grpc_slice_ref (batch_of (writer, writer->sent + 1)->bytes);
+      gsize total = writer->stream_bytes + MESSAGE_HEADER_BYTES + GRPC_SLICE_LENGTH (bytes);
+      gboolean full = writer->short_streams && writer->stream_bytes && total > SHORT_STREAM_BYTES;
 
+      writer->stream_full = full;
+      writer->stream_bytes = total;
+      writer->sent += !full;
       g_mutex_unlock (&writer->lock);
-      open = scoii_stream_send_packed (stream, bytes);
+      if (full)
+        scoii_stream_close (stream);
+      open = !full && scoii_stream_send_packed (stream, bytes);
       grpc_slice_unref (bytes);
       g_mutex_lock (&writer->lock);
     }
@@ -121,6 +135,8 @@ run_stream (ScoiiWriter *writer)
 
   writer->stream = stream;
   writer->sent = writer->acknowledged;
+  writer->stream_bytes = 0;
+  writer->stream_full = FALSE;
   g_mutex_unlock (&writer->lock);
 
   while (take_acknowledgement (writer, stream, &cause))
@@ -134,6 +150,19 @@ run_stream (ScoiiWriter *writer)
   g_thread_join (sender);
   g_mutex_lock (&writer->lock);
   return cause;
+}
+
+/* Returns: whether the stream ended for its length, so that the next may follow at once. A proxy's
+ * HTTP status 413 arrives as UNKNOWN, and its reset of a stream under way as INTERNAL. */
+static gboolean
+was_too_long (ScoiiWriter *writer, const GError *cause)
+{
+  if (writer->short_streams)
+    return writer->stream_full && writer->acknowledged == writer->sent;
+  writer->short_streams
+      = writer->stream_bytes > SHORT_STREAM_BYTES
+        && (cause->code == GRPC_STATUS_UNKNOWN || cause->code == GRPC_STATUS_INTERNAL);
+  return writer->short_streams;
 }
 
 static gpointer
@@ -157,7 +186,8 @@ run_streams (gpointer data)
 
       if (writer->acknowledged > before)
         retry.since = 0;
-      if (writer->stopping || writer->acknowledged == writer->queued)
+      if (writer->stopping || was_too_long (writer, cause)
+          || writer->acknowledged == writer->queued)
         continue;
 
       gboolean first = retry.since == 0;

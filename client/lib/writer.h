@@ -1,6 +1,8 @@
 /* writer.h: pipelined ingest. A writer keeps several batches in flight on the Ingest stream. After
  * a lost connection it sends again those that were not acknowledged, which is safe because a fix
- * sent twice counts once. Call a writer from one thread at a time. */
+ * sent twice counts once. Call a writer from one thread at a time.
+ *
+ * A batch of up to 1,000,000 bytes also gets through a proxy that limits a call to 1 MiB. */
 #pragma once
 
 #include "client.h"
