@@ -45,6 +45,7 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/scoiid.8 DESTINATION ${CMAKE_INSTALL_M
 install(FILES ${manual}/scoii DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
 install(FILES scoiid.service DESTINATION lib/systemd/system)
 install(FILES scoiid.conf ${PROJECT_SOURCE_DIR}/deploy/demo-mall.geojson
+              ${PROJECT_SOURCE_DIR}/deploy/alerts.yml ${PROJECT_SOURCE_DIR}/deploy/nginx.conf
         DESTINATION ${CMAKE_INSTALL_DATADIR}/scoii)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs/ TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC RENAME copyright)

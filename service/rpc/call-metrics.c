@@ -51,11 +51,12 @@ scoii_metrics_add_call (ScoiiMetrics *metrics, const ScoiiMethod *method, grpc_s
   tally->micros += (guint64)micros;
 }
 
+/* A series that begins with its first count shows no increase, so those for alerts begin at 0. */
 static void
 write_statuses (const MethodCounts *tally, const char *labels, GString *out)
 {
   for (grpc_status_code status = 0; status < SCOII_N_STATUSES; status++)
-    if (tally->by_status[status] || status == GRPC_STATUS_OK)
+    if (tally->by_status[status] || status == GRPC_STATUS_OK || status == GRPC_STATUS_DATA_LOSS)
       g_string_append_printf (out, "scoii_calls_total{%s,code=\"%s\"} %" G_GUINT64_FORMAT "\n",
                               labels, scoii_status_get_name (status), tally->by_status[status]);
 }
