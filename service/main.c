@@ -36,7 +36,8 @@ prepare_process (void)
   if (getrlimit (RLIMIT_NOFILE, &files) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 
-  /* Few heaps strand little memory, and reusing large blocks saves their page faults. */
+  /* Memory freed in one of malloc's arenas is of no use to the others, so there are few. Large
+   * blocks are reused, since mapping each afresh costs page faults. */
   mallopt (M_ARENA_MAX, (int)g_get_num_processors ());
   mallopt (M_MMAP_THRESHOLD, 8 << 20);
   mallopt (M_TRIM_THRESHOLD, 32 << 20);

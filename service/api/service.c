@@ -1,7 +1,6 @@
 #include "api/service.h"
 
 #include "api/convert.h"
-#include "api/counting-store.h"
 #include "daemon/metrics.h"
 #include "daemon/secret.h"
 
@@ -48,10 +47,9 @@ scoii_service_open (const ScoiiConfig *config, GError **error)
   if (config->pseudonym_key && !(key = read_pseudonym_key (config->pseudonym_key, error)))
     return NULL;
 
-  ScoiiStore *store = scoii_store_open (&config->store, error);
-  if (!store)
+  service->store = scoii_store_open (&config->store, error);
+  if (!service->store)
     return NULL;
-  service->store = scoii_counting_store_new (store);
 
   ScoiiCatalogOptions options
       = { .memory = scoii_service_share_memory (config->memory_bytes).catalog,
@@ -125,7 +123,7 @@ scoii_service_write_metrics (ScoiiService *service, GString *out)
     { "scoii_cache_bytes", "The memory of the cached blocks.", stats.cache.block_bytes },
     { "scoii_query_bytes", "The working memory of queries under way.", stats.cache.work_bytes },
     { "scoii_store_errors_total", "Reads and writes that the store failed.",
-      scoii_counting_store_get_errors (service->store) },
+      service->store->failures },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (figures); i++)

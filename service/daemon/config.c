@@ -16,13 +16,9 @@ static const char examples[]
 
 /* Every value is taken as bytes, as a file name is, so that the locale plays no part. */
 #define TEXT(name, member, value, help)                                                            \
-  {                                                                                                \
-    name, 0, 0, G_OPTION_ARG_FILENAME, &config->member, help, value                                \
-  }
+  ((GOptionEntry){ name, 0, 0, G_OPTION_ARG_FILENAME, &config->member, help, value })
 #define FLAG(name, member, help)                                                                   \
-  {                                                                                                \
-    name, 0, 0, G_OPTION_ARG_NONE, &config->member, help, NULL                                     \
-  }
+  ((GOptionEntry){ name, 0, 0, G_OPTION_ARG_NONE, &config->member, help, NULL })
 
 /* Returns: (transfer full) (element-type GOptionEntry): the options that a file may hold too. */
 static GArray *

@@ -78,7 +78,7 @@ write_glib (GLogLevelFlags flags, const GLogField *fields, gsize n_fields,
   return G_LOG_WRITER_HANDLED;
 }
 
-/* Returns: whether a second has passed since it last said so for @last. */
+/* Limits a kind of message to one a second. @last keeps the second of the latest. */
 static gboolean
 is_due (gint *last)
 {
@@ -87,7 +87,7 @@ is_due (gint *last)
   return g_atomic_int_exchange (last, now) != now;
 }
 
-/* gRPC speaks of every failed handshake, so any stranger could fill the log. */
+/* gRPC logs every failed handshake, so any stranger could fill the log. */
 static void
 write_grpc (gpr_log_func_args *args)
 {

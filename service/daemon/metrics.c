@@ -14,14 +14,7 @@ scoii_metrics_write_sample (GString *out, const char *name, const char *label, c
 {
   g_string_append (out, name);
   if (label)
-    {
-      g_autoptr (GString) escaped = g_string_new (text);
-
-      g_string_replace (escaped, "\\", "\\\\", 0);
-      g_string_replace (escaped, "\"", "\\\"", 0);
-      g_string_replace (escaped, "\n", "\\n", 0);
-      g_string_append_printf (out, "{%s=\"%s\"}", label, escaped->str);
-    }
+    g_string_append_printf (out, "{%s=\"%s\"}", label, text);
   g_string_append_printf (out, " %.15g\n", value);
 }
 

@@ -19,7 +19,7 @@ struct ScoiiMetrics
 {
   const ScoiiMethod *methods;
   MethodCounts unknown;
-  MethodCounts tallies[]; /* by method */
+  MethodCounts by_method[]; /* by method */
 };
 
 ScoiiMetrics *
@@ -39,30 +39,31 @@ void
 scoii_metrics_add_call (ScoiiMetrics *metrics, const ScoiiMethod *method, grpc_status_code status,
                         gint64 micros)
 {
-  MethodCounts *tally = method ? &metrics->tallies[method - metrics->methods] : &metrics->unknown;
+  MethodCounts *counts
+      = method ? &metrics->by_method[method - metrics->methods] : &metrics->unknown;
   gsize bound = 0;
 
-  tally->by_status[status]++;
+  counts->by_status[status]++;
   if (!method || method->streams != SCOII_UNARY)
     return;
   while (bound < G_N_ELEMENTS (bounds) && micros > bounds[bound])
     bound++;
-  tally->by_bound[bound]++;
-  tally->micros += (guint64)micros;
+  counts->by_bound[bound]++;
+  counts->micros += (guint64)micros;
 }
 
 /* A series that begins with its first count shows no increase, so those for alerts begin at 0. */
 static void
-write_statuses (const MethodCounts *tally, const char *labels, GString *out)
+write_statuses (const MethodCounts *counts, const char *labels, GString *out)
 {
   for (grpc_status_code status = 0; status < SCOII_N_STATUSES; status++)
-    if (tally->by_status[status] || status == GRPC_STATUS_OK || status == GRPC_STATUS_DATA_LOSS)
+    if (counts->by_status[status] || status == GRPC_STATUS_OK || status == GRPC_STATUS_DATA_LOSS)
       g_string_append_printf (out, "scoii_calls_total{%s,code=\"%s\"} %" G_GUINT64_FORMAT "\n",
-                              labels, scoii_status_get_name (status), tally->by_status[status]);
+                              labels, scoii_status_get_name (status), counts->by_status[status]);
 }
 
 static void
-write_durations (const MethodCounts *tally, const char *labels, GString *out)
+write_durations (const MethodCounts *counts, const char *labels, GString *out)
 {
   guint64 count = 0;
 
@@ -72,7 +73,7 @@ write_durations (const MethodCounts *tally, const char *labels, GString *out)
 
       if (i < G_N_ELEMENTS (bounds))
         g_snprintf (bound, sizeof bound, "%g", (double)bounds[i] / G_USEC_PER_SEC);
-      count += tally->by_bound[i];
+      count += counts->by_bound[i];
       g_string_append_printf (out,
                               "scoii_call_seconds_bucket{%s,le=\"%s\"} %" G_GUINT64_FORMAT "\n",
                               labels, bound, count);
@@ -80,7 +81,7 @@ write_durations (const MethodCounts *tally, const char *labels, GString *out)
   g_string_append_printf (out,
                           "scoii_call_seconds_sum{%s} %.6f\n"
                           "scoii_call_seconds_count{%s} %" G_GUINT64_FORMAT "\n",
-                          labels, (double)tally->micros / G_USEC_PER_SEC, labels, count);
+                          labels, (double)counts->micros / G_USEC_PER_SEC, labels, count);
 }
 
 void
@@ -97,9 +98,9 @@ scoii_metrics_write_calls (const ScoiiMetrics *metrics, GString *out)
       g_autofree char *labels
           = g_strdup_printf ("service=\"%s\",method=\"%s\"", method->service, method->name);
 
-      write_statuses (&metrics->tallies[i], labels, out);
+      write_statuses (&metrics->by_method[i], labels, out);
       if (method->streams == SCOII_UNARY)
-        write_durations (&metrics->tallies[i], labels, durations);
+        write_durations (&metrics->by_method[i], labels, durations);
     }
   g_string_append (out, durations->str);
 }

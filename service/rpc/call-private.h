@@ -11,7 +11,7 @@ struct ScoiiReply
 {
   GList link;
   ScoiiCall *call;
-  ScoiiJob job;     /* lets a deferred reply go */
+  ScoiiJob job;     /* sends a deferred reply, from a worker */
   ScoiiArena arena; /* holds a deferred reply's request */
   gboolean ready, last;
   grpc_byte_buffer *message;
@@ -41,7 +41,7 @@ struct ScoiiCall
   grpc_byte_buffer *arriving;
   int was_cancelled;
 
-  /* These are the thread's that set @busy. */
+  /* Only the thread that has set @busy uses these. */
   ScoiiReservation reservation;
   grpc_byte_buffer *request;
   gsize n_requests;
@@ -56,10 +56,10 @@ struct ScoiiCall
   gint64 sending_since;
   GError *stop; /* ends the call once no handler is running */
   grpc_status_code status;
-  gboolean reading, busy, woken, greeted;
-  gboolean no_more, ended; /* the requests have ended, and the handler has been told */
-  gboolean over;           /* the status is decided, so no more handlers run */
-  gboolean mute;           /* nothing more can be sent */
+  gboolean reading, busy, woken, headers_sent;
+  gboolean requests_ended, end_handled; /* the requests have ended, and the handler has been told */
+  gboolean finished;                    /* the status is decided, so no more handlers run */
+  gboolean cannot_send;                 /* nothing more can be sent */
 };
 
 void scoii_call_unref (ScoiiCall *call);
@@ -67,7 +67,6 @@ void scoii_call_start (ScoiiCall *call);
 void scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text);
 /* Ends the call with @error (transfer full), after the replies so far. */
 void scoii_call_stop (ScoiiCall *call, GError *error);
-void scoii_call_free_reply (ScoiiCall *call, ScoiiReply *reply);
 
 /* In dispatch.c: hands @call->request to the handler. */
 gboolean scoii_call_dispatch (ScoiiCall *call, GError **error);

@@ -7,9 +7,9 @@
 #include "rpc/call-private.h"
 #include "rpc/status.h"
 
-#define MAX_PIPELINE 256      /* replies that a stream may be owed before it is no longer read */
+#define MAX_PIPELINE 256      /* with this many replies pending, a stream is not read */
 #define SMALL_BYTES 8192      /* a reply up to this size is never refused for lack of memory */
-#define SMALL_WEIGHT 32768    /* likewise a request, which goes ahead of those that wait */
+#define SMALL_WEIGHT 32768    /* a request up to this size never waits for memory */
 #define MAX_STATUS_BYTES 1500 /* percent-encoded, it stays within a client's 8 KiB */
 
 typedef enum
@@ -31,8 +31,8 @@ start (ScoiiCall *call, const grpc_op *ops, gsize n_ops, ScoiiCompletion *event)
 
 /* Replies */
 
-void
-scoii_call_free_reply (ScoiiCall *call, ScoiiReply *reply)
+static void
+free_reply (ScoiiCall *call, ScoiiReply *reply)
 {
   scoii_budget_release (&call->transport->replies, reply->reply_bytes, NULL);
   g_clear_pointer (&reply->message, grpc_byte_buffer_destroy);
@@ -53,7 +53,7 @@ set_error (ScoiiCall *call, ScoiiReply *reply, const GError *error)
 {
   g_autoptr (GError) outage = NULL;
 
-  /* The call may have spent its time behind another that waits for the store. */
+  /* A call that ran out of time while the store is down reports the outage, its likely cause. */
   if (g_error_matches (error, SCOII_ERROR, SCOII_ERROR_CANCELLED)
       && !call->transport->check_service (call->transport->service, &outage))
     error = outage;
@@ -87,7 +87,7 @@ set_message (ScoiiCall *call, ScoiiReply *reply, const ProtobufCMessage *message
 
 /* Called with the lock. */
 static ScoiiReply *
-add_place (ScoiiCall *call)
+add_reply (ScoiiCall *call)
 {
   ScoiiReply *reply = g_new0 (ScoiiReply, 1);
 
@@ -96,33 +96,33 @@ add_place (ScoiiCall *call)
   return reply;
 }
 
-/* Likewise. Returns: a last place, for a status. */
+/* Called with the lock. Returns: the reply that will carry the status. */
 static ScoiiReply *
-add_ending (ScoiiCall *call)
+add_last_reply (ScoiiCall *call)
 {
-  ScoiiReply *reply = add_place (call);
+  ScoiiReply *reply = add_reply (call);
 
-  reply->ready = reply->last = call->over = TRUE;
+  reply->ready = reply->last = call->finished = TRUE;
   return reply;
 }
 
-/* Puts a filled place in line to be sent. */
+/* Replies leave in the order of their requests, each once it and those before it are ready. */
 static void
-release (ScoiiReply *reply)
+mark_ready (ScoiiReply *reply)
 {
   ScoiiCall *call = reply->call;
 
   g_mutex_lock (&call->lock);
   reply->ready = TRUE;
-  call->over |= reply->last;
+  call->finished |= reply->last;
   advance (call, FROM_OUTSIDE);
 }
 
 static ScoiiReply *
-reserve (ScoiiCall *call)
+queue_reply (ScoiiCall *call)
 {
   g_mutex_lock (&call->lock);
-  ScoiiReply *reply = add_place (call);
+  ScoiiReply *reply = add_reply (call);
   g_mutex_unlock (&call->lock);
   return reply;
 }
@@ -130,31 +130,31 @@ reserve (ScoiiCall *call)
 void
 scoii_call_send (ScoiiCall *call, gconstpointer message)
 {
-  ScoiiReply *reply = reserve (call);
+  ScoiiReply *reply = queue_reply (call);
 
   set_message (call, reply, message);
-  release (reply);
+  mark_ready (reply);
 }
 
 static void
-release_deferred (gpointer data)
+send_deferred (gpointer data)
 {
   ScoiiReply *reply = data;
   ScoiiCall *call = reply->call;
 
   scoii_arena_clear (&reply->arena);
   scoii_budget_release (&call->transport->requests, reply->request_bytes, call->transport->pool);
-  release (reply);
+  mark_ready (reply);
   scoii_call_unref (call);
 }
 
 ScoiiReply *
 scoii_call_defer (ScoiiCall *call)
 {
-  ScoiiReply *reply = reserve (call);
+  ScoiiReply *reply = queue_reply (call);
 
   g_atomic_int_inc (&call->refs);
-  reply->job = (ScoiiJob){ { .data = reply }, release_deferred, call->reservation.job.lane };
+  reply->job = (ScoiiJob){ { .data = reply }, send_deferred, call->reservation.job.lane };
   reply->arena = *call->arena;
   *call->arena = (ScoiiArena){ 0 };
   reply->request_bytes = call->reservation.bytes;
@@ -176,7 +176,7 @@ void
 scoii_call_finish (ScoiiCall *call)
 {
   g_mutex_lock (&call->lock);
-  add_ending (call);
+  add_last_reply (call);
   advance (call, FROM_OUTSIDE);
 }
 
@@ -184,20 +184,20 @@ void
 scoii_call_stop (ScoiiCall *call, GError *error)
 {
   g_mutex_lock (&call->lock);
-  /* The handler's own error says more than a sweep's. */
+  /* A later error is the handler's own, which says more than the listener's. */
   g_clear_error (&call->stop);
   call->stop = error;
   advance (call, FROM_OUTSIDE);
 }
 
 static void
-start_sending (ScoiiCall *call, const ScoiiReply *reply, gboolean greet, gboolean more)
+start_sending (ScoiiCall *call, const ScoiiReply *reply, gboolean with_headers, gboolean more)
 {
   grpc_slice text = grpc_slice_from_copied_string (reply->text ? reply->text : "");
   grpc_op ops[3];
   gsize n = 0;
 
-  if (greet)
+  if (with_headers)
     ops[n++] = (grpc_op){ .op = GRPC_OP_SEND_INITIAL_METADATA };
   if (reply->message)
     ops[n++] = (grpc_op){ .op = GRPC_OP_SEND_MESSAGE,
@@ -220,8 +220,8 @@ on_sent (gpointer data, gboolean ok)
   ScoiiReply *reply = (ScoiiReply *)g_queue_pop_head_link (&call->outbox);
   call->sending_since = 0;
   if (reply->last || !ok)
-    call->mute = call->over = TRUE;
-  scoii_call_free_reply (call, reply);
+    call->cannot_send = call->finished = TRUE;
+  free_reply (call, reply);
   advance (call, FROM_EVENT);
   scoii_call_unref (call);
 }
@@ -236,12 +236,12 @@ on_received (gpointer data, gboolean ok)
   g_mutex_lock (&call->lock);
   call->reading = FALSE;
   call->inbox = g_steal_pointer (&call->arriving);
-  call->no_more = !call->inbox || !(call->method->streams & SCOII_STREAM_IN);
+  call->requests_ended = !call->inbox || !(call->method->streams & SCOII_STREAM_IN);
   if (!ok)
-    call->mute = call->over = TRUE;
+    call->cannot_send = call->finished = TRUE;
   /* A cancelled upload looks like one that has ended, but sending the headers then fails. */
-  if (call->no_more && call->method->streams == SCOII_STREAM_IN)
-    add_place (call)->ready = TRUE;
+  if (call->requests_ended && call->method->streams == SCOII_STREAM_IN)
+    add_reply (call)->ready = TRUE;
   advance (call, FROM_EVENT);
   scoii_call_unref (call);
 }
@@ -254,7 +254,7 @@ on_closed (gpointer data, G_GNUC_UNUSED gboolean ok)
   if (call->was_cancelled)
     g_atomic_int_set (&call->cancel.cancelled, TRUE);
   g_mutex_lock (&call->lock);
-  call->mute = call->over = TRUE;
+  call->cannot_send = call->finished = TRUE;
   g_mutex_unlock (&call->lock);
   scoii_call_unref (call);
 }
@@ -265,13 +265,14 @@ on_closed (gpointer data, G_GNUC_UNUSED gboolean ok)
 static gboolean
 has_work (const ScoiiCall *call)
 {
-  return !call->over && !call->stop
-         && (call->inbox || (!call->outbox.length && (call->ended ? call->woken : call->no_more)));
+  return !call->finished && !call->stop
+         && (call->inbox
+             || (!call->outbox.length && (call->end_handled ? call->woken : call->requests_ended)));
 }
 
 /* Takes @call->request's share of the budget. Returns: FALSE if the job will be posted for it. */
 static gboolean
-claim_memory (ScoiiCall *call, gboolean owed_nothing)
+reserve_memory (ScoiiCall *call, gboolean owed_nothing)
 {
   call->reservation.bytes = scoii_call_weigh (call);
   if (call->reservation.bytes > SMALL_WEIGHT || !owed_nothing)
@@ -317,13 +318,13 @@ step (ScoiiCall *call, GError **error)
 
       call->request = g_steal_pointer (&call->inbox);
       advance (call, FROM_OUTSIDE);
-      if (!claim_memory (call, owed_nothing))
+      if (!reserve_memory (call, owed_nothing))
         return FALSE;
       handle_request (call, error);
     }
-  else if (!call->ended)
+  else if (!call->end_handled)
     {
-      call->ended = TRUE;
+      call->end_handled = TRUE;
       g_mutex_unlock (&call->lock);
       handle_end (call, error);
     }
@@ -365,28 +366,29 @@ work (gpointer data)
   scoii_call_unref (call);
 }
 
-/* Called with the lock, which it lets go. */
+/* Starts whichever of sending, reading and handling has become possible. Called with the lock,
+ * which it lets go. */
 static void
 advance (ScoiiCall *call, Origin origin)
 {
-  if (call->stop && !call->busy && !call->over)
-    set_error (call, add_ending (call), call->stop);
+  if (call->stop && !call->busy && !call->finished)
+    set_error (call, add_last_reply (call), call->stop);
 
   const ScoiiReply *first = (ScoiiReply *)call->outbox.head;
   const ScoiiReply *second = first ? (ScoiiReply *)first->link.next : NULL;
-  gboolean send = first && first->ready && !call->sending_since && !call->mute;
-  gboolean greet = send && !call->greeted;
+  gboolean send = first && first->ready && !call->sending_since && !call->cannot_send;
+  gboolean with_headers = send && !call->headers_sent;
   /* Headers that gRPC is told to hold back never count as sent, so the next reply would wait. */
-  gboolean more = send && !greet && second && second->ready && !first->last;
-  gboolean read = !call->reading && !call->inbox && !call->no_more && !call->over && !call->stop
-                  && call->outbox.length < MAX_PIPELINE;
+  gboolean more = send && !with_headers && second && second->ready && !first->last;
+  gboolean read = !call->reading && !call->inbox && !call->requests_ended && !call->finished
+                  && !call->stop && call->outbox.length < MAX_PIPELINE;
   gboolean run = !call->busy && has_work (call);
 
   if (send)
     call->sending_since = g_get_monotonic_time ();
   if (send && first->last)
     call->status = first->status;
-  call->greeted |= greet;
+  call->headers_sent |= with_headers;
   call->reading |= read;
   call->busy |= run;
   if (run)
@@ -394,7 +396,7 @@ advance (ScoiiCall *call, Origin origin)
   g_mutex_unlock (&call->lock);
 
   if (send)
-    start_sending (call, first, greet, more);
+    start_sending (call, first, with_headers, more);
   if (read)
     start (call, &(grpc_op){ .op = GRPC_OP_RECV_MESSAGE, .data.recv_message = { &call->arriving } },
            1, &call->received);
@@ -438,7 +440,7 @@ scoii_call_start (ScoiiCall *call)
 void
 scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text)
 {
-  set_status (add_ending (call), status, text);
+  set_status (add_last_reply (call), status, text);
   scoii_call_start (call);
 }
 
@@ -499,7 +501,7 @@ call_free (gpointer data)
   if (call->state)
     call->free_state (call->state);
   while (call->outbox.length)
-    scoii_call_free_reply (call, (ScoiiReply *)g_queue_pop_head_link (&call->outbox));
+    free_reply (call, (ScoiiReply *)g_queue_pop_head_link (&call->outbox));
   g_clear_pointer (&call->inbox, grpc_byte_buffer_destroy);
   grpc_metadata_array_destroy (&call->metadata);
   grpc_call_details_destroy (&call->details);
@@ -515,7 +517,7 @@ call_free (gpointer data)
   if (call->admitted)
     {
       g_queue_unlink (&transport->calls, &call->link);
-      transport->open -= !call->method->scopes;
+      transport->tokenless -= !call->method->scopes;
     }
   if (--transport->alive == 0)
     g_cond_signal (&transport->idle);
@@ -530,11 +532,10 @@ scoii_call_unref (ScoiiCall *call)
 {
   if (!g_atomic_int_dec_and_test (&call->refs))
     return;
-  if (!call->state)
-    {
-      call_free (call);
-      return;
-    }
+  /* Freeing a handler's state may block, which a polling thread must not. */
   call->reservation.job.func = call_free;
-  scoii_pool_post (call->transport->pool, &call->reservation.job);
+  if (call->state)
+    scoii_pool_post (call->transport->pool, &call->reservation.job);
+  else
+    call_free (call);
 }

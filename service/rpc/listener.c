@@ -4,9 +4,9 @@
 #include "rpc/status.h"
 
 /* How long a caller may leave a reply unread: usually, and when replies fill half their budget. */
-#define PATIENCE (300 * G_TIME_SPAN_SECOND)
-#define PATIENCE_WHEN_FULL (5 * G_TIME_SPAN_SECOND)
-/* A store that hangs is reported this share of the time before the caller would give up. */
+#define UNREAD_LIMIT (300 * G_TIME_SPAN_SECOND)
+#define UNREAD_LIMIT_WHEN_FULL (5 * G_TIME_SPAN_SECOND)
+/* Work ends this much before the caller's deadline, so that the reason still reaches the caller. */
 #define DEADLINE_MARGIN_SHARE 20
 #define DEADLINE_MARGIN_MOST (100 * G_TIME_SPAN_MILLISECOND)
 
@@ -44,16 +44,16 @@ admit (ScoiiCall *call, GError **error)
 {
   ScoiiTransport *transport = call->transport;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&transport->lock);
-  gboolean open = !call->method->scopes;
+  gboolean tokenless = !call->method->scopes;
 
-  if (open && transport->open >= SCOII_MAX_OPEN_CALLS)
+  if (tokenless && transport->tokenless >= SCOII_MAX_TOKENLESS_CALLS)
     return scoii_fail (error, SCOII_ERROR_EXHAUSTED,
                        "the server has its limit of %d health and reflection calls at once",
-                       SCOII_MAX_OPEN_CALLS);
-  if (!open && transport->calls.length - transport->open >= SCOII_MAX_CALLS)
+                       SCOII_MAX_TOKENLESS_CALLS);
+  if (!tokenless && transport->calls.length - transport->tokenless >= SCOII_MAX_CALLS)
     return scoii_fail (error, SCOII_ERROR_EXHAUSTED, "the server has its limit of %d calls at once",
                        SCOII_MAX_CALLS);
-  transport->open += !!open;
+  transport->tokenless += !!tokenless;
   call->reservation.job.lane = call->method->scopes == SCOII_SCOPE_INGEST  ? SCOII_LANE_INGEST
                                : call->method->scopes == SCOII_SCOPE_ADMIN ? SCOII_LANE_ADMIN
                                                                            : SCOII_LANE_QUERY;
@@ -70,7 +70,7 @@ on_accepted (gpointer data, gboolean ok)
 
   if (ok)
     {
-      scoii_transport_accept (call->transport);
+      scoii_listener_accept (call->transport);
       call->began = g_get_monotonic_time ();
       call->cancel.deadline = find_deadline (call);
       call->method = scoii_method_find (call->transport->methods,
@@ -87,7 +87,7 @@ on_accepted (gpointer data, gboolean ok)
 }
 
 void
-scoii_transport_accept (ScoiiTransport *transport)
+scoii_listener_accept (ScoiiTransport *transport)
 {
   grpc_completion_queue *queue = scoii_pool_get_queue (transport->pool);
   ScoiiCall *call = g_new0 (ScoiiCall, 1);
@@ -121,7 +121,7 @@ try_ref (ScoiiCall *call)
 }
 
 static void
-sweep_call (ScoiiCall *call, gint64 stalled_before, gboolean draining)
+check_call (ScoiiCall *call, gint64 stalled_before, gboolean draining)
 {
   GError *error = NULL;
 
@@ -144,11 +144,11 @@ sweep_call (ScoiiCall *call, gint64 stalled_before, gboolean draining)
 }
 
 void
-scoii_transport_tick (ScoiiTransport *transport)
+scoii_listener_tick (ScoiiTransport *transport)
 {
   g_autoptr (GPtrArray) calls = g_ptr_array_new_with_free_func ((GDestroyNotify)scoii_call_unref);
   gboolean full = scoii_budget_get_held (&transport->replies) > transport->replies.limit / 2;
-  gint64 stalled_before = g_get_monotonic_time () - (full ? PATIENCE_WHEN_FULL : PATIENCE);
+  gint64 stalled_before = g_get_monotonic_time () - (full ? UNREAD_LIMIT_WHEN_FULL : UNREAD_LIMIT);
 
   g_mutex_lock (&transport->lock);
   gboolean draining = transport->draining;
@@ -158,5 +158,5 @@ scoii_transport_tick (ScoiiTransport *transport)
   g_mutex_unlock (&transport->lock);
 
   for (guint i = 0; i < calls->len; i++)
-    sweep_call (calls->pdata[i], stalled_before, draining);
+    check_call (calls->pdata[i], stalled_before, draining);
 }

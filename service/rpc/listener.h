@@ -4,7 +4,7 @@
 #include "rpc/transport.h"
 
 /* Awaits one more call. Each that arrives is replaced, until the transport drains. */
-void scoii_transport_accept (ScoiiTransport *transport);
+void scoii_listener_accept (ScoiiTransport *transport);
 
 /* Wakes the calls, and ends those that are overdue, stalled, revoked or in the way of draining. */
-void scoii_transport_tick (ScoiiTransport *transport);
+void scoii_listener_tick (ScoiiTransport *transport);

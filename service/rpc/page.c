@@ -4,7 +4,10 @@
 #include "model/vector.h"
 
 /* protobuf-c writes an unknown field's tag and then its bytes as they are. So the packed rows pass
- * as one such field, from just after the first row's tag. */
+ * as one such field, from just after the first row's tag.
+ *
+ * Leaving it all to protobuf-c means keeping each row and sizing it twice. A full page of 30,000
+ * rows of a range query then takes 18 ms of CPU time in place of 13. */
 struct ScoiiPage
 {
   ProtobufCMessage *response;

@@ -14,17 +14,17 @@ struct ScoiiPool
   GMutex lock;
   Lane lanes[SCOII_N_LANES];
   guint pollers;
-  guint coming;     /* threads that were roused and have not yet looked for something to do */
-  GQueue followers; /* of GCond; the last to rest is first, since its caches are warm */
+  guint waking;     /* threads that were woken and have not yet looked for something to do */
+  GQueue followers; /* of GCond; the last to sleep is first, since its caches are warm */
   GPtrArray *threads;
   gboolean closed;
 };
 
 static gpointer serve (gpointer data);
 
-/* Sends a resting thread, or else a new one, to look for something to do. */
+/* Sends a sleeping thread, or else a new one, to look for something to do. */
 static void
-rouse (ScoiiPool *pool)
+wake_thread (ScoiiPool *pool)
 {
   GList *follower = g_queue_pop_head_link (&pool->followers);
 
@@ -35,18 +35,18 @@ rouse (ScoiiPool *pool)
     g_ptr_array_add (pool->threads, g_thread_new ("rpc", serve, pool));
   else
     return;
-  pool->coming++;
+  pool->waking++;
 }
 
 static void
-rest (ScoiiPool *pool, GCond *roused)
+sleep_until_woken (ScoiiPool *pool, GCond *woken)
 {
-  GList link = { .data = roused };
+  GList link = { .data = woken };
 
   g_queue_push_head_link (&pool->followers, &link);
   while (link.data)
-    g_cond_wait (roused, &pool->lock);
-  pool->coming--;
+    g_cond_wait (woken, &pool->lock);
+  pool->waking--;
 }
 
 /* Returns: (nullable): a lane with a job that may start. */
@@ -59,7 +59,7 @@ find_ready_lane (ScoiiPool *pool)
   return NULL;
 }
 
-/* Called with the lock, which it lets go meanwhile. Threads are roused one at a time, each by the
+/* Called with the lock, which it lets go meanwhile. Threads are woken one at a time, each by the
  * one before, so a burst of short jobs wakes few. */
 static void
 work (ScoiiPool *pool, ScoiiJob *job)
@@ -67,15 +67,15 @@ work (ScoiiPool *pool, ScoiiJob *job)
   Lane *lane = &pool->lanes[job->lane];
 
   lane->workers++;
-  if (!pool->coming && (!pool->pollers || find_ready_lane (pool)))
-    rouse (pool);
+  if (!pool->waking && (!pool->pollers || find_ready_lane (pool)))
+    wake_thread (pool);
   g_mutex_unlock (&pool->lock);
   job->func (job->link.data);
   g_mutex_lock (&pool->lock);
   lane->workers--;
 }
 
-/* Likewise. */
+/* Handles one event of the queue. Called with the lock, which it lets go meanwhile. */
 static void
 poll_once (ScoiiPool *pool)
 {
@@ -97,18 +97,18 @@ poll_once (ScoiiPool *pool)
     }
   pool->closed = TRUE;
   while (pool->followers.length)
-    rouse (pool);
+    wake_thread (pool);
 }
 
 static gpointer
 serve (gpointer data)
 {
   ScoiiPool *pool = data;
-  GCond roused;
+  GCond woken;
 
-  g_cond_init (&roused);
+  g_cond_init (&woken);
   g_mutex_lock (&pool->lock);
-  pool->coming--;
+  pool->waking--;
   while (!pool->closed)
     {
       Lane *lane = find_ready_lane (pool);
@@ -118,10 +118,10 @@ serve (gpointer data)
       else if (pool->pollers < pool->max_pollers)
         poll_once (pool);
       else
-        rest (pool, &roused);
+        sleep_until_woken (pool, &woken);
     }
   g_mutex_unlock (&pool->lock);
-  g_cond_clear (&roused);
+  g_cond_clear (&woken);
   return NULL;
 }
 
@@ -137,7 +137,7 @@ scoii_pool_new (guint max_workers)
   g_mutex_init (&pool->lock);
 
   g_mutex_lock (&pool->lock);
-  rouse (pool);
+  wake_thread (pool);
   g_mutex_unlock (&pool->lock);
   return pool;
 }
@@ -184,8 +184,8 @@ scoii_pool_post (ScoiiPool *pool, ScoiiJob *job)
 {
   g_mutex_lock (&pool->lock);
   g_queue_push_tail_link (&pool->lanes[job->lane].jobs, &job->link);
-  if (!pool->coming && find_ready_lane (pool))
-    rouse (pool);
+  if (!pool->waking && find_ready_lane (pool))
+    wake_thread (pool);
   g_mutex_unlock (&pool->lock);
 }
 

@@ -3,35 +3,27 @@
 grpc_status_code
 scoii_status_from_error (const GError *error, const ScoiiCancel *cancel)
 {
-  if (error->domain != SCOII_ERROR)
+  static const grpc_status_code statuses[] = {
+    [SCOII_ERROR_INVALID] = GRPC_STATUS_INVALID_ARGUMENT,
+    [SCOII_ERROR_NOT_FOUND] = GRPC_STATUS_NOT_FOUND,
+    [SCOII_ERROR_EXISTS] = GRPC_STATUS_ALREADY_EXISTS,
+    [SCOII_ERROR_PRECONDITION] = GRPC_STATUS_FAILED_PRECONDITION,
+    [SCOII_ERROR_EXHAUSTED] = GRPC_STATUS_RESOURCE_EXHAUSTED,
+    [SCOII_ERROR_UNAVAILABLE] = GRPC_STATUS_UNAVAILABLE,
+    [SCOII_ERROR_MISSING] = GRPC_STATUS_DATA_LOSS,
+    [SCOII_ERROR_DAMAGED] = GRPC_STATUS_DATA_LOSS,
+    [SCOII_ERROR_CANCELLED] = GRPC_STATUS_CANCELLED,
+    [SCOII_ERROR_UNAUTHENTICATED] = GRPC_STATUS_UNAUTHENTICATED,
+    [SCOII_ERROR_DENIED] = GRPC_STATUS_PERMISSION_DENIED,
+  };
+
+  if (error->domain != SCOII_ERROR || (guint)error->code >= G_N_ELEMENTS (statuses)
+      || !statuses[error->code])
     return GRPC_STATUS_INTERNAL;
-  switch ((ScoiiError)error->code)
-    {
-    case SCOII_ERROR_INVALID:
-      return GRPC_STATUS_INVALID_ARGUMENT;
-    case SCOII_ERROR_NOT_FOUND:
-      return GRPC_STATUS_NOT_FOUND;
-    case SCOII_ERROR_EXISTS:
-      return GRPC_STATUS_ALREADY_EXISTS;
-    case SCOII_ERROR_PRECONDITION:
-      return GRPC_STATUS_FAILED_PRECONDITION;
-    case SCOII_ERROR_EXHAUSTED:
-      return GRPC_STATUS_RESOURCE_EXHAUSTED;
-    case SCOII_ERROR_UNAVAILABLE:
-      return GRPC_STATUS_UNAVAILABLE;
-    case SCOII_ERROR_MISSING:
-    case SCOII_ERROR_DAMAGED:
-      return GRPC_STATUS_DATA_LOSS;
-    case SCOII_ERROR_CANCELLED:
-      return cancel->deadline && g_get_monotonic_time () >= cancel->deadline
-                 ? GRPC_STATUS_DEADLINE_EXCEEDED
-                 : GRPC_STATUS_CANCELLED;
-    case SCOII_ERROR_UNAUTHENTICATED:
-      return GRPC_STATUS_UNAUTHENTICATED;
-    case SCOII_ERROR_DENIED:
-      return GRPC_STATUS_PERMISSION_DENIED;
-    }
-  return GRPC_STATUS_INTERNAL;
+  if (error->code == SCOII_ERROR_CANCELLED && cancel->deadline
+      && g_get_monotonic_time () >= cancel->deadline)
+    return GRPC_STATUS_DEADLINE_EXCEEDED;
+  return statuses[error->code];
 }
 
 const char *

@@ -5,7 +5,7 @@
 #include "rpc/call-metrics.h"
 
 #define SCOII_MAX_CALLS 10000
-#define SCOII_MAX_OPEN_CALLS 1000 /* of those, calls that need no token */
+#define SCOII_MAX_TOKENLESS_CALLS 1000 /* of those, calls that need no token */
 
 typedef struct
 {
@@ -22,7 +22,7 @@ typedef struct
   GMutex lock;
   GCond idle;   /* @alive has come to 0 */
   GQueue calls; /* those that were let in */
-  guint alive;  /* every ScoiiCall, the refused and the awaited too */
-  guint open;
+  guint alive;  /* every ScoiiCall, even those refused or yet to arrive */
+  guint tokenless;
   gboolean draining;
 } ScoiiTransport;

@@ -2,8 +2,8 @@
 
 #include "api/methods.h"
 #include "rpc/listener.h"
-#include "rpc/tls.h"
 #include "server/exporter.h"
+#include "server/tls.h"
 
 #define AWAITED_CALLS 64
 #define WORKERS_PER_CORE 4
@@ -18,13 +18,7 @@ struct ScoiiServer
   gboolean started;
 };
 
-#define NUMBER(name, number)                                                                       \
-  {                                                                                                \
-    GRPC_ARG_INTEGER, name,                                                                        \
-    {                                                                                              \
-      .integer = (number)                                                                          \
-    }                                                                                              \
-  }
+#define NUMBER(name, number) ((grpc_arg){ GRPC_ARG_INTEGER, name, { .integer = (number) } })
 
 static grpc_server *
 create_grpc_server (gsize buffer_bytes)
@@ -110,7 +104,7 @@ scoii_server_start (const ScoiiConfig *config, ScoiiService *service, GError **e
   grpc_server_start (transport->server);
   server->started = TRUE;
   for (guint i = 0; i < AWAITED_CALLS; i++)
-    scoii_transport_accept (transport);
+    scoii_listener_accept (transport);
 
   g_autofree char *address = scoii_address_format (config->listen_address, port);
   g_message ("scoiid " SCOII_VERSION " listening on %s%s", address,
@@ -125,7 +119,7 @@ scoii_server_tick (ScoiiServer *server)
 
   if (!scoii_access_reload (server->transport.access, &error))
     g_warning ("the tokens stay as they were: %s", error->message);
-  scoii_transport_tick (&server->transport);
+  scoii_listener_tick (&server->transport);
 }
 
 /* Returns: FALSE if calls are still alive at @until. */
@@ -166,7 +160,7 @@ drain (ScoiiServer *server)
                                    &server->shut_down);
   while (TRUE)
     {
-      scoii_transport_tick (transport);
+      scoii_listener_tick (transport);
       g_mutex_lock (&transport->lock);
       gboolean answered = !transport->calls.length;
       g_mutex_unlock (&transport->lock);

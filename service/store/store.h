@@ -60,4 +60,14 @@ struct ScoiiStore
   const ScoiiStoreOps *ops;
   gboolean shared;       /* other servers may write to it, so a reader must catch up first */
   ScoiiReserve *reserve; /* to ask before adding data; NULL if the disks are not ours to watch */
+  _Atomic guint64 failures;
 };
+
+/* Counts a failed operation, unless its caller had left. Returns: @ok. */
+static inline gboolean
+scoii_store_count (ScoiiStore *store, const ScoiiCancel *cancel, gboolean ok)
+{
+  if (!ok && !(cancel && g_atomic_int_get (&cancel->cancelled)))
+    store->failures++;
+  return ok;
+}

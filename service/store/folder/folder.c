@@ -69,7 +69,7 @@ folder_get (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *
     }
   for (gsize i = 0; !ok && i < n_rows; i++)
     g_clear_pointer (&rows[i].value, g_bytes_unref);
-  return ok;
+  return scoii_store_count (store, cancel, ok);
 }
 
 static gboolean
@@ -78,7 +78,9 @@ list_keys (ScoiiStore *store, const ScoiiKey *start, gboolean after, const Scoii
 {
   g_autoptr (ScoiiEntered) database = enter (store, FALSE, cancel, error);
 
-  return database && scoii_database_list (database, start, after, end, keys, n_keys, error);
+  return scoii_store_count (
+      store, cancel,
+      database && scoii_database_list (database, start, after, end, keys, n_keys, error));
 }
 
 /* Nothing is held while @visit runs, so it may use the store. */
@@ -168,7 +170,7 @@ change (ScoiiStore *store, const ScoiiRow *rows, gsize n_rows, GBytes *expected,
   g_autoptr (rocksdb_writebatch_t) batch = rocksdb_writebatch_create ();
   guint64 file = 0;
   if (!database || !stage (database, rows, n_rows, batch, &file, error))
-    return FALSE;
+    return scoii_store_count (store, cancel, FALSE);
 
   guint stripes = 0;
   for (gsize i = 0; i < n_rows; i++)
@@ -192,7 +194,7 @@ change (ScoiiStore *store, const ScoiiRow *rows, gsize n_rows, GBytes *expected,
     scoii_value_file_delete (database->values, file, NULL);
   for (guint i = 0; ok && wanted && i < old_files->len; i++)
     scoii_reclaim_if_unused (database, g_array_index (old_files, guint64, i));
-  return ok;
+  return scoii_store_count (store, cancel, ok);
 }
 
 static gboolean
@@ -227,7 +229,7 @@ folder_reclaim (ScoiiStore *store, GError **error)
   Folder *folder = (Folder *)store;
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&folder->reclaiming);
 
-  return scoii_reclaim (&folder->database, error);
+  return scoii_store_count (store, NULL, scoii_reclaim (&folder->database, error));
 }
 
 static void

@@ -95,8 +95,9 @@ scoii_gateways_call (ScoiiGateways *gateways, ScoiiThriftCall call, const ScoiiC
   if (cancel && cancel->deadline - now > 3 * MARGIN)
     until = MIN (until, cancel->deadline - MARGIN);
 
-  /* A hung gateway gets only its share of the time. The extra attempt is for an idle connection
-   * that was dropped. */
+  /* Each gateway gets an equal share of the time, so one that hangs leaves time for the next. There
+   * is one attempt more than gateways, since the first may be on a connection that has gone stale.
+   */
   gint64 share = (until - now) / n_gateways;
   for (guint attempt = 0;; attempt++)
     {

@@ -29,7 +29,7 @@ typedef struct
 /* The arguments and results of one call. */
 typedef struct
 {
-  const HBase *hbase;
+  HBase *hbase;
   GPtrArray *items; /* gets, puts, deletes, or one scan */
   GByteArray *expected;
   GPtrArray *results;
@@ -120,12 +120,13 @@ run (Request *request, ScoiiThriftCallFunc func, ThriftType result, const ScoiiC
     return TRUE;
   if (error && (*error)->code != SCOII_ERROR_CANCELLED)
     (*error)->code = SCOII_ERROR_UNAVAILABLE;
-  return FALSE;
+  return scoii_store_count (&request->hbase->store, cancel, FALSE);
 }
 
 static gboolean
-fail_wrong_rows (GError **error)
+fail_wrong_rows (ScoiiStore *store, GError **error)
 {
+  store->failures++;
   return scoii_fail (error, SCOII_ERROR_UNAVAILABLE,
                      "the HBase gateway answered with other rows than were asked for");
 }
@@ -187,7 +188,7 @@ get_some (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *ca
   if (!run (&request, call_get, T_LIST, cancel, error))
     return FALSE;
   if (request.results->len != n_rows)
-    return fail_wrong_rows (error);
+    return fail_wrong_rows (store, error);
 
   for (gsize i = 0; i < n_rows; i++)
     {
@@ -196,7 +197,7 @@ get_some (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *ca
       HbCell *cell = find_cell (result);
 
       if (cell && (!result->row || compare (result->row, get->row) != 0))
-        return fail_wrong_rows (error);
+        return fail_wrong_rows (store, error);
       rows[i].value = cell ? take_value (cell) : NULL;
     }
   return TRUE;
@@ -247,7 +248,7 @@ hbase_scan (ScoiiStore *store, const ScoiiKey *start, const ScoiiKey *end, gsize
 
           if (!result->row || compare (result->row, scan->start) < 0
               || compare (result->row, scan->stop) >= 0)
-            return fail_wrong_rows (error);
+            return fail_wrong_rows (store, error);
           g_byte_array_unref (scan->start);
           scan->start = g_steal_pointer (&result->row);
 

@@ -4,7 +4,7 @@
 #include <netinet/in.h>
 #include <netinet/tcp.h>
 
-#define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND) /* between looks at the cancel flag */
+#define POLL_INTERVAL (50 * G_TIME_SPAN_MILLISECOND) /* of the cancel flag */
 
 typedef struct
 {

@@ -155,7 +155,7 @@ scoii_table_prepare (const ScoiiTable *table, ScoiiGateways *gateways, gboolean 
   for (guint8 byte = 1; split && byte < N_REGIONS; byte++)
     g_ptr_array_add (splits, scoii_binary_new (&byte, 1));
 
-  /* Where we may not ask about tables, the administrator has made it. */
+  /* If we may not ask about tables, assume that an administrator has made it. */
   Setup setup = { wanted, space, splits, TRUE, NULL };
   g_autoptr (GError) refusal = NULL;
   gboolean ok

@@ -6,7 +6,7 @@
 
 #include <thrift/c_glib/transport/thrift_transport.h>
 
-/* What a framed gateway takes by default. Past it, the gateway hangs up without a word. */
+/* What a framed gateway takes by default. Past it, the gateway disconnects with no error. */
 #define SCOII_MAX_FRAME (2 << 20)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ThriftTransport, g_object_unref)

@@ -1,4 +1,4 @@
-#include "rpc/tls.h"
+#include "server/tls.h"
 
 #include <openssl/err.h>
 #include <openssl/ssl.h>
