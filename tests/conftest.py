@@ -25,8 +25,10 @@ def pytest_report_header():
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
     """Gives all that needs HBase to one worker, so that a run starts only one."""
+    if config.option.markexpr != "cluster":
+        items[:] = [item for item in items if not item.get_closest_marker("cluster")]
     for item in items:
         if "hbase" in item.fixturenames:
             item.add_marker("hbase")

@@ -14,8 +14,10 @@ from contextlib import contextmanager
 from functools import partial
 
 import grpc
+import pytest
 
 from harness import Site, pb, wait_until
+from harness.cluster import Cluster
 from harness.ledger import Ledger
 
 FAULTS = int(os.environ.get("SCOII_FAULTS", "0"))
@@ -143,3 +145,29 @@ def test_three_servers_on_hbase(start_server, new_store, hbase, rng):
     faults += server_faults(servers, rng, count - len(faults))
     rng.shuffle(faults)
     endure(servers, faults, rng)
+
+
+@pytest.mark.cluster
+def test_on_a_cluster(start_server, tmp_path, rng):
+    """The regions that hold the site move, split and lose their servers."""
+    with Cluster(tmp_path) as cluster:
+        store = ["--hbase", cluster.address, "--table", "scoii"]
+        servers = [start_server(store=store) for _ in range(2)]
+
+        def administer(action):
+            return cluster.administer(action, "scoii", rng.randrange(10**9))
+
+        def holder():
+            return cluster.region_servers[int(administer("locate"))]
+
+        def kill():
+            holder().kill()
+            cluster.start()
+
+        kinds = [(action, partial(administer, action)) for action in ("move", "split", "compact")]
+        kinds += [("kill a region server", kill), ("pause one", lambda: pause(holder(), 3))]
+        faults = kinds * ((FAULTS or 15) // len(kinds))
+        rng.shuffle(faults)
+        endure(servers, faults, rng)
+        for server in servers:
+            server.stop()
