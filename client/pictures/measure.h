@@ -46,7 +46,8 @@ typedef enum
   SCOII_PALETTE_WARM,
 } ScoiiPalette;
 
-/* Cuts at round numbers near fixed ranks, so that a few huge values do not flatten the rest.
+/* Cuts at round numbers near fixed percentiles, so that a few huge values do not leave all the
+ * rest in one class.
  * @values holds positive doubles, perhaps none, and is left sorted. */
 ScoiiColourScale scoii_colour_scale_of (GArray *values, ScoiiUnit unit, ScoiiPalette palette);
 

@@ -397,7 +397,7 @@ scoii_report_write (const ScoiiScene *scene, GTimeZone *zone, int measure)
 
   scoii_page_register_resource ();
 
-  /* No text can end the element, or begin a comment in it, without a "<". */
+  /* With every "<" escaped, users' text cannot end the script element or begin a comment in it. */
   g_auto (GStrv) pieces = g_strsplit (data->str, "<", -1);
   g_autofree char *json = g_strjoinv ("\\u003c", pieces);
   g_autofree char *script

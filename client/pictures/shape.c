@@ -1,6 +1,7 @@
 #include "pictures/shape.h"
 
-/* Looking for what lies on a shape takes a pass over its floor, so only this many do. */
+/* Finding the smaller cells inside a shape takes a pass over its floor, so it is done for only this
+ * many shapes. */
 #define MAX_COVERED 200
 
 /* In metres from the corner of the shape that is being searched. */
@@ -81,7 +82,7 @@ clearance (const GArray *walls, ScoiiXY at)
   return sqrt (least);
 }
 
-/* Searches ever finer lattices for the point farthest from the walls, leaning to the middle. */
+/* Finds the point farthest from the walls, preferring the middle, on finer and finer grids. */
 static ScoiiXY
 find_anchor (const GArray *walls, ScoiiXY size, int steps)
 {

@@ -143,7 +143,7 @@ run (ScoiiContext *context, GError **error)
     return scoii_refuse (error, "there is no plan, and nothing else to draw. %s",
                          scene->lack ?: "The object has no fixes on this floor.");
 
-  /* Heat is compared from floor to floor, so there they share a view. */
+  /* In a heat map all floors get the same view, so that they can be compared. */
   for (guint i = 0; i < scene->floors->len; i++)
     {
       ScoiiFloor *floor = scene->floors->pdata[i];

@@ -1,4 +1,5 @@
-/* canvas.h: a cairo surface, and text on it. In an SVG, text stays text, above all else. */
+/* canvas.h: a cairo surface, and text on it. In an SVG, text stays text, and lies above the shapes.
+ */
 #pragma once
 
 #include <pango/pangocairo.h>
@@ -41,13 +42,14 @@ GBytes *scoii_canvas_finish (ScoiiCanvas *canvas, GError **error);
 
 void scoii_canvas_colour (ScoiiCanvas *canvas, guint32 colour, double alpha);
 
-/* Each takes up @text, and returns its size in ems. This one breaks lines between words to fit
+/* Each makes @text the current text, and returns its size in ems. This one breaks lines between
+ * words to fit
  * @width ems, or nowhere if that is 0. */
 ScoiiXY scoii_canvas_wrap (ScoiiCanvas *canvas, const char *text, gboolean bold, double width);
 /* This one keeps to one line, and ends it with an ellipsis to fit @width ems. */
 ScoiiXY scoii_canvas_cut (ScoiiCanvas *canvas, const char *text, gboolean bold, double width);
 
-/* Draws the text last taken up, with half of it above @at. */
+/* Draws the current text, centred vertically on @at. */
 void scoii_canvas_show (ScoiiCanvas *canvas, ScoiiXY at, ScoiiPen pen);
 
 /* In an SVG, makes the current path show @text under the pointer. */

@@ -4,7 +4,7 @@
 #define LEAST_SIZE 8.5
 #define MOST_SIZE 13.5
 #define SPILL_SIZE 11.5
-/* Text has empty corners, so it may be this much taller than its room. */
+/* A line of text does not fill its height, so it may be this many times the height of its room. */
 #define HEADROOM 1.55
 /* How many cells with one name are labelled. More would be "storage" all over the plan. */
 #define MOST_REPEATS 4

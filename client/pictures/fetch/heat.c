@@ -145,7 +145,8 @@ find_view (const ScoiiScene *scene, const Count *count)
   return (ScoiiExtent){ view.x0, view.y0, MIN (view.x1, east), MIN (view.y1, north) };
 }
 
-/* Counts everywhere, and then again more finely for as long as the view closes in. */
+/* Counts the whole site on a coarse grid, narrows the view to where the fixes are, and repeats on
+ * a finer grid until the squares get no smaller. */
 static gboolean
 close_in (ScoiiSource *source, ScoiiScene *scene, const char *floor, Count *count, GError **error)
 {
