@@ -16,7 +16,8 @@ endfunction()
 scoii_client_layer(lib scoii-proto PkgConfig::GRPC PkgConfig::GLIB)
 set_target_properties(scoii-lib PROPERTIES POSITION_INDEPENDENT_CODE ON)
 scoii_client_layer(text PkgConfig::GLIB PkgConfig::ZLIB m)
-scoii_client_layer(readers scoii-lib scoii-text PkgConfig::JANSSON PkgConfig::ARCHIVE)
+scoii_client_layer(readers scoii-lib scoii-text PkgConfig::JANSSON PkgConfig::ARCHIVE
+                   ${CMAKE_DL_LIBS})
 scoii_client_layer(writers scoii-readers)
 scoii_client_layer(simulation scoii-readers)
 scoii_client_layer(commands scoii-writers scoii-simulation)
@@ -26,3 +27,25 @@ target_link_libraries(scoii PRIVATE scoii-commands)
 scoii_warnings(scoii)
 
 add_subdirectory(pictures)
+
+# GDAL and PROJ take far longer to load than most commands take to run. So scoii loads the module
+# scoii-proj, and runs the program scoii-convert, only for a file that needs it.
+pkg_check_modules(PROJ REQUIRED IMPORTED_TARGET proj)
+add_library(scoii-proj MODULE proj/module.c)
+target_include_directories(scoii-proj PRIVATE ${PROJECT_SOURCE_DIR}/client)
+target_link_libraries(scoii-proj PRIVATE PkgConfig::PROJ PkgConfig::GLIB m)
+set_target_properties(scoii-proj PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+scoii_warnings(scoii-proj)
+
+pkg_check_modules(CONVERT_NEEDS REQUIRED IMPORTED_TARGET gdal libseccomp jansson)
+file(GLOB sources CONFIGURE_DEPENDS convert/*.c)
+add_executable(scoii-convert ${sources})
+target_link_libraries(scoii-convert PRIVATE scoii-text PkgConfig::CONVERT_NEEDS)
+target_compile_definitions(scoii-convert PRIVATE $<$<BOOL:${SCOII_SANITIZE}>:SCOII_SANITIZED>)
+scoii_warnings(scoii-convert)
+
+include(GNUInstallDirs)
+file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/scoii)
+target_compile_definitions(scoii-readers PRIVATE SCOII_MODULES="${modules}")
+install(TARGETS scoii-proj scoii-convert DESTINATION ${CMAKE_INSTALL_LIBDIR}/scoii)
+add_dependencies(scoii scoii-proj scoii-convert)

@@ -2,24 +2,25 @@
 
 #include <string.h>
 
-#include "text/say.h"
-#include "text/time-parse.h"
+#include "readers/positions/fix-position.h"
+#include "readers/positions/fix-time.h"
 
 #define MAX_SHOWN 60
-#define MAX_JOINED 128
 #define ROWS_TO_SETTLE_MARK 10000
+#define MAX_SENTENCES 20
 
 struct ScoiiFixFile
 {
-  char *path;
   const ScoiiFixOptions *options;
+  ScoiiRowOptions row_options;
   ScoiiRowReader *reader;
-  ScoiiFixColumns columns;
-  guint n_columns; /* that the reader had when they were found */
-  ScoiiTimeParser *times;
-  char mark;     /* before a fraction; 0 until a number shows it */
-  guint n_plain; /* rows in the last run of plain ones */
-  guint64 n_at_origin;
+  ScoiiSiteChoice choice;
+  ScoiiFixTimes times;
+  const ScoiiFixColumns *columns; /* of the last row, if that was a fix; or NULL */
+  char mark;                      /* before a fraction; 0 until a number shows it */
+  guint n_plain;                  /* rows in the last run of plain ones */
+  guint64 n_rows, n_at_origin, n_bad_accuracies;
+  guint roles_met;                 /* a bit for each */
   ScoiiField fixed[SCOII_N_ROLES]; /* the value of a role that has no column */
   GError *failure;                 /* what stops the whole file */
 
@@ -29,143 +30,60 @@ struct ScoiiFixFile
   gpointer user_data;
 };
 
-static ScoiiRowReader *
-open_reader (const ScoiiFixFile *file, GError **error)
-{
-  g_autofree const char **names = scoii_fix_columns_list_names (&file->options->rules);
-
-  return scoii_row_reader_open (file->path, file->options->encoding, names, error);
-}
-
 static const char *
 get_name (const ScoiiFixFile *file)
 {
   return scoii_input_get_name (scoii_row_reader_get_input (file->reader));
 }
 
-/* Returns: (transfer full) (nullable): the file again from its top, unless it is a pipe. */
-static ScoiiRowReader *
-reopen (const ScoiiFixFile *file)
-{
-  return g_file_test (file->path, G_FILE_TEST_IS_REGULAR) && !g_str_equal (file->path, "-")
-                 && !g_str_has_prefix (file->path, "/dev/")
-             ? open_reader (file, NULL)
-             : NULL;
-}
-
 static inline ScoiiField
 get_field (const ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role)
 {
-  guint column = (guint)file->columns.of[role];
+  int column = file->columns->of[role];
 
-  return column < row->n_fields ? row->fields[column] : file->fixed[role];
+  return column >= 0 ? row->fields[column] : file->fixed[role];
 }
 
-/* Times. */
-
-static gboolean
-is_time_of_day (ScoiiField field)
-{
-  gsize digits = 0;
-
-  while (digits < field.length && g_ascii_isdigit (field.text[digits]))
-    digits++;
-  return digits == field.length ? digits <= 6 : digits <= 2 && field.text[digits] == ':';
-}
-
-static inline gboolean
-parse_time (const ScoiiFixFile *file, const ScoiiRow *row, gint64 *time, GError **error)
-{
-  ScoiiField field = get_field (file, row, SCOII_ROLE_TIME);
-  char joined[MAX_JOINED];
-
-  if (file->columns.of[SCOII_ROLE_DATE] >= 0 && is_time_of_day (field))
-    {
-      ScoiiField date = get_field (file, row, SCOII_ROLE_DATE);
-      gsize length = MIN (date.length, MAX_JOINED / 2 - 1);
-
-      if (length == 0 || field.length == 0)
-        return scoii_refuse (error, "or its date is missing");
-      memcpy (joined, date.text, length);
-      joined[length++] = ' ';
-      memcpy (joined + length, field.text, MIN (field.length, MAX_JOINED / 2));
-      field = (ScoiiField){ joined, length + MIN (field.length, MAX_JOINED / 2) };
-    }
-  if (field.length == 0)
-    return scoii_refuse (error, "is missing");
-  return scoii_time_parser_parse (file->times, field.text, field.length, time, error);
-}
-
-/* Looks through the file for a date that can be read only one way. */
-static gboolean
-settle_order (const ScoiiFixFile *file)
-{
-  g_autoptr (ScoiiRowReader) reader = reopen (file);
-  const ScoiiRow *row;
-  gint64 time;
-
-  while (reader && !scoii_time_parser_knows_order (file->times)
-         && (row = scoii_row_reader_next (reader, NULL)))
-    if (!row->problem)
-      parse_time (file, row, &time, NULL);
-  return scoii_time_parser_knows_order (file->times);
-}
-
-/* Each read_ function returns why the row is refused, or NULL. */
-
-static char *
-read_odd_time (ScoiiFixFile *file, const ScoiiRow *row, gint64 *time)
-{
-  g_autoptr (GError) error = NULL;
-
-  if (parse_time (file, row, time, &error))
-    return NULL;
-  if (g_error_matches (error, SCOII_TIME_ERROR, SCOII_TIME_ERROR_ORDER))
-    {
-      if (!settle_order (file))
-        scoii_refuse (&file->failure,
-                      "%s:%" G_GUINT64_FORMAT ": the time %s; give --time-format dmy, mdy or ymd",
-                      get_name (file), row->line, error->message);
-      else if (parse_time (file, row, time, NULL))
-        return NULL;
-    }
-  return g_strconcat ("the time ", error->message, NULL);
-}
-
-/* Positions. */
+/* Decimal marks. */
 
 /* Looks ahead for a number whose point or comma cannot be parting thousands. Returns: it, or 0. */
 static char
 look_for_mark (const ScoiiFixFile *file)
 {
-  g_autoptr (ScoiiRowReader) reader = reopen (file);
+  g_autoptr (ScoiiRowReader) ahead = scoii_row_reader_reopen (file->reader);
   const ScoiiRow *row;
 
-  for (int i = 0; reader && i < ROWS_TO_SETTLE_MARK && (row = scoii_row_reader_next (reader, NULL));
+  for (int i = 0; ahead && i < ROWS_TO_SETTLE_MARK && (row = scoii_row_reader_next (ahead, NULL));
        i++)
-    for (ScoiiRole role = SCOII_ROLE_X; role <= SCOII_ROLE_Y && !row->problem; role++)
-      {
-        gboolean doubtful;
-        char mark = scoii_number_find_mark (get_field (file, row, role), &doubtful);
+    {
+      ScoiiWrittenPosition position;
+      g_autofree char *reason
+          = row->problem ? NULL : scoii_position_split (row, file->columns, &position);
 
-        if (mark && !doubtful)
-          return mark;
-      }
+      for (int axis = 0; !row->problem && !reason && axis < 2; axis++)
+        {
+          gboolean doubtful;
+          char mark = scoii_number_find_mark (position.xy[axis], &doubtful);
+
+          if (mark && !doubtful)
+            return mark;
+        }
+    }
   return 0;
 }
 
 /* Sets the file's decimal mark from @field, the first number to have one. */
 static void
-settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
+settle_mark (ScoiiFixFile *file, ScoiiField field)
 {
-  char delimiter = scoii_row_reader_get_delimiter (file->reader);
+  char delimiter = scoii_row_reader_get_header (file->reader)->delimiter;
   gboolean doubtful;
   char mark = scoii_number_find_mark (field, &doubtful);
 
   if (mark == ',' && delimiter == ',')
     doubtful = TRUE; /* one mistyped row must not decide for the whole file */
 
-  gboolean settled = !mark || !doubtful || (mark == '.' && (delimiter == ',' || !delimiter));
+  gboolean settled = !mark || !doubtful || (mark == '.' && delimiter == ',');
 
   file->mark = (char)(settled ? mark : look_for_mark (file));
   if (settled || file->mark)
@@ -173,101 +91,207 @@ settle_mark (ScoiiFixFile *file, const ScoiiRow *row, ScoiiField field)
   if (mark == '.' || delimiter == ';')
     file->mark = mark;
   else
-    scoii_refuse (&file->failure,
-                  "%s:%" G_GUINT64_FORMAT ": the comma in \"%.*s\" could mark decimals or "
-                  "thousands; give --decimal-comma, or save the file without thousands marks",
-                  get_name (file), row->line, (int)field.length, field.text);
+    scoii_refuse (
+        &file->failure,
+        "the comma in \"%.*s\" could mark decimals or thousands; give --decimal-comma, or "
+        "save the file without thousands marks",
+        (int)field.length, field.text);
 }
 
-static char *
-read_odd_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
+/* Where each row stands alone, none may settle the mark for the others. */
+static void
+choose_own_mark (ScoiiFixFile *file, ScoiiField field)
 {
-  ScoiiField field = get_field (file, row, role);
-  const char *name = scoii_role_names[role];
   gboolean doubtful;
-  double value;
+  char mark = scoii_number_find_mark (field, &doubtful);
+
+  file->mark = mark == ',' && (!doubtful || file->options->decimal_comma) ? ',' : '.';
+}
+
+/* Rows one at a time. Each read_ function returns why the row is refused, or NULL. */
+
+static char *
+read_double (ScoiiFixFile *file, ScoiiField field, const char *name, double *value)
+{
+  const char *why = "is not a number";
+  gboolean doubtful;
 
   if (field.length == 0)
     return g_strconcat (name, " is missing", NULL);
-  if (!file->mark)
-    settle_mark (file, row, field);
-  if (scoii_number_to_units (field, file->mark, &file->options->scale, units))
+  if (!scoii_row_reader_get_header (file->reader))
+    choose_own_mark (file, field);
+  else if (!file->mark)
+    settle_mark (file, field);
+  if (scoii_number_parse (field, file->mark, value))
     return NULL;
-
-  const char *why = "is not a number";
-
-  if (scoii_number_parse (field, file->mark, &value))
-    why = file->options->rules.lonlat ? "is not a longitude or latitude"
-                                      : "is more than 2,000 km from the origin";
-  else if (scoii_number_find_mark (field, &doubtful))
+  if (scoii_number_find_mark (field, &doubtful))
     why = file->mark == ',' ? "has a point, but the file's decimals follow a comma"
                             : "has a comma, but the file's decimals follow a point";
   return g_strdup_printf ("%s \"%.*s\" %s", name, (int)MIN (field.length, MAX_SHOWN), field.text,
                           why);
 }
 
-static inline char *
-read_number (ScoiiFixFile *file, const ScoiiRow *row, ScoiiRole role, gint32 *units)
+static char *
+read_plain_number (ScoiiFixFile *file, ScoiiField field, const char *name, gint32 *units)
 {
-  if (scoii_number_to_units (get_field (file, row, role), file->mark, &file->options->scale, units))
+  const ScoiiScale *scale = &file->columns->scale;
+  double value;
+
+  if (scoii_number_to_units (field, file->mark, scale, units))
     return NULL;
-  return read_odd_number (file, row, role, units);
+
+  char *reason = read_double (file, field, name, &value);
+
+  if (reason || scoii_number_to_units (field, file->mark, scale, units))
+    return reason;
+  return g_strdup_printf ("%s \"%.*s\" %s; --crs names its system", name,
+                          (int)MIN (field.length, MAX_SHOWN), field.text,
+                          file->options->rules.lonlat ? "is not a longitude or latitude"
+                                                      : "is more than 2,000 km from the origin");
 }
 
-static inline char *
+static char *
 read_position (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 {
-  if (file->columns.of[SCOII_ROLE_CELL] >= 0 && get_field (file, row, SCOII_ROLE_X).length == 0
-      && get_field (file, row, SCOII_ROLE_Y).length == 0)
+  const ScoiiFixColumns *columns = file->columns;
+  ScoiiWrittenPosition position;
+  char *reason = scoii_position_split (row, columns, &position);
+  double xy[2];
+
+  if (!reason && columns->of[SCOII_ROLE_CELL] >= 0 && position.xy[0].length == 0
+      && position.xy[1].length == 0)
     {
       fix->cell = get_field (file, row, SCOII_ROLE_CELL);
       return fix->cell.length > 0 ? NULL : g_strdup ("it has neither x and y nor a cell");
     }
-
-  char *reason = read_number (file, row, SCOII_ROLE_X, &fix->x);
-
-  if (!reason)
-    reason = read_number (file, row, SCOII_ROLE_Y, &fix->y);
-  return reason;
+  for (int axis = 0; !reason && !file->failure && axis < 2; axis++)
+    reason = columns->plain
+                 ? read_plain_number (file, position.xy[axis], axis ? "y" : "x", &fix->xy[axis])
+                 : read_double (file, position.xy[axis], axis ? "y" : "x", &xy[axis]);
+  if (reason || file->failure || columns->plain)
+    return reason;
+  return scoii_position_convert (&position, columns, file->options, xy, fix->xy);
 }
 
-/* A row of JSON has brought new keys, which may give a role its first column. */
-static void
-find_more_columns (ScoiiFixFile *file, const ScoiiRow *row)
+/* Feeds say "unknown" in many ways, such as -1 or NaN, and the fix is good without it. */
+static guint32
+read_accuracy (ScoiiFixFile *file, ScoiiField field)
 {
-  ScoiiColumnRules rules = file->options->rules;
+  gboolean doubtful;
+  gint32 centimetres;
+
+  if (field.length == 0)
+    return 0;
+
+  char mark = (char)(file->mark == '.' ? '.' : scoii_number_find_mark (field, &doubtful));
+
+  if (scoii_number_to_units (field, mark, &file->columns->accuracy, &centimetres)
+      && centimetres >= 0)
+    return (guint32)centimetres;
+  file->n_bad_accuracies++;
+  return 0;
+}
+
+static void G_GNUC_PRINTF (3, 4)
+    say_once (const ScoiiFixFile *file, gboolean warning, const char *format, ...)
+{
+  GHashTable *said = file->options->said;
+  va_list arguments;
+
+  if (!said || g_hash_table_size (said) == MAX_SENTENCES)
+    return;
+  va_start (arguments, format);
+  char *sentence = g_strdup_vprintf (format, arguments);
+  va_end (arguments);
+
+  if (g_hash_table_add (said, sentence))
+    (warning ? scoii_warn : scoii_say) ("%s: %s", get_name (file), sentence);
+}
+
+/* Says how a header is read, unless that is the plain way. */
+static void
+say_columns (ScoiiFixFile *file, const ScoiiHeader *header, const ScoiiFixColumns *columns)
+{
+  const ScoiiFixOptions *options = file->options;
+  const char delimiter[] = { header->delimiter, '\0' };
+  g_autoptr (GString) roles = g_string_new (NULL);
+  g_autoptr (GError) no_object = NULL;
 
   for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
-    if (file->columns.of[role] >= 0)
-      rules.mapped[role] = (char *)scoii_fix_file_get_column (file, role);
-  rules.needs_object = rules.needs_floor = FALSE;
-  file->n_columns = row->n_fields;
-  if (!scoii_fix_columns_find (&file->columns, file->reader, &rules, &file->failure))
-    g_prefix_error (&file->failure, "%s:%" G_GUINT64_FORMAT ": ", get_name (file), row->line);
+    {
+      const char *name = columns->of[role] < 0 ? NULL : header->columns[columns->of[role]].name;
+
+      file->roles_met |= (guint)(name != NULL) << role;
+      if (name && (options->verbose || !scoii_same_name (name, scoii_role_names[role])))
+        g_string_append_printf (roles, " %s=%s", scoii_role_names[role], name);
+    }
+  if (columns->zone != options->zone)
+    g_string_append_printf (roles, ", with times in %s",
+                            g_time_zone_get_identifier (columns->zone));
+  if (options->verbose && !header->per_row)
+    say_once (file, FALSE, "fields parted by %s",
+              *delimiter == '\t'  ? "tabs"
+              : *delimiter == ' ' ? "spaces"
+                                  : delimiter);
+  if (roles->len > 0)
+    say_once (file, FALSE, "reading%s", roles->str);
+  if (columns->of[SCOII_ROLE_OBJECT] >= 0 || options->rules.mapped[SCOII_ROLE_OBJECT])
+    return;
+  scoii_header_refuse (header, &no_object,
+                       "no column is known as the object, so the fixes have none; --map "
+                       "object=COLUMN names it");
+  say_once (file, TRUE, "%s", no_object->message);
 }
 
-static inline char *
+static char *
 read_row (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 {
+  ScoiiFixColumns *columns
+      = row->problem ? NULL : scoii_fix_columns_get (row->header, file->options);
   char *reason;
 
-  if (row->problem)
-    return g_strdup (row->problem);
-  if (row->n_fields != file->n_columns)
-    find_more_columns (file, row);
-  if (file->failure)
-    return NULL;
+  file->columns = NULL;
+  if (!columns || columns->problem)
+    return g_strdup (columns ? columns->problem : row->problem);
+  if (!columns->used)
+    say_columns (file, row->header, columns);
+  columns->used = TRUE;
+  file->columns = columns;
+  if (row->header->per_row)
+    file->mark = '.';
 
   fix->object = get_field (file, row, SCOII_ROLE_OBJECT);
   fix->floor = get_field (file, row, SCOII_ROLE_FLOOR);
-  if (!fix->floor.text)
-    fix->floor = file->fixed[SCOII_ROLE_FLOOR];
-  if (!parse_time (file, row, &fix->time, NULL) && (reason = read_odd_time (file, row, &fix->time)))
+  if ((reason = scoii_fix_times_read (&file->times, row, columns, &fix->time, &file->failure))
+      || file->failure || (reason = read_position (file, row, fix)))
     return reason;
-  if (!fix->object.text)
-    return g_strdup_printf ("it has no key \"%s\"",
-                            scoii_fix_file_get_column (file, SCOII_ROLE_OBJECT));
-  return read_position (file, row, fix);
+  if (scoii_is_rounded_id (fix->object))
+    return g_strdup_printf ("the object \"%.*s\" " SCOII_ROUNDED_ID, (int)fix->object.length,
+                            fix->object.text);
+  fix->accuracy_cm = read_accuracy (file, get_field (file, row, SCOII_ROLE_ACCURACY));
+  return NULL;
+}
+
+/* Returns: FALSE at the end, or on a failure. */
+static gboolean
+read_any_row (ScoiiFixFile *file)
+{
+  const ScoiiRow *row = scoii_row_reader_next (file->reader, &file->failure);
+  ScoiiReadFix fix = { 0 };
+  g_autofree char *reason = row ? read_row (file, row, &fix) : NULL;
+
+  if (row && file->failure)
+    g_prefix_error (&file->failure, "%s:%" G_GUINT64_FORMAT ": ", get_name (file), row->line);
+  if (!row || file->failure)
+    return FALSE;
+  file->n_rows++;
+  if (file->options->keep_sources)
+    scoii_fix_batch_keep_source (&file->batch, scoii_row_reader_get_source (file->reader));
+  if (reason)
+    scoii_fix_batch_refuse (&file->batch, row->line, g_steal_pointer (&reason));
+  else
+    scoii_fix_batch_add (&file->batch, row->line, &fix);
+  return TRUE;
 }
 
 /* Plain rows are read a column at a time, since short loops let the processor work on many rows at
@@ -276,8 +300,8 @@ read_row (ScoiiFixFile *file, const ScoiiRow *row, ScoiiReadFix *fix)
 static guint
 read_numbers (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint count, gint32 *units)
 {
-  const ScoiiField *field = rows.fields + file->columns.of[role];
-  const ScoiiScale scale = file->options->scale;
+  const ScoiiField *field = rows.fields + file->columns->of[role];
+  const ScoiiScale scale = file->columns->scale;
   char mark = file->mark;
 
   for (guint i = 0; i < count; i++, field += rows.n_columns)
@@ -287,13 +311,17 @@ read_numbers (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint co
 }
 
 static guint
-read_times (const ScoiiFixFile *file, ScoiiRows rows, guint count, gint64 *times)
+pass_whole_ids (const ScoiiFixFile *file, ScoiiRows rows, guint count)
 {
-  ScoiiRow row = { .fields = rows.fields, .n_fields = rows.n_columns };
+  int column = file->columns->of[SCOII_ROLE_OBJECT];
 
-  for (guint i = 0; i < count; i++, row.fields += rows.n_columns)
-    if (!parse_time (file, &row, &times[i], NULL))
-      return i;
+  for (guint i = 0; column >= 0 && i < count; i++, rows.fields += rows.n_columns)
+    {
+      ScoiiField id = rows.fields[column];
+
+      if (G_UNLIKELY (id.length >= 3 && id.text[id.length - 3] == '+'))
+        return i;
+    }
   return count;
 }
 
@@ -301,7 +329,7 @@ static void
 read_names (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint count,
             ScoiiDictionary *dictionary, guint32 *indices)
 {
-  int column = file->columns.of[role];
+  int column = file->columns->of[role];
   const ScoiiField *field = column < 0 ? &file->fixed[role] : rows.fields + column;
   guint stride = column < 0 ? 0 : rows.n_columns;
 
@@ -315,39 +343,32 @@ read_plain_rows (ScoiiFixFile *file)
 {
   ScoiiFixBatch *batch = &file->batch;
 
-  if (batch->keep_sources || file->columns.of[SCOII_ROLE_X] < 0)
+  if (file->options->keep_sources || !file->columns || !file->columns->plain)
     return;
 
   guint at = batch->size, most = MIN (2 * file->n_plain + 1, batch->capacity - at);
   ScoiiRows rows = scoii_row_reader_peek (file->reader, most);
   guint count = rows.n_rows;
 
-  count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
-  count = read_numbers (file, rows, SCOII_ROLE_Y, count, batch->y + at);
-  file->n_plain = count = read_times (file, rows, count, batch->time + at);
+  if (count > 0)
+    count = pass_whole_ids (file, rows, count);
+  if (count > 0)
+    count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
+  if (count > 0)
+    count = read_numbers (file, rows, SCOII_ROLE_Y, count, batch->y + at);
+  file->n_plain = count
+      = scoii_fix_times_read_plain (&file->times, rows, file->columns, count, batch->time + at);
   if (count == 0)
     return;
   read_names (file, rows, SCOII_ROLE_OBJECT, count, &batch->objects, batch->object_index + at);
   read_names (file, rows, SCOII_ROLE_FLOOR, count, &batch->floors, batch->floor_index + at);
+  for (int i = 0, column = file->columns->of[SCOII_ROLE_ACCURACY]; column >= 0 && i < (int)count;
+       i++)
+    batch->has_accuracy |= (batch->accuracy_cm[at + (guint)i]
+                            = read_accuracy (file, rows.fields[i * (int)rows.n_columns + column]))
+                           > 0;
   scoii_fix_batch_extend (batch, rows.line, count);
   scoii_row_reader_skip (file->reader, count);
-}
-
-/* Returns: FALSE at the end, or on a failure. */
-static gboolean
-read_any_row (ScoiiFixFile *file)
-{
-  const ScoiiRow *row = scoii_row_reader_next (file->reader, &file->failure);
-  ScoiiReadFix fix = { 0 };
-  g_autofree char *reason = row ? read_row (file, row, &fix) : NULL;
-
-  if (!row || file->failure)
-    return FALSE;
-  if (reason)
-    scoii_fix_batch_refuse (&file->batch, row, g_steal_pointer (&reason));
-  else
-    scoii_fix_batch_add (&file->batch, row, &fix);
-  return TRUE;
 }
 
 static gboolean
@@ -372,6 +393,29 @@ on_pause (gboolean quiet, gpointer user_data, GError **error)
   return TRUE;
 }
 
+static void
+warn_of_doubts (const ScoiiFixFile *file)
+{
+  char *const *mapped = file->options->rules.mapped;
+  static const ScoiiRole optional[]
+      = { SCOII_ROLE_CRS, SCOII_ROLE_FLOOR, SCOII_ROLE_CELL, SCOII_ROLE_ACCURACY };
+
+  if (file->n_rows == 0)
+    scoii_warn ("%s is empty", get_name (file));
+  for (gsize i = 0; file->roles_met && i < G_N_ELEMENTS (optional); i++)
+    if (mapped[optional[i]] && *mapped[optional[i]] && !(file->roles_met >> optional[i] & 1))
+      scoii_warn ("%s: no row has a value for --map %s=%s", get_name (file),
+                  scoii_role_names[optional[i]], mapped[optional[i]]);
+  if (file->n_at_origin > 0)
+    scoii_warn ("%s: %" G_GUINT64_FORMAT " row%s had longitude and latitude 0, which receivers "
+                "send when they have no position",
+                get_name (file), file->n_at_origin, scoii_plural (file->n_at_origin));
+  if (file->n_bad_accuracies > 0)
+    scoii_warn ("%s: %" G_GUINT64_FORMAT
+                " row%s had an accuracy that is no length, and so have none",
+                get_name (file), file->n_bad_accuracies, scoii_plural (file->n_bad_accuracies));
+}
+
 gboolean
 scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet, gpointer user_data,
                      GError **error)
@@ -388,6 +432,8 @@ scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc quiet, g
     }
   if (!pass_batch (file, error))
     return FALSE;
+  if (!file->failure && file->options->said)
+    warn_of_doubts (file);
   if (!file->failure)
     return TRUE;
   g_propagate_error (error, g_steal_pointer (&file->failure));
@@ -404,47 +450,38 @@ make_field (const char *text)
   return (ScoiiField){ padded, length };
 }
 
-static gboolean
-find_columns (ScoiiFixFile *file, GError **error)
-{
-
-  file->n_columns = g_strv_length ((char **)scoii_row_reader_get_columns (file->reader));
-  if (file->n_columns == 0
-      || scoii_fix_columns_find (&file->columns, file->reader, &file->options->rules, error))
-    return TRUE;
-  g_prefix_error (error, "%s: ", get_name (file));
-  return FALSE;
-}
-
 ScoiiFixFile *
 scoii_fix_file_open (const char *path, const ScoiiFixOptions *options, GError **error)
 {
   g_autoptr (ScoiiFixFile) file = g_new0 (ScoiiFixFile, 1);
 
-  file->path = g_strdup (path);
   file->options = options;
-  file->mark = options->decimal_comma ? ',' : 0;
-  memset (file->columns.of, -1, sizeof file->columns.of);
+  file->row_options = (ScoiiRowOptions){ options->encoding,          options->layers,
+                                         options->rules.mapped,      SCOII_N_ROLES,
+                                         scoii_fix_columns_classify, options };
   file->fixed[SCOII_ROLE_OBJECT] = make_field (options->object);
   file->fixed[SCOII_ROLE_FLOOR] = make_field (options->floor);
-  scoii_fix_batch_init (&file->batch, options->batch_size, options->keep_sources);
-  file->times = scoii_time_parser_new (options->zone, options->time_format, error);
-  if (!file->times)
+  scoii_fix_batch_init (&file->batch, options->batch_size, options->floors);
+  if (!scoii_fix_times_init (&file->times, options, error)
+      || !(file->times.reader = file->reader
+           = scoii_row_reader_open (path, &file->row_options, error)))
     return NULL;
-  file->reader = open_reader (file, error);
-  return file->reader && find_columns (file, error) ? g_steal_pointer (&file) : NULL;
+  file->mark = options->decimal_comma ? ',' : 0;
+  if (scoii_fix_survey (file->reader, options, &file->choice, error))
+    return g_steal_pointer (&file);
+  g_prefix_error (error, "%s: ", get_name (file));
+  return NULL;
 }
 
 void
 scoii_fix_file_free (ScoiiFixFile *file)
 {
   g_clear_pointer (&file->reader, scoii_row_reader_free);
-  g_clear_pointer (&file->times, scoii_time_parser_free);
+  scoii_fix_times_clear (&file->times);
   g_clear_error (&file->failure);
   scoii_fix_batch_clear (&file->batch);
   for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
     g_free ((char *)file->fixed[role].text);
-  g_free (file->path);
   g_free (file);
 }
 
@@ -454,36 +491,8 @@ scoii_fix_file_get_reader (ScoiiFixFile *file)
   return file->reader;
 }
 
-const char *
-scoii_fix_file_get_column (const ScoiiFixFile *file, ScoiiRole role)
+const ScoiiSiteChoice *
+scoii_fix_file_get_choice (const ScoiiFixFile *file)
 {
-  int column = file->columns.of[role];
-
-  return column < 0 ? NULL : scoii_row_reader_get_columns (file->reader)[column];
-}
-
-static void
-add_doubt (GPtrArray *doubts, guint64 count, const char *noun, const char *rest)
-{
-  if (count > 0)
-    g_ptr_array_add (doubts, g_strdup_printf ("%" G_GUINT64_FORMAT " %s%s %s", count, noun,
-                                              scoii_plural (count), rest));
-}
-
-GStrv
-scoii_fix_file_list_doubts (const ScoiiFixFile *file)
-{
-  GPtrArray *doubts = g_ptr_array_new_null_terminated (1, NULL, TRUE);
-  ScoiiTimeDoubts times = scoii_time_parser_get_doubts (file->times);
-
-  add_doubt (doubts, times.repeated, "time",
-             "fell in the hour that the clocks repeat, and got its first pass; times with an "
-             "offset leave no doubt");
-  add_doubt (doubts, times.early, "time",
-             "came to before 1980 as Unix time; --time-format reads others, such as %Y%m%d");
-  add_doubt (doubts, times.rounded, "time",
-             "had six digits or fewer and an exponent, as when a spreadsheet has rounded them");
-  add_doubt (doubts, file->n_at_origin, "row",
-             "had longitude and latitude 0, which receivers send when they have no position");
-  return (GStrv)g_ptr_array_free (doubts, FALSE);
+  return &file->choice;
 }

@@ -3,24 +3,12 @@
 
 #include "readers/number.h"
 #include "readers/positions/fix-batch.h"
-#include "readers/positions/fix-columns.h"
-
-/* It and all that it points to must outlive the file. */
-typedef struct
-{
-  ScoiiColumnRules rules;
-  ScoiiScale scale;
-  GTimeZone *zone;
-  const char *encoding, *time_format; /* or NULL */
-  const char *object, *floor;         /* for a file without that column; or NULL */
-  gboolean decimal_comma;
-  gboolean keep_sources;
-  guint batch_size;
-} ScoiiFixOptions;
+#include "readers/positions/fix-survey.h"
 
 typedef struct ScoiiFixFile ScoiiFixFile;
 
-/* Reads the header and finds the columns. */
+/* Checks the header and the first rows. If @options are for a new site, change them to fit the
+ * file's choice before reading. */
 ScoiiFixFile *scoii_fix_file_open (const char *path, const ScoiiFixOptions *options,
                                    GError **error);
 void scoii_fix_file_free (ScoiiFixFile *file);
@@ -31,9 +19,6 @@ gboolean scoii_fix_file_read (ScoiiFixFile *file, ScoiiBatchFunc take, GHookFunc
                               gpointer user_data, GError **error);
 
 ScoiiRowReader *scoii_fix_file_get_reader (ScoiiFixFile *file);
-/* Returns: (transfer none) (nullable): the name of the column that has @role. */
-const char *scoii_fix_file_get_column (const ScoiiFixFile *file, ScoiiRole role);
-/* Returns: (transfer full): what was read, but perhaps not as it was meant: a sentence each. */
-GStrv scoii_fix_file_list_doubts (const ScoiiFixFile *file);
+const ScoiiSiteChoice *scoii_fix_file_get_choice (const ScoiiFixFile *file);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiFixFile, scoii_fix_file_free)

@@ -2,8 +2,13 @@
 
 #include <string.h>
 
-#define READ_BYTES (1 << 20)
-#define MAX_BYTES (1 << 30)
+#include "readers/formats.h"
+
+#define READ_BYTES (64 << 10)
+/* The server's limit of 5 million vertices takes about 1.3 GiB. */
+#define MAX_COST ((gsize)1536 << 20)
+#define MAX_BYTES (256 << 20)
+#define MAX_WHOLE_DIGITS 18
 #define RECORD_SEPARATOR '\x1e'
 
 const char *
@@ -14,14 +19,51 @@ scoii_json_get_string (const json_t *object, const char *key)
   return text ? text : "";
 }
 
+/* Returns: (transfer full): a language tag in lower case. Chinese gets its script, which is often
+ * left for the region to imply. */
+static char *
+dup_language (const char *tag)
+{
+  g_autofree char *lower = g_strdelimit (g_ascii_strdown (tag, -1), "_", '-');
+
+  if (!g_regex_match_simple ("^zh(-[a-z]{2})?$", lower, 0, 0))
+    return g_steal_pointer (&lower);
+  return g_strconcat (g_regex_match_simple ("-(tw|hk|mo)", lower, 0, 0) ? "zh-hant" : "zh-hans",
+                      lower + 2, NULL);
+}
+
+/* Returns: twice the number of leading subtags that the two share, plus 1 if @key has no more. */
+static int
+count_shared (const char *key, const char *language)
+{
+  g_autofree char *a = dup_language (key), *b = dup_language (language);
+  g_auto (GStrv) own = g_strsplit (a, "-", -1), wanted = g_strsplit (b, "-", -1);
+  int count = 0;
+
+  while (own[count] && wanted[count] && g_str_equal (own[count], wanted[count]))
+    count++;
+  return 2 * count + (count > 0 && !own[count]);
+}
+
 static const json_t *
 translate (const json_t *texts, const char *language)
 {
-  const json_t *text = language ? json_object_get (texts, language) : NULL;
+  const json_t *best = NULL;
+  int best_rank = -1;
+  const char *key;
+  json_t *text;
 
-  if (!json_is_string (text))
-    text = json_object_get (texts, "en");
-  return json_is_string (text) ? text : json_object_iter_value (json_object_iter ((json_t *)texts));
+  json_object_foreach ((json_t *)texts, key, text)
+  {
+    int rank = 4 * count_shared (key, language ? language : "") + count_shared (key, "en");
+
+    if (rank > best_rank && (json_is_string (text) || json_is_number (text)))
+      {
+        best = text;
+        best_rank = rank;
+      }
+  }
+  return best;
 }
 
 char *
@@ -71,12 +113,95 @@ fail_to_parse (const char *text, gsize size, gsize start, const json_error_t *fa
   return scoii_refuse (error, "%s:%d: this is not GeoJSON: %s", name, line, failure->text);
 }
 
+static void
+mend_word (ScoiiJsonText *json)
+{
+  GString *text = json->text;
+  gsize start = text->len - json->word;
+  const char *word = text->str + start + (text->str[start] == '-');
+
+  if (g_ascii_strcasecmp (word, "NaN") == 0 || g_str_equal (word, "Infinity"))
+    g_string_append (g_string_truncate (text, start), "null");
+  else if (json->word > MAX_WHOLE_DIGITS && !word[strspn (word, G_CSET_DIGITS)])
+    g_string_append_c (g_string_insert_c (text, (gssize)start, '"'), '"');
+  json->word = 0;
+}
+
+/* Returns: about how many bytes Jansson allocates for what @mark begins. */
+static gsize
+weigh (char mark)
+{
+  return mark == '{'                  ? 240
+         : mark == '['                ? 150
+         : mark == ':'                ? 90
+         : mark == ',' || mark == '"' ? 40
+                                      : 0;
+}
+
+gboolean
+scoii_json_text_append (ScoiiJsonText *json, const char *bytes, gsize size, const char *name,
+                        GError **error)
+{
+  if (!json->text && !scoii_check_is_text (bytes, size, name, error))
+    return FALSE;
+  if (!json->text)
+    json->text = g_string_new (NULL);
+  for (const char *at = bytes; at < bytes + size; at++)
+    {
+      if (json->in_string)
+        {
+          json->in_string = json->escaped || *at != '"';
+          json->escaped = !json->escaped && *at == '\\';
+        }
+      else if (g_ascii_isalnum (*at) || *at == '-' || *at == '+' || *at == '.')
+        json->word++;
+      else
+        {
+          if (json->word > 0)
+            mend_word (json);
+          json->in_string = *at == '"';
+          json->cost += weigh (*at);
+        }
+      g_string_append_c (json->text, *at);
+    }
+  json->cost += size;
+  return (json->cost <= MAX_COST && json->text->len <= MAX_BYTES)
+         || scoii_refuse (
+             error,
+             "%s: it is past the limit of 1.5 GiB of memory to parse, or 256 MiB of text; "
+             "leave out what is not a room, or give a file for each floor",
+             name);
+}
+
+gboolean
+scoii_json_text_read (ScoiiJsonText *json, ScoiiInput *input, GError **error)
+{
+  char block[READ_BYTES];
+  gssize count;
+
+  while ((count = scoii_input_read (input, block, sizeof block, error)) >= 0)
+    {
+      if (!scoii_json_text_append (json, block, (gsize)count, scoii_input_get_name (input), error))
+        return FALSE;
+      if (count == 0)
+        return TRUE;
+    }
+  return FALSE;
+}
+
+void
+scoii_json_text_clear (ScoiiJsonText *json)
+{
+  if (json->text)
+    g_string_free (json->text, TRUE);
+}
+
 json_t *
-scoii_geojson_parse (GBytes *bytes, const char *name, GError **error)
+scoii_geojson_parse (const ScoiiJsonText *json, const char *name, GError **error)
 {
   g_autoptr (json_t) document = json_pack ("{s[]}", "features");
-  gsize size;
-  const char *text = g_bytes_get_data (bytes, &size);
+  const char *text = json->text->str;
+  gsize size = json->text->len;
 
   for (gsize at = size >= 3 && memcmp (text, SCOII_BOM, 3) == 0 ? 3 : 0; at < size; at++)
     {
@@ -85,7 +210,7 @@ scoii_geojson_parse (GBytes *bytes, const char *name, GError **error)
 
       json_error_t failure;
       g_autoptr (json_t) value
-          = json_loadb (text + at, size - at, JSON_DISABLE_EOF_CHECK, &failure);
+          = json_loadb (text + at, size - at, JSON_DISABLE_EOF_CHECK | JSON_ALLOW_NUL, &failure);
 
       if (!value)
         {
@@ -103,28 +228,15 @@ scoii_geojson_parse (GBytes *bytes, const char *name, GError **error)
 }
 
 json_t *
-scoii_geojson_load (const char *path, const char *encoding, GError **error)
+scoii_geojson_load (const char *path, const char *encoding, char *const *layers, GError **error)
 {
-  g_autoptr (ScoiiInput) input = scoii_input_open (path, encoding, error);
-  g_autoptr (GByteArray) text = g_byte_array_new ();
-  gssize count = input ? 1 : -1;
+  g_autoptr (ScoiiInput) input
+      = scoii_open_as_text (path, SCOII_WANT_PLAN, encoding, layers, error);
+  g_auto (ScoiiJsonText) json = { 0 };
 
-  while (count > 0 && text->len <= MAX_BYTES)
-    {
-      guint length = text->len;
-
-      g_byte_array_set_size (text, length + READ_BYTES);
-      count = scoii_input_read (input, (char *)text->data + length, READ_BYTES, error);
-      g_byte_array_set_size (text, length + (guint)MAX (count, 0));
-    }
-  if (count > 0)
-    scoii_refuse (error, "%s: the file is over 1 GiB", scoii_input_get_name (input));
-  if (count != 0)
-    return NULL;
-
-  g_autoptr (GBytes) bytes = g_byte_array_free_to_bytes (g_steal_pointer (&text));
-
-  return scoii_geojson_parse (bytes, scoii_input_get_name (input), error);
+  return input && scoii_json_text_read (&json, input, error)
+             ? scoii_geojson_parse (&json, scoii_input_get_name (input), error)
+             : NULL;
 }
 
 static gboolean
@@ -192,12 +304,15 @@ scoii_geojson_add_polygons (const json_t *geometry, gboolean closed_lines, Scoii
 ScoiiDrawnCell *
 scoii_geojson_load_shape (const char *path, GError **error)
 {
-  g_autoptr (json_t) document = scoii_geojson_load (path, NULL, error);
+  g_autoptr (json_t) document = scoii_geojson_load (path, NULL, NULL, error);
   g_autoptr (ScoiiDrawnCell) cell = scoii_drawn_cell_new ();
-  const json_t *features = json_object_get (document, "features");
+  json_t *features = json_object_get (document, "features");
+  const json_t *layers = json_object_get (document, "layers");
 
   if (!document)
     return NULL;
+  for (gsize i = 0; i < json_array_size (layers); i++)
+    json_array_extend (features, json_object_get (json_array_get (layers, i), "features"));
   for (gsize i = 0; i < json_array_size (features); i++)
     if (!scoii_geojson_add_polygons (json_object_get (json_array_get (features, i), "geometry"),
                                      FALSE, cell, error))

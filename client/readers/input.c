@@ -4,10 +4,14 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "text/output.h"
+
 #define CHUNK_BYTES (64 << 10)
+#define HEAD_BYTES (4 << 20)
 #define PAUSE_EVERY_US 20000
 #define QUIET_AFTER_MS 2
 
@@ -31,9 +35,10 @@ typedef struct
 
 struct ScoiiInput
 {
-  char *name;
+  char *name, *encoding;
   int fd;
-  gint64 size, offset; /* @size is -1 for a pipe */
+  gint64 size, start, offset; /* @size is -1 for a pipe */
+  GByteArray *head;           /* a pipe's first bytes */
   ScoiiPauseFunc pause;
   gpointer pause_data;
   gint64 next_pause;
@@ -47,11 +52,18 @@ fail_with_errno (const ScoiiInput *input, GError **error)
   return -1;
 }
 
+gboolean
+scoii_input_has_more (const ScoiiInput *input)
+{
+  struct pollfd readable = { .fd = input->fd, .events = POLLIN };
+
+  return poll (&readable, 1, QUIET_AFTER_MS) != 0;
+}
+
 static gboolean
 pause_if_due (ScoiiInput *input, GError **error)
 {
-  struct pollfd readable = { .fd = input->fd, .events = POLLIN };
-  gboolean quiet = poll (&readable, 1, QUIET_AFTER_MS) == 0;
+  gboolean quiet = !scoii_input_has_more (input);
 
   if (!quiet && g_get_monotonic_time () < input->next_pause)
     return TRUE;
@@ -68,10 +80,14 @@ read_file (ScoiiInput *input, char *buffer, gsize size, GError **error)
   if (input->size < 0 && input->pause && !pause_if_due (input, error))
     return -1;
 
-  gssize count = TEMP_FAILURE_RETRY (read (input->fd, buffer, size));
+  gssize count
+      = TEMP_FAILURE_RETRY (input->size < 0 ? read (input->fd, buffer, size)
+                                            : pread (input->fd, buffer, size, input->offset));
 
   if (count < 0)
     return fail_with_errno (input, error);
+  if (input->size < 0 && input->offset < HEAD_BYTES)
+    g_byte_array_append (input->head, (const guint8 *)buffer, (guint)count);
   input->offset += count;
   return count;
 }
@@ -143,12 +159,11 @@ scoii_input_read (ScoiiInput *input, char *buffer, gsize size, GError **error)
 }
 
 static gboolean
-open_file (ScoiiInput *input, const char *path, GError **error)
+open_file (ScoiiInput *input, GError **error)
 {
   Stage *gzip = &input->stages[STAGE_GZIP];
   struct stat status;
 
-  input->fd = g_str_equal (path, "-") ? dup (STDIN_FILENO) : open (path, O_RDONLY | O_CLOEXEC);
   if (input->fd < 0 || fstat (input->fd, &status) != 0)
     return fail_with_errno (input, error) >= 0;
   input->size = S_ISREG (status.st_mode) ? status.st_size : -1;
@@ -174,16 +189,55 @@ open_charset (ScoiiInput *input, const char *encoding, GError **error)
                           encoding);
 }
 
-ScoiiInput *
-scoii_input_open (const char *path, const char *encoding, GError **error)
+static ScoiiInput *
+input_new (int fd, gint64 start, const char *name, const char *encoding, GError **error)
 {
   ScoiiInput *input = g_new0 (ScoiiInput, 1);
 
-  input->fd = -1;
-  input->name = g_strdup (g_str_equal (path, "-") ? "standard input" : path);
-  if (!open_charset (input, encoding, error) || !open_file (input, path, error))
+  input->fd = fd;
+  input->start = input->offset = start;
+  input->name = g_strdup (name);
+  input->encoding = g_strdup (encoding);
+  input->head = g_byte_array_new ();
+  if (!open_file (input, error) || !open_charset (input, encoding, error))
     g_clear_pointer (&input, scoii_input_free);
   return input;
+}
+
+ScoiiInput *
+scoii_input_open (const char *path, const char *encoding, GError **error)
+{
+  scoii_output_spare (path);
+  if (!g_str_equal (path, "-"))
+    return input_new (open (path, O_RDONLY | O_CLOEXEC), 0, path, encoding, error);
+
+  gint64 start = lseek (STDIN_FILENO, 0, SEEK_CUR);
+
+  return input_new (dup (STDIN_FILENO), MAX (start, 0), "standard input", encoding, error);
+}
+
+ScoiiInput *
+scoii_input_adopt (int fd, const char *name, GError **error)
+{
+  return input_new (fd, 0, name, NULL, error);
+}
+
+ScoiiInput *
+scoii_input_reopen (const ScoiiInput *input)
+{
+  if (input->size >= 0)
+    return input_new (dup (input->fd), input->start, input->name, input->encoding, NULL);
+
+  const guint8 *head = input->head->data;
+  const guint8 *line_end = head ? memrchr (head, '\n', input->head->len) : NULL;
+  gboolean as_it_is = !line_end || input->stages[STAGE_GZIP].converter || input->encoding;
+  gssize size = as_it_is ? (gssize)input->head->len : line_end + 1 - head;
+  int fd = memfd_create ("head", MFD_CLOEXEC);
+
+  if (fd < 0 || write (fd, head, (gsize)size) == size)
+    return input_new (fd, 0, input->name, input->encoding, NULL);
+  close (fd);
+  return NULL;
 }
 
 void
@@ -193,7 +247,9 @@ scoii_input_free (ScoiiInput *input)
     g_clear_object (&input->stages[i].converter);
   if (input->fd >= 0)
     close (input->fd);
+  g_byte_array_unref (input->head);
   g_free (input->name);
+  g_free (input->encoding);
   g_free (input);
 }
 

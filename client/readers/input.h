@@ -18,6 +18,11 @@ typedef gboolean (*ScoiiPauseFunc) (gboolean quiet, gpointer user_data, GError *
 
 /* @path: "-" for standard input. @encoding: (nullable): a name known to iconv. */
 ScoiiInput *scoii_input_open (const char *path, const char *encoding, GError **error);
+/* Reads a regular file of UTF-8 from its start, under @name. Takes @fd. */
+ScoiiInput *scoii_input_adopt (int fd, const char *name, GError **error);
+/* Returns: (transfer full) (nullable): the same bytes from the start. Of a pipe, they are the whole
+ * lines that have been read, within its first 4 MiB. */
+ScoiiInput *scoii_input_reopen (const ScoiiInput *input);
 void scoii_input_free (ScoiiInput *input);
 
 void scoii_input_on_pause (ScoiiInput *input, ScoiiPauseFunc func, gpointer user_data);
@@ -25,6 +30,9 @@ void scoii_input_on_pause (ScoiiInput *input, ScoiiPauseFunc func, gpointer user
 /* Waits for the first byte only. @size is at least 16.
  * Returns: how many bytes were read; 0 at the end; -1 on failure. */
 gssize scoii_input_read (ScoiiInput *input, char *buffer, gsize size, GError **error);
+
+/* Whether the next read need not wait for a pipe's writer. */
+gboolean scoii_input_has_more (const ScoiiInput *input);
 
 /* The path, or "standard input". */
 const char *scoii_input_get_name (const ScoiiInput *input);

@@ -41,18 +41,22 @@ scoii_scale_of_length (const char *units, ScoiiScale *scale, GError **error)
 {
   static const struct
   {
-    const char *name;
+    const char *pattern;
     ScoiiScale scale;
-  } lengths[]
-      = { { "m", { 1000, 3 } }, { "cm", { 10, 1 } }, { "mm", { 1, 0 } }, { "ft", { 304.8, -1 } } };
+  } lengths[] = {
+    { "^(m|met(re|er)s?)$", { 1000, 3 } },    { "^(cm|centimet(re|er)s?)$", { 10, 1 } },
+    { "^(mm|millimet(re|er)s?)$", { 1, 0 } }, { "^(km|kilomet(re|er)s?)$", { 1e6, 6 } },
+    { "^(ft|feet|foot)$", { 304.8, -1 } },    { "^(in|inch|inches)$", { 25.4, -1 } },
+    { "^(yd|yards?)$", { 914.4, -1 } },
+  };
 
   for (gsize i = 0; i < G_N_ELEMENTS (lengths); i++)
-    if (!units || g_ascii_strcasecmp (units, lengths[i].name) == 0)
+    if (g_regex_match_simple (lengths[i].pattern, units, G_REGEX_CASELESS, 0))
       {
         *scale = lengths[i].scale;
         return TRUE;
       }
-  return scoii_refuse (error, "--units: \"%s\" is not m, cm, mm or ft", units);
+  return scoii_refuse (error, "--units: \"%s\" is not m, cm, mm, ft or in", units);
 }
 
 static G_GNUC_NO_INLINE gboolean

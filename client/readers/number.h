@@ -14,9 +14,12 @@ typedef struct
   int decimals;  /* if @factor is 10 to this power, up to 7; otherwise -1 */
 } ScoiiScale;
 
-/* Finds the millimetres in "m", "cm", "mm" or "ft", which is the value of --units. NULL is "m". */
+#define SCOII_LENGTH_NAMES "m|cm|mm|ft|in"
+
+/* Finds the millimetres in a unit such as "cm", "ft" or "feet". The error is about --units. */
 gboolean scoii_scale_of_length (const char *units, ScoiiScale *scale, GError **error);
 
+#define SCOII_SCALE_OF_METRES ((ScoiiScale){ 1e3, 3 })
 #define SCOII_SCALE_OF_DEGREES ((ScoiiScale){ 1e7, 7 })
 
 /* As scoii_number_to_units(), but slower for short numbers. */

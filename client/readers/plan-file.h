@@ -1,13 +1,18 @@
-/* plan-file.h: the cells of a plan, from GeoJSON, OpenStreetMap exports and IMDF. */
+/* plan-file.h: the cells of a plan, from GeoJSON, OpenStreetMap, IMDF, GIS files and drawings. */
 #pragma once
 
 #include "readers/cell.h"
 
-/* The values of the options with the same names. Any may be NULL. */
+/* Any field may be left zero. */
 typedef struct
 {
-  char **map, **floors;
-  char *coordinates, *units, *control_points, *language, *encoding;
+  /* The values of the options with the same names. */
+  char **map, **floors, **layers;
+  char *coordinates, *crs, *units, *control_points, *language, *encoding;
+
+  const Scoii__V1__Projection *projection; /* the site's */
+  gboolean settled; /* the site has a plan or fixes, so that it cannot be given a projection */
+  gint64 at;        /* the Unix milliseconds at which IMDF's occupants count; now if 0 */
 } ScoiiPlanOptions;
 
 /* Those options, for a command's list. */
@@ -15,12 +20,16 @@ typedef struct
 #define SCOII_PLAN_OPTION_ENTRIES(options) \
   { "coordinates", 0, 0, G_OPTION_ARG_STRING, &(options).coordinates, \
     "What the vertices are, where the file does not settle it", "metres|lonlat" }, \
+  { "crs", 0, 0, G_OPTION_ARG_STRING, &(options).crs, \
+    "The files' coordinate system, where they state none or a wrong one", "EPSG:CODE" }, \
+  { "layer", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).layers, \
+    "Read only this layer of a drawing or a GIS file; may be repeated", "NAME" }, \
   { "map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).map, \
-    "The property that holds the id, name, floor, category or tags", "ROLE=PROPERTY" }, \
+    "The property that holds the id, name, floor, category, tags or passage", "ROLE=PROPERTY" }, \
   { "floor", 0, 0, G_OPTION_ARG_STRING_ARRAY, &(options).floors, \
     "The floor of a whole file; give it once for each file", "FLOOR" }, \
   { "units", 0, 0, G_OPTION_ARG_STRING, &(options).units, \
-    "The unit of a plan that is not in metres or degrees", "m|cm|mm|ft" }, \
+    "The unit of a plan that is not in metres or degrees", "m|cm|mm|ft|in" }, \
   { "control-points", 0, 0, G_OPTION_ARG_FILENAME, &(options).control_points, \
     "Move the plan to the feed's metres, by a CSV file of floor, lon, lat, x, y", "FILE" }, \
   { "language", 0, 0, G_OPTION_ARG_STRING, &(options).language, \
@@ -33,8 +42,9 @@ typedef struct
 {
   GPtrArray *cells; /* ScoiiDrawnCell: at least one, each with an id of its own and a floor */
   Scoii__V1__Coordinates coordinates;
-  guint n_skipped;             /* features that make no cell */
-  GPtrArray *notes, *warnings; /* a sentence each */
+  Scoii__V1__Projection *projection; /* (nullable): then the vertices are in its numbers */
+  guint n_skipped;                   /* features that make no cell */
+  GPtrArray *notes, *warnings;       /* a sentence each */
 } ScoiiPlanFile;
 
 /* Reads @paths, which end in NULL, as one plan. @site is what the site has now, or unspecified; it

@@ -1,5 +1,6 @@
 #include "text/time-parse.h"
 
+#include <math.h>
 #include <string.h>
 #include <time.h>
 
@@ -8,8 +9,10 @@
 #define MAX_LENGTH 100
 #define HOUR 3600
 #define DAY 86400
-#define YEAR_1980 ((gint64)315532800000)
+/* In milliseconds: March 1973. A smaller number is far more often a count from some other start. */
+#define LEAST_UNIX_TIME ((gint64)100000000000)
 #define SPREADSHEET_DIGITS 6
+#define SPREADSHEET_1970 25569 /* in days from 30 December 1899, as spreadsheets count */
 #define CACHED_HOURS 16384
 
 typedef enum
@@ -32,24 +35,31 @@ typedef struct
 /* How a zone reads one local time. */
 typedef struct
 {
-  gint32 offset;
-  gint16 readings; /* 0 where the clocks skip it, and 2 where they repeat it */
+  gint32 offset, second_offset;
+  gint32 readings; /* 0 where the clocks skip it, and 2 where they repeat it */
 } Local;
 
 typedef struct
 {
   gint32 hour;
+  GQuark zone;
   Local local;
 } CachedHour;
 
 struct ScoiiTimeParser
 {
   GTimeZone *zone;
+  GQuark zone_name;
   Order order;
-  int decimals;   /* of a second, in the unit of numbers; -1 to go by their size */
+  int decimals, given_decimals; /* of a second, in the unit of numbers; -1 to go by their size */
+  gboolean counts_days;
   char **pattern; /* cut after the seconds */
-  gboolean counts_seconds, counted_days;
-  ScoiiTimeDoubts doubts;
+  gboolean from_start;
+  gint64 start;
+  double per_second;
+  gboolean plain;          /* nothing is known of what numbers count */
+  gsize quick_ms, quick_s; /* 13 and 10 where such numbers are Unix time, or else G_MAXSIZE */
+  gint64 second_pass;
   CachedHour *hours; /* GLib searches all of a zone's history for each time */
 };
 
@@ -174,32 +184,42 @@ scan_fraction (const char **at, int *millisecond)
     ++*at;
 }
 
+/* Returns: 'A' for AM, 'P' for PM, or 0. */
+static char
+scan_half_of_day (const char **at)
+{
+  scan_any_of (at, " ");
+
+  char half = (char)(scan_word (at, "AM") ? 'A' : scan_word (at, "PM") ? 'P' : 0);
+
+  scan_any_of (at, " ");
+  return half;
+}
+
 static gboolean
 scan_clock (const char **at, Civil *civil)
 {
+  char half = scan_half_of_day (at);
+
   if (scan_digits (at, 2, &civil->hour) == 0)
     return FALSE;
 
-  gboolean colons = scan_one_of (at, ":");
+  gboolean parted = scan_one_of (at, ":.");
 
   if (scan_digits (at, 2, &civil->minute) != 2)
     return FALSE;
-  if (colons ? scan_one_of (at, ":") : g_ascii_isdigit (**at))
+  if (parted ? scan_one_of (at, ":.") : g_ascii_isdigit (**at))
     {
       if (scan_digits (at, 2, &civil->second) != 2)
         return FALSE;
       scan_fraction (at, &civil->millisecond);
     }
 
-  scan_any_of (at, " ");
-
-  gboolean afternoon = scan_word (at, "PM");
-
-  if (!afternoon && !scan_word (at, "AM"))
+  if (!half && !(half = scan_half_of_day (at)))
     return TRUE;
   if (civil->hour > 12)
     return FALSE;
-  civil->hour = civil->hour % 12 + (afternoon ? 12 : 0);
+  civil->hour = civil->hour % 12 + (half == 'P' ? 12 : 0);
   return TRUE;
 }
 
@@ -232,10 +252,62 @@ read_civil (const char *at, Civil *civil, Order *order)
     return FALSE;
   if (*at == '\0')
     return TRUE;
-  if (!scan_one_of (&at, "Tt ,_"))
+  scan_one_of (&at, ".");
+  if (!scan_one_of (&at, "Tt ,_:"))
     return FALSE;
   scan_any_of (&at, " ");
   return scan_clock (&at, civil) && scan_offset (&at, civil) && *at == '\0';
+}
+
+/* Rewrites what browsers, spreadsheets and programs print into the few forms that are scanned. */
+static char *
+dup_simplified (const char *text)
+{
+  static const struct
+  {
+    const char *pattern, *replacement;
+  } rules[] = {
+    { "[\\x{200e}\\x{200f}]", "" },
+    { "[\\x{a0}\\x{202f}\\x{2009}]| at |[日일]", " " },
+    { "[\\x{2212}年月년월]", "-" },
+    { "^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", "" },
+    { "(?<=\\d)(st|nd|rd|th)\\b", "" },
+    { "a\\. ?m\\.|上午|午前|오전", "AM" },
+    { "p\\. ?m\\.|下午|午後|오후", "PM" },
+    /* C's ctime() has the year last. */
+    { "^([a-z]{3} +\\d+) ([\\d:.]{8,}(?: UTC| GMT)?) (\\d{4})$", "\\1 \\3 \\2" },
+    /* A zone's name adds nothing to an offset. */
+    { "(\\dZ|GMT|UTC|:\\d\\d(?:\\.\\d+)? ?[+-][\\d:]+|(?:GMT|UTC)[+-][\\d:]+)( ?\\(.*\\)|\\[.*\\]| "
+      "[a-z]+)$",
+      "\\1" },
+  };
+  static GRegex *regexes[G_N_ELEMENTS (rules)];
+  char *simple = g_strdup (text);
+
+  for (gsize i = 0; g_utf8_validate (text, -1, NULL) && i < G_N_ELEMENTS (rules); i++)
+    {
+      g_autofree char *before = simple;
+
+      if (g_once_init_enter (&regexes[i]))
+        g_once_init_leave (&regexes[i], g_regex_new (rules[i].pattern, G_REGEX_CASELESS, 0, NULL));
+      simple = g_regex_replace (regexes[i], before, -1, 0, rules[i].replacement, 0, NULL);
+    }
+  return g_strstrip (simple);
+}
+
+static gboolean
+read_any_civil (const char *text, Civil *civil, Order *order)
+{
+  Order known = *order;
+
+  if (read_civil (text, civil, order))
+    return TRUE;
+
+  g_autofree char *simple = dup_simplified (text);
+
+  *civil = (Civil){ 0 };
+  *order = known;
+  return read_civil (simple, civil, order);
 }
 
 static gboolean
@@ -267,7 +339,7 @@ floor_divide (gint64 value, gint64 by)
 /* Works in decimal, since a double cannot hold a time in nanoseconds. Rounding to a microsecond
  * first undoes the noise in a double that was printed in full, such as 14.4949999. */
 static gboolean
-read_number (ScoiiTimeParser *parser, const char *at, gint64 *time)
+read_number (const ScoiiTimeParser *parser, const char *at, gint64 *time)
 {
   char digits[MAX_LENGTH];
   int decimals = parser->decimals, count = 0, point = -1, exponent = 0, first = 0;
@@ -309,8 +381,6 @@ read_number (ScoiiTimeParser *parser, const char *at, gint64 *time)
     microseconds = microseconds * 10 + (i < count ? digits[i] : 0);
   microseconds += end >= first && end < count && digits[end] >= 5;
   *time = floor_divide (negative ? -microseconds : microseconds, 1000);
-  parser->doubts.early += *time < YEAR_1980 && parser->decimals < 0;
-  parser->doubts.rounded += exponent > 0 && count <= SPREADSHEET_DIGITS;
   return TRUE;
 }
 
@@ -323,7 +393,8 @@ read_integer (const char *text, gsize length, gint64 *time)
 
   *time = (gint64)scoii_digits_join (high) * 100000
           + (gint64)scoii_digits_join (low) * (length == 10 ? 1000 : 1);
-  return !(scoii_digits_find_others (high) | scoii_digits_find_others (low)) && *time >= YEAR_1980;
+  return !(scoii_digits_find_others (high) | scoii_digits_find_others (low))
+         && *time >= LEAST_UNIX_TIME;
 }
 
 static gint32
@@ -339,12 +410,12 @@ find_local (GTimeZone *zone, gint64 seconds)
   gint32 before = offset_at (zone, seconds - DAY), after = offset_at (zone, seconds + DAY);
 
   if (before == after)
-    return (Local){ before, 1 };
+    return (Local){ before, before, 1 };
 
   gboolean early = offset_at (zone, seconds - before) == before;
   gboolean late = offset_at (zone, seconds - after) == after;
 
-  return (Local){ late && !early ? after : before, (gint16)(early + late) };
+  return (Local){ late && !early ? after : before, after, early + late };
 }
 
 static Local
@@ -353,7 +424,7 @@ find_local_cached (ScoiiTimeParser *parser, gint64 seconds)
   gint64 hour = floor_divide (seconds, HOUR);
   CachedHour *cached = &parser->hours[(guint64)hour % CACHED_HOURS];
 
-  if (cached->hour == hour && cached->local.readings > 0)
+  if (cached->hour == hour && cached->zone == parser->zone_name)
     return cached->local;
 
   Local first = find_local (parser->zone, hour * HOUR);
@@ -361,7 +432,7 @@ find_local_cached (ScoiiTimeParser *parser, gint64 seconds)
 
   if (first.offset != last.offset || first.readings != last.readings)
     return find_local (parser->zone, seconds);
-  *cached = (CachedHour){ (gint32)hour, first };
+  *cached = (CachedHour){ (gint32)hour, parser->zone_name, first };
   return first;
 }
 
@@ -389,16 +460,63 @@ fail (GError **error, ScoiiTimeError code, const char *text, const char *why)
   return FALSE;
 }
 
-/* A spreadsheet's days of this century have five digits and a fraction. Any other number shows that
- * the file counts Unix time. */
+/* Turns a local time, in milliseconds from the local 1970, into Unix time. */
 static gboolean
-may_count_days (ScoiiTimeParser *parser, const char *text, gint64 time)
+place_in_zone (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **error)
 {
-  parser->counts_seconds |= parser->decimals >= 0 || time < 36526000 || time >= 73051000
-                            || (!parser->counted_days && !strpbrk (text, ".,"));
-  parser->counted_days = !parser->counts_seconds;
-  parser->doubts.early -= parser->counted_days ? 1 : 0;
-  return parser->counted_days;
+  gint64 seconds = floor_divide (*time, 1000);
+  Local local = find_local_cached (parser, seconds);
+
+  parser->second_pass = *time - local.second_offset * (gint64)1000;
+  *time -= local.offset * (gint64)1000;
+
+  /* Where the clocks change at midnight, the day still has one beginning. */
+  if (local.readings == 1 || seconds % DAY == 0)
+    return TRUE;
+  if (local.readings == 0)
+    return fail (error, SCOII_TIME_ERROR_INVALID, text,
+                 "does not exist in its zone, where the clocks went forward");
+  return fail (error, SCOII_TIME_ERROR_REPEATED, text,
+               "comes twice, as the clocks go back; write it with its offset");
+}
+
+/* As Unix time, 20240304 and 20240304093000 would be in 1970 and 2611. */
+static gboolean
+read_compact (const char *text, Civil *civil)
+{
+  gsize length = strspn (text, G_CSET_DIGITS);
+  Order order;
+  gint64 seconds;
+
+  return (length == 8 || length == 12 || length == 14) && scan_date (&text, civil, &order)
+         && (length == 8 || scan_clock (&text, civil)) && !*text && civil->year >= 1970
+         && civil->year < 2100 && count_seconds (civil, &seconds);
+}
+
+/* @time holds the number as Unix time. */
+static gboolean
+finish_number (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **error)
+{
+  const char *exponent = strstr (text, "E+");
+
+  if (exponent && exponent - text <= SPREADSHEET_DIGITS + 1)
+    return fail (error, SCOII_TIME_ERROR_INVALID, text,
+                 "was rounded by a spreadsheet; export the file again from its source");
+  if (parser->counts_days || parser->per_second > 0)
+    {
+      g_autofree char *number = g_strdelimit (g_strdup (text), ",", '.');
+      double count = g_ascii_strtod (number, NULL);
+
+      if (fabs (count) > (parser->counts_days ? 1e6 : 1e12))
+        return fail (error, SCOII_TIME_ERROR_INVALID, text, "is too large a count");
+      *time = llrint (parser->counts_days ? (count - SPREADSHEET_1970) * DAY * 1000
+                                          : count / parser->per_second * 1000);
+      if (parser->counts_days)
+        return place_in_zone (parser, text, time, error);
+    }
+  *time += parser->start;
+  return parser->from_start || parser->given_decimals >= 0 || ABS (*time) >= LEAST_UNIX_TIME
+         || fail (error, SCOII_TIME_ERROR_SMALL, text, "would be in 1970 or so as Unix time");
 }
 
 static gboolean
@@ -413,12 +531,11 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
       if (!read_pattern (text, parser->pattern, &civil))
         return fail (error, SCOII_TIME_ERROR_INVALID, text, "does not match --time-format");
     }
+  else if (parser->plain && read_compact (text, &civil))
+    order = ORDER_YMD;
   else if (read_number (parser, text, time))
-    return !may_count_days (parser, text, *time)
-           || fail (error, SCOII_TIME_ERROR_INVALID, text,
-                    "may be a spreadsheet's count of days: save the column as dates, or give "
-                    "--time-format s");
-  else if (!read_civil (text, &civil, &order))
+    return finish_number (parser, text, time, error);
+  else if (!read_any_civil (text, &civil, &order))
     return fail (error, SCOII_TIME_ERROR_INVALID, text,
                  "is not a time such as 2024-03-04T09:30:00Z, 2024-03-04 09:30 or 1709544600");
   else if (civil.short_year)
@@ -431,19 +548,8 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
   if (parser->order == ORDER_UNKNOWN && order != ORDER_YMD)
     parser->order = order;
 
-  if (!civil.has_offset)
-    {
-      Local local = find_local_cached (parser, seconds);
-
-      /* Where the clocks skip midnight, the day begins as they change. */
-      if (local.readings == 0 && seconds % DAY != 0)
-        return fail (error, SCOII_TIME_ERROR_INVALID, text,
-                     "does not exist in the site's zone, where the clocks went forward");
-      parser->doubts.repeated += local.readings == 2;
-      civil.offset = local.offset;
-    }
   *time = (seconds - civil.offset) * 1000 + civil.millisecond;
-  return TRUE;
+  return civil.has_offset || place_in_zone (parser, text, time, error);
 }
 
 static G_GNUC_NO_INLINE gboolean
@@ -462,9 +568,8 @@ gboolean
 scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time,
                          GError **error)
 {
-  if (!parser->pattern && parser->decimals < 0
-      && (length == 13 ? read_integer (text, 13, time)
-                       : length == 10 && read_integer (text, 10, time)))
+  if (length == parser->quick_ms ? read_integer (text, 13, time)
+                                 : length == parser->quick_s && read_integer (text, 10, time))
     return TRUE;
   return parse_copy (parser, text, length, time, error);
 }
@@ -500,11 +605,40 @@ set_format (ScoiiTimeParser *parser, const char *format)
     if (g_ascii_strcasecmp (format, named[i].name) == 0)
       {
         parser->order = named[i].order;
-        parser->decimals = named[i].decimals;
+        parser->given_decimals = named[i].decimals;
         return TRUE;
       }
+  parser->counts_days = g_ascii_strcasecmp (format, "days") == 0;
+  if (parser->counts_days)
+    return TRUE;
   parser->pattern = cut_pattern (format);
   return g_regex_match_simple ("%[YyFD]", format, 0, 0);
+}
+
+void
+scoii_time_parser_set_column (ScoiiTimeParser *parser, GTimeZone *zone, int decimals)
+{
+  g_autoptr (GTimeZone) before = parser->zone;
+  gboolean is_unix = !parser->pattern && !parser->counts_days && !parser->from_start;
+
+  parser->zone = g_time_zone_ref (zone);
+  if (zone != before)
+    parser->zone_name = g_quark_from_string (g_time_zone_get_identifier (zone));
+  parser->decimals = parser->given_decimals >= 0 ? parser->given_decimals : decimals;
+  parser->plain = is_unix && parser->decimals < 0;
+  parser->quick_ms = parser->plain || (is_unix && parser->decimals == 3) ? 13 : G_MAXSIZE;
+  parser->quick_s = parser->plain || (is_unix && parser->decimals == 0) ? 10 : G_MAXSIZE;
+  if (parser->from_start && parser->decimals < 0)
+    parser->decimals = 0;
+}
+
+void
+scoii_time_parser_count_from (ScoiiTimeParser *parser, gint64 start, double per_second)
+{
+  parser->from_start = TRUE;
+  parser->start = start;
+  parser->per_second = per_second;
+  scoii_time_parser_set_column (parser, parser->zone, -1);
 }
 
 ScoiiTimeParser *
@@ -512,13 +646,17 @@ scoii_time_parser_new (GTimeZone *zone, const char *format, GError **error)
 {
   g_autoptr (ScoiiTimeParser) parser = g_new0 (ScoiiTimeParser, 1);
 
-  parser->zone = g_time_zone_ref (zone);
-  parser->decimals = -1;
+  parser->given_decimals = -1;
   parser->hours = g_new0 (CachedHour, CACHED_HOURS);
-  if (!format || set_format (parser, format))
+
+  gboolean known = !format || set_format (parser, format);
+
+  scoii_time_parser_set_column (parser, zone, -1);
+  if (known)
     return g_steal_pointer (&parser);
   fail (error, SCOII_TIME_ERROR_INVALID, format,
-        "is not a time format: give dmy, mdy, ymd, s, ms, us, ns, or a pattern with a year, such "
+        "is not a time format: give dmy, mdy, ymd, s, ms, us, ns, days, or a pattern with a year, "
+        "such "
         "as '%d/%m/%Y %H:%M:%S'");
   return NULL;
 }
@@ -538,16 +676,41 @@ scoii_time_parser_knows_order (const ScoiiTimeParser *parser)
   return parser->order != ORDER_UNKNOWN;
 }
 
-ScoiiTimeDoubts
-scoii_time_parser_get_doubts (const ScoiiTimeParser *parser)
+gint64
+scoii_time_parser_get_second_pass (const ScoiiTimeParser *parser)
 {
-  return parser->doubts;
+  return parser->second_pass;
 }
 
 gboolean
 scoii_time_parse (const char *text, GTimeZone *zone, gint64 *time, GError **error)
 {
-  g_autoptr (ScoiiTimeParser) parser = scoii_time_parser_new (zone, NULL, NULL);
+  g_autoptr (ScoiiTimeParser) parser
+      = scoii_time_parser_new (zone, g_str_equal (text, "0") ? "s" : NULL, NULL);
+  gboolean year = g_regex_match_simple ("^(19|20)\\d\\d$", text, 0, 0);
+  gboolean month = g_regex_match_simple ("^\\d{4}[-/]\\d\\d?$", text, 0, 0);
+  g_autofree char *whole = g_strconcat (text, year ? "-01-01" : month ? "-01" : "", NULL);
+  g_autoptr (GError) failure = NULL;
 
-  return scoii_time_parser_parse (parser, text, strlen (text), time, error);
+  if (scoii_time_parser_parse (parser, whole, strlen (whole), time, &failure))
+    return TRUE;
+  g_set_error (error, failure->domain, failure->code, "%s%s", failure->message,
+               failure->code == SCOII_TIME_ERROR_SMALL ? "; write a date, as in 2024-03-04" : "");
+  return FALSE;
+}
+
+GTimeZone *
+scoii_zone_parse (const char *text, GTimeZone *usual, GError **error)
+{
+  /* GLib would also take UTC+2 as POSIX does, for two hours west. */
+  GTimeZone *zone
+      = !text ? g_time_zone_ref (usual)
+        : g_regex_match_simple ("^(UTC|[A-Za-z]+(/[\\w+-]+)+|[+-]\\d\\d:?(\\d\\d)?)$", text, 0, 0)
+            ? g_time_zone_new_identifier (text)
+            : NULL;
+
+  if (!zone)
+    fail (error, SCOII_TIME_ERROR_INVALID, text,
+          "is not a zone such as Europe/Paris, UTC or +05:30");
+  return zone;
 }

@@ -1,4 +1,5 @@
-/* features.h: fixes or stops as a GeoJSON or an OGC MF-JSON FeatureCollection, in constant memory.
+/* features.h: fixes, stops or cells as a GeoJSON or an OGC MF-JSON FeatureCollection, in constant
+ * memory.
  */
 #pragma once
 
@@ -9,8 +10,9 @@
 
 typedef struct
 {
-  gboolean moving; /* MF-JSON */
-  gboolean lonlat;
+  gboolean moving;  /* MF-JSON */
+  gboolean is_plan; /* it then states even degrees, lest it be taken for a tiny plan in metres */
+  const Scoii__V1__SiteConfig *site;
   GTimeZone *zone; /* borrowed */
   gint64 max_gap;  /* in MF-JSON, a longer silence ends a feature */
 } ScoiiFeatureOptions;
@@ -27,6 +29,8 @@ void scoii_feature_writer_learn_cell (ScoiiFeatureWriter *writer, const ScoiiDra
 gboolean scoii_feature_writer_add_fix (ScoiiFeatureWriter *writer, const ScoiiFixCursor *fix,
                                        GError **error);
 gboolean scoii_feature_writer_add_stop (ScoiiFeatureWriter *writer, const Scoii__V1__Stop *stop,
+                                        GError **error);
+gboolean scoii_feature_writer_add_cell (ScoiiFeatureWriter *writer, const ScoiiDrawnCell *cell,
                                         GError **error);
 gboolean scoii_feature_writer_finish (ScoiiFeatureWriter *writer, GError **error);
 

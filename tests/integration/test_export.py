@@ -1,6 +1,7 @@
 """scoii export and scoii simulate, and the demo that uses them."""
 
 import csv
+import gzip
 import io
 import json
 from collections import Counter
@@ -39,7 +40,7 @@ def export(site, *options):
     return site.server.scoii("export", site.name, *options, text=False).stdout.decode()
 
 
-@pytest.mark.parametrize("form", ["csv", "jsonl"])
+@pytest.mark.parametrize("form", ["csv", "jsonl", "json", "geojson", "mf-json", "csv.gz"])
 def test_round_trip(server, site, tmp_path, form):
     copy = Site(server, f"{site.name}-copy", zone="Asia/Kolkata")
     copy.plan(CELLS)
@@ -99,6 +100,48 @@ def test_moving_features(site):
     stop = json.loads(export(site, "--format=mf-json", "--object=007", "--stops"))["features"][0]
     assert stop["properties"]["duration_s"] == 120.004
     assert stop["temporalGeometry"]["coordinates"] == [[5, 5], [5, 5]]
+
+
+@pytest.mark.parametrize("what", ["--fixes", "--stops"])
+def test_a_lone_fix_is_valid_moving_features(server, name, tmp_path, what):
+    import movingpandas  # takes seconds, which the other tests need not wait for
+
+    site = Site(server, name)
+    site.plan(CELLS)
+    site.ingest([*walk("a"), Fix("lone", T, "-1", 1, 1)])
+    export(site, what, "--format=mf-json", "-o", tmp_path / "out.json")
+    features = json.loads((tmp_path / "out.json").read_text())["features"]
+    for path in (feature["temporalGeometry"] for feature in features):
+        # OGC's schema asks for two items or more, and that the times all differ.
+        assert len(set(path["datetimes"])) == len(path["coordinates"]) >= 2
+    assert len(movingpandas.read_mf_json(tmp_path / "out.json", traj_id_property="object")) == len(
+        features
+    )
+
+
+def test_a_file_is_what_its_name_says(site, tmp_path):
+    export(site, "-o", tmp_path / "v.jsonl.gz")
+    assert gzip.decompress((tmp_path / "v.jsonl.gz").read_bytes()).decode() == export(
+        site, "--format=jsonl"
+    )
+    for path, *options in ["v.parquet"], ["v.xlsx"], ["v.parquet", "--format=csv"]:
+        done = site.server.scoii(
+            "export", site.name, "-o", path, *options, cwd=tmp_path, check=False
+        )
+        assert done.returncode == 1 and not (tmp_path / path).exists()
+
+
+def test_numbers_in_options_are_dates_or_refused(site):
+    def count(*window):
+        return len(export(site, "--object=far", "--format=jsonl", *window).splitlines())
+
+    assert [count(f"--from={t}") for t in (2024, "2024-03", 20240304, 202403041500, 0)] == [1] * 5
+    assert [count(f"--from={t}") for t in (2025, "2024-04", 20240305, 202403041501)] == [0] * 4
+    for wrong in 45355, 202403, 20241304:
+        assert (
+            "write a date"
+            in site.server.scoii("export", site.name, f"--from={wrong}", check=False).stderr
+        )
 
 
 @pytest.mark.parametrize("form", ["csv", "geojson"])

@@ -1,45 +1,44 @@
 """scoii plan: GeoJSON as tools write it, IMDF, OpenStreetMap and control points."""
 
+import gzip
 import json
 import math
+import socket
+import sys
 import zipfile
 
 import pytest
 
+from harness import BUILD, run
+from harness.files import collection, drawing, feature, square, write
+
 T = 1709544600
 STEP = 1e-4  # degrees: some metres
-
-
-def square(x, y=0, size=10):
-    ring = [[x, y], [x + size, y], [x + size, y + size], [x, y + size], [x, y]]
-    return {"type": "Polygon", "coordinates": [ring]}
+GDAL_FOLLOWS_LINKS = {
+    "GML_SKIP_RESOLVE_ELEMS": "NONE",
+    "GDAL_HTTP_TIMEOUT": 1,
+    "no_proxy": "*",
+}
+# Runs a command, and prints its peak memory in KiB.
+PEAK = "import resource as r, subprocess as s, sys; s.run(sys.argv[1:]); print(r.getrusage(-1)[2])"
 
 
 def room(place):
     return square(2 + place * STEP, 48, STEP)
 
 
-def feature(geometry, own_id=None, /, **properties):
-    return {"type": "Feature", "id": own_id, "properties": properties, "geometry": geometry}
-
-
-def collection(*features, crs=None):
-    member = {"crs": {"type": "name", "properties": {"name": crs}}} if crs else {}
-    return json.dumps({"type": "FeatureCollection", **member, "features": features}, indent=1)
-
-
 @pytest.fixture
 def plan(server, name, tmp_path):
     """Writes `files`, and loads them or what `arguments` names."""
 
-    def run(files, *arguments, check=True):
-        for path, content in files.items():
-            (tmp_path / path).parent.mkdir(exist_ok=True)
-            (tmp_path / path).write_bytes(content.encode() if isinstance(content, str) else content)
+    def load(files, *arguments, check=True, environment=None):
+        write(tmp_path, files)
         named = [] if any(not word.startswith("-") for word in arguments) else files
-        return server.scoii("plan", name, *named, *arguments, cwd=tmp_path, check=check)
+        return server.scoii(
+            "plan", name, *named, *arguments, cwd=tmp_path, check=check, env=environment or {}
+        )
 
-    return run
+    return load
 
 
 @pytest.fixture
@@ -92,6 +91,19 @@ FORMS = {
         ),
         "--units=mm",
     ],
+    "what JSON forbids": [
+        CLEAN.replace(
+            '"name": "Lift"',
+            '"rent": NaN, "top": -Infinity, "serial": 123456789012345678901234, "name": "Lift"',
+        )
+    ],
+    "feet on a local grid": [
+        collection(
+            FIRST | {"geometry": square(200 / 0.3048, 0, 10 / 0.3048)},
+            SECOND | {"geometry": square(210 / 0.3048, 0, 10 / 0.3048)},
+            crs='LOCAL_CS["grid",UNIT["foot",0.3048]]',
+        )
+    ],
     "latin-1": [CLEAN.replace("\\u00e9", "é").encode("latin-1"), "--encoding=latin1"],
 }
 
@@ -104,15 +116,28 @@ def test_form_gives_the_clean_cells(plan, cells, locate, form):
     assert locate((1, 209.999, 5), (2, 210.001, 10), (1, 220.001, 5)) == ["1", "2", ""]
 
 
+RING = A["coordinates"][0][:-1]
 UNREADABLE = {
     "metres or degrees": [collection(feature(square(0))), "--coordinates metres or"],
     "latitude first": [collection(feature(square(30, 120, STEP))), "latitude, in that order"],
-    "far away": [collection(feature(square(5e5, 5e6)), crs="EPSG:32631"), "--control-points"],
+    "far away": [collection(feature(square(5e5, 5e6))), "its projected system with --crs"],
     "cut short": [CLEAN[:99], "p:7: this is not GeoJSON"],
     "other JSON": ['{"rooms": []}', 'no "features"'],
     "not UTF-8": [FORMS["latin-1"][0], "--encoding"],
     "no polygon": [collection(feature({"type": "Point", "coordinates": [1, 2]})), "only 1 point"],
-    "text for numbers": [CLEAN.replace("220", '"220"'), "feature 2: the coordinates"],
+    "an image": [b"\x89PNG\r\n\x1a\n\xff", "this is an image, which scoii cannot read; trace"],
+    "PDF": [b"%PDF-1.7\n\xff", "this is a PDF"],
+    "DWG": [b"AC1032\0\0\0\0\xff", "save it as DXF"],
+    "IndoorGML": [
+        '<?xml version="1.0"?><IndoorFeatures xmlns:gml="http://www.opengis.net/gml/3.2">',
+        "this is IndoorGML",
+    ],
+    "a damaged GeoPackage": [b"SQLite format 3\0" + bytes(2000), "damaged"],
+    "a crs that is not known": [collection(FIRST, crs="EPSG:1"), '"EPSG:1" is not a known'],
+    "a drawing with no unit": [drawing([("a", RING)], unit=0), "states no unit"],
+    "a drawing with the wrong unit": [drawing([("a", RING)], unit=1), "does not fit its rooms"],
+    "a drawing's layers": [drawing([("a", RING), ("b", RING)]), "closed outlines: a, b"],
+    "a layer that is not there": [drawing([("a", RING)]), "The layers are: a", "--layer=b"],
     "unknown property": [CLEAN, "The properties are: id, name", "--map=floor=etage"],
 }
 
@@ -139,6 +164,130 @@ def test_says_what_was_repaired_and_skipped(name, plan):
     assert done.stdout.splitlines()[1] == f"{name},metres,2,1,5,1"
     assert "1 feature with no geometry, 1 point, 1 line, 1 polygon with no floor" in done.stderr
     assert "repaired cell bow" in done.stderr and "left out cell dot" in done.stderr
+
+
+def test_an_odd_feature_or_file_does_not_stop_a_plan(plan, cells):
+    odd = [
+        feature({"type": "Polygon", "coordinates": [[["a", 1]]]}, id="text", etage=1),
+        feature(square(1e12), id="far", etage=1),
+        feature(B, id="long", name="é" * 3000, etage=1),
+    ]
+    files = {
+        "main": collection(feature(A, id="a", etage=1), *odd),
+        "doors": collection(feature({"type": "Point", "coordinates": [1, 2]}), crs="EPSG:2263"),
+        "empty": collection(),
+        "roof": collection(feature(A, id="r")),
+    }
+    said = plan(files, "--map=floor=etage").stderr
+    assert "main: feature 2: the coordinates" in said and "1 polygon far from all" in said
+    assert [cell[:3] for cell in cells()] == [
+        ("a", "", ["1"]),
+        ("long", "é" * 1024, ["1"]),
+        ("r", "", ["roof"]),
+    ]
+
+
+def test_passage(plan, cells):
+    values = ["Yes", True, "no", False, None]
+    plan(
+        {
+            "p": collection(
+                *[feature(square(200 + 10 * i), i, Passage=v) for i, v in enumerate(values)]
+            )
+        }
+    )
+    assert [cell[4] for cell in cells()] == [["passage=yes"]] * 2 + [["passage=no"]] * 2 + [[]]
+
+
+@pytest.mark.parametrize("filler", [b"[],", b"{},"])
+def test_a_small_file_cannot_take_gigabytes(server, name, tmp_path, filler):
+    start = gzip.compress(b'{"features":[')
+    (tmp_path / "p").write_bytes(start + gzip.compress(filler * (1 << 20)) * 100)
+    timed = (sys.executable, "-c", PEAK, BUILD / "scoii")
+    done = run(*timed, "plan", name, tmp_path / "p", "--server", server.address)
+    assert "limit of 1.5 GiB" in done.stderr and int(done.stdout) < 1.5 * 2**20
+
+
+def test_a_drawing(plan, cells, locate):
+    def box(x, size):
+        return [(1000 * a, 1000 * b) for a, b in square(x, 0, size)["coordinates"][0][:-1]]
+
+    outlines = [
+        ("HALL", box(0, 30)),
+        ("ROOMS", box(0, 10)),
+        ("ROOMS", box(10, 10)),
+        ("DESKS", box(1, 2)),
+    ]
+    texts = [
+        ("NAMES", 2000, 1500, "101"),
+        ("NAMES", 2000, 2500, "Café"),
+        ("AREAS", 2000, 1200, "100 m2"),
+    ]
+    text = drawing(outlines, [*texts, ("NAMES", 25000, 25000, "Hall")], unit=4).encode("cp1252")
+    plan({"p.dxf": text}, "--layer=rooms", "--layer=HALL", "--layer=NAMES", "--floor=G")
+    assert sorted(cell[1] for cell in cells()) == ["", "Café 101", "Hall"]
+    assert locate(("G", 9.999, 1), ("G", 21, 1)) == ["G/Café 101", "G/Hall"]
+
+
+def test_layers_are_floors_only_if_the_user_says_so(plan, locate, tmp_path):
+    write(tmp_path, {"a.json": collection(feature(room(0), name="Shop"))})
+    for layer in "G", "U", "outline":
+        run("ogr2ogr", "-append", "-nln", layer, "p.gpkg", "a.json", cwd=tmp_path)
+    assert "give --layer for each" in plan({}, "p.gpkg", check=False).stderr
+    plan({}, "p.gpkg", "--layer=G", "--layer=U")
+    inside = (2 + STEP / 2, 48 + STEP / 2)
+    assert locate(("U", *inside), ("outline", *inside)) == ["U/Shop", ""]
+
+
+@pytest.mark.parametrize("given", [["p.shp"], ["p.dbf", "p.prj", "p.shp"], ["p.zip"]])
+def test_a_shapefile_and_its_companions(plan, cells, tmp_path, given):
+    write(tmp_path, {"a.json": collection(feature(room(0), name="Кафе"))})
+    run("ogr2ogr", "-lco", "ENCODING=CP1251", "p.shp", "a.json", cwd=tmp_path)
+    with zipfile.ZipFile(tmp_path / "p.zip", "w") as archive:
+        for ending in "shp", "shx", "dbf", "cpg":
+            archive.write(tmp_path / f"p.{ending}", f"inner/p.{ending}")
+    (tmp_path / "p.shx").unlink()
+    plan({}, *given)
+    assert cells() == [("Кафе", "Кафе", [""], "", [])]
+
+
+def gml(link="", schema=""):
+    """A room whose category is at `link`, in a file whose schema is at `schema`."""
+    return f"""<wfs:FeatureCollection xmlns:wfs="http://www.opengis.net/wfs" xmlns:a="a"
+      xmlns:gml="http://www.opengis.net/gml" xmlns:xlink="http://www.w3.org/1999/xlink"
+      xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xsi:schemaLocation="a {schema}">
+      <gml:featureMember><a:r><a:name>Shop</a:name><a:more xlink:href="{link}"/><a:shape>
+      <gml:Polygon><gml:outerBoundaryIs><gml:LinearRing><gml:coordinates>200,0 209,0 209,9 200,0
+      </gml:coordinates></gml:LinearRing></gml:outerBoundaryIs></gml:Polygon>
+      </a:shape></a:r></gml:featureMember></wfs:FeatureCollection>"""
+
+
+def test_a_file_cannot_reach_the_network(plan, cells, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        schema = (
+            f"{url}?SERVICE=WFS&amp;VERSION=1.0.0&amp;REQUEST=DescribeFeatureType&amp;TYPENAME=a:r"
+        )
+        plan({"p.gml": gml(f"{url}b#c", schema)}, environment=GDAL_FOLLOWS_LINKS)
+        listener.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            listener.accept()
+
+        run("ogrinfo", tmp_path / "p.gml", env=GDAL_FOLLOWS_LINKS, check=False)
+        listener.accept()[0].close()  # GDAL on its own does connect
+    assert [cell[1] for cell in cells()] == ["Shop"]
+
+
+def test_a_file_cannot_reach_other_files(plan, cells, tmp_path):
+    secret = '<all><a:part gml:id="c"><a:category>hidden</a:category></a:part></all>'
+    files = {"p.gml": gml(f"{tmp_path}/secret#c"), "secret": secret}
+    plan(files, "p.gml", environment=GDAL_FOLLOWS_LINKS)
+    assert [cell[1:4:2] for cell in cells()] == [("Shop", "")]
+    assert sorted(path.name for path in tmp_path.iterdir()) == list(files)
+    assert "hidden" in run("ogrinfo", "-al", tmp_path / "p.gml", env=GDAL_FOLLOWS_LINKS).stdout
+
+    grid = f"+proj=utm +zone=31 +nadgrids={tmp_path}/secret"
+    assert "not a known" in plan({"p": collection(FIRST, crs=grid)}, check=False).stderr
 
 
 def test_an_unknown_floor_property_is_not_passed_over(plan):
@@ -200,6 +349,28 @@ def test_openstreetmap(plan, cells):
     ]
 
 
+def test_openstreetmap_says_what_a_room_is_not(plan, cells):
+    tags = [
+        {"stairs": "no"},
+        {"shop": "no"},
+        {"highway": "elevator"},
+        {"stairs": "yes", "wheelchair": "no"},
+    ]
+    plan(
+        {
+            "p": collection(
+                *[feature(room(i), i, indoor="room", level="0", **t) for i, t in enumerate(tags)]
+            )
+        }
+    )
+    assert [cell[3:] for cell in cells()] == [
+        ("room", []),
+        ("room", []),
+        ("elevator", []),
+        ("stairs", ["wheelchair=no"]),
+    ]
+
+
 def imdf(second_building="b2"):
     def level(own_id, ordinal, building):
         return feature(
@@ -238,6 +409,44 @@ def test_imdf_levels_of_one_building_stay_apart(plan, cells):
     assert "--map floor=ordinal" in plan(imdf("b1"), "v", check=False).stderr
     plan(imdf("b1"), "v", "--map=floor=ordinal")
     assert [floors for _, _, floors, _, _ in cells()] == [["0"], ["1"]]
+
+
+def test_imdf_occupants_come_and_go(plan, cells):
+    def occupant(title, **validity):
+        return feature(
+            None,
+            title,
+            anchor_id="a",
+            category=title.lower(),
+            name={"en": title},
+            validity=validity,
+        )
+
+    turn = "2019-06-01T00:00:00Z"
+    occupants = [
+        occupant("Bank", end=turn),
+        occupant("Cafe", start=turn),
+        occupant("Gym", start="2999-01-01T00:00:00Z"),
+    ]
+    files = imdf() | {"v/occupant.geojson": collection(*occupants)}
+    plan(files, "v", "--from=2018")
+    assert cells()[0][1:4:2] == ("Bank", "bank")
+    plan(files, "v", "--yes")
+    assert cells()[0][1:4:2] == ("Cafe", "cafe")
+
+
+@pytest.mark.parametrize(
+    ("language", "title"),
+    [("zh-Hant", "書店"), ("zh-TW", "書店"), ("zh", "书店"), ("de-CH", "Books")],
+)
+def test_imdf_names_in_the_nearest_language(plan, cells, language, title):
+    names = {"zh": "书店", "zh-Hans": "书店", "en-GB": "Books", "zh-Hant": "書店"}
+    files = {
+        "v/manifest.json": json.dumps({"language": language}),
+        "v/occupant.geojson": collection(feature(None, "o", anchor_id="a", name=names)),
+    }
+    plan(imdf() | files, "v")
+    assert cells()[0][1] == title
 
 
 def test_control_points(plan, locate):

@@ -2,15 +2,17 @@
 
 import csv
 import gzip
-import json
 import os
 import pty
 import subprocess
+from datetime import UTC, datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 import shapely
 
-from harness import BUILD, Site, wait_until
+from harness import BUILD, Site, run, wait_until
+from harness.files import Days, collection, feature, lines, workbook
 from harness.programs import environment
 from reference import Cell
 
@@ -39,10 +41,6 @@ def headed(header):
     return header + CLEAN[CLEAN.index("\n") :]
 
 
-def lines(*objects):
-    return "".join(json.dumps(item) + "\n" for item in objects)
-
-
 @pytest.fixture
 def site(server, name):
     made = Site(server, name, zone="Europe/Paris")
@@ -52,11 +50,11 @@ def site(server, name):
 
 @pytest.fixture
 def ingest(site, tmp_path):
-    def run(content, *options, check=True):
+    def load(content, *options, check=True):
         (tmp_path / "in").write_bytes(content.encode() if isinstance(content, str) else content)
         return site.server.scoii("ingest", site.name, "in", *options, cwd=tmp_path, check=check)
 
-    return run
+    return load
 
 
 def stored(site, *columns):
@@ -97,6 +95,38 @@ FORMS = {
     "told of the date": [timed("3/4/24 10:30", "3/14/24 10:30:00.25"), "--time-format=mdy"],
     "windows-1252": [CLEAN.encode("cp1252"), "--encoding=windows-1252"],
     "utf-16": [CLEAN.encode("utf-16"), "--encoding=utf-16"],
+    "UTC in a name": [timed("2024-03-04 09:30", "2024-03-14 09:30:00.25", "time_utc")],
+    "an offset in a name": [timed("2024-03-04 04:30", "2024-03-14 04:30:00.25", "Time (GMT-5)")],
+    "UTC in a date's name": [timed("2024-03-04,0930", "2024-03-14,9:30:00.25", "UTC Date,time")],
+    "the file's zone": [timed("2024-03-04 15:00", "2024-03-14 15:00:00.25"), "--zone=Asia/Kolkata"],
+    "units in names": [placed("1500,2250", "12000,125", "x_mm,posY [mm]")],
+    "feet in mapped names": [
+        placed("4.92126,7.38189", "39.37008,0.4101", "East (ft),North (ft)"),
+        "--map=x=East (ft),y=North (ft)",
+    ],
+    "dates as numbers": [timed("202403041030", "20240314103000.25")],
+    "a spreadsheet's days": [timed("45355.4375", "45365.43750289352"), "--time-format=days"],
+    "frames": [timed(0, 3456001, "frame"), "--frame-rate=4", "--start=2024-03-04 10:30"],
+    "from a start": [timed(0, 864000250, "t (ms)"), f"--start={T}"],
+    "a browser's times": [
+        timed("Mon Mar 04 2024 10:30:00 GMT+0100 (CET)", '"3/14/2024, 10:30:00.25\u202fAM"')
+    ],
+    "floors as floating point": [CLEAN.replace(",-1,", ",-1.0,")],
+    "spaces": ["Position by time\n# " + CLEAN.replace(",", "  ").replace("F1 ", "F1\t")],
+    "no header": [CLEAN.partition("\n")[2], "--map=object=1,time=2,floor=3,x=4,y=5"],
+    "no header, and decimal commas": [
+        "# run 7\n" + EUROPEAN.partition("\n")[2].replace(";", "\t"),
+        "--map=object=1,time=2,floor=3,x=4,y=5",
+    ],
+    "no header, and spaces": [
+        CLEAN.partition("\n")[2].replace(",", " "),
+        "--map=object=1,time=2,floor=3,x=4,y=5",
+    ],
+    "numbers below a header": [headed("a,b,c,d,e"), "--map=object=1,time=2,floor=3,x=4,y=5"],
+    "pandas' numbers": [headed("0,1,2,3,4"), "--map=object=0,time=1,floor=2,x=3,y=4"],
+    "WKT": [placed("POINT (1.5 2.25)", "point z(12 0.125 3)", "geom")],
+    "pairs": [placed('"1.5,2.25"', '"(12, 0.125, 3)"', "Wo"), "--map=x=Wo,y=Wo"],
+    "pairs with y first": [placed('"2.25,1.5"', "0.125 12", "Wo"), "--map=x=Wo.1,y=Wo.0"],
     "JSON Lines": [
         lines(
             {"mac": "ann", "ts": T, "at": {"x": 1.5, "y": 2.25}, "floor": "F1", "rssi": [-70]},
@@ -127,8 +157,24 @@ UNREADABLE = {
     "decimals or thousands": [placed('"1,500",2', '"12,000",3'), "--decimal-comma"],
     "utf-16": [CLEAN.encode("utf-16"), "--encoding"],
     "gzip cut short": [gzip.compress(CLEAN.encode())[:20], "cut short"],
-    "a JSON array": [json.dumps([{"x": 1}], indent=1), "one object on each line"],
-    "a workbook": [b"PK\3\4\x14\0\xff", "save it as CSV"],
+    "JSON cut short": ["[\n", "cut short"],
+    "an old workbook": [b"\xd0\xcf\x11\xe0\xa1\xb1", "save a workbook as .xlsx"],
+    "Parquet": [b"PAR1\x15\4\xff", "this is Parquet"],
+    "a zone's abbreviation": [headed("object,time (EST),floor,x,y"), "--zone America/New_York"],
+    "two times": [headed("time_s,timestamp,floor,x,y"), "either time_s or timestamp"],
+    "pixels": [headed("object,time,floor,x_px,y_px"), "no length"],
+    "frames": [timed(0, 25, "Frame"), "--frame-rate"],
+    "small numbers": [timed(45355, 45365), "--time-format days"],
+    "stops": ["object,cell,begin,end,ended\n", "export and load the fixes"],
+    "rows' numbers": [
+        "id,Sender,time,floor,x,y\n" + "".join(f"{i},s{i % 2},{T + i},F1,1,1\n" for i in range(4)),
+        "--map object=Sender",
+    ],
+    "a site's name": [
+        "name,Sender,time,floor,x,y\n"
+        + "".join(f"HQ,{i % 2},{T + i // 2},F1,{i},1\n" for i in range(8)),
+        "two places at once",
+    ],
     "an endless row": [headed("object,time,floor,x,y")[:22] + "a" * (1 << 21), "longer than 1 MiB"],
 }
 
@@ -144,6 +190,9 @@ def test_unreadable_file_names_the_cause(site, ingest, form):
 BAD_ROWS = {
     b"b,yesterday,F1,1,2": 'the time "yesterday" is not a time',
     b"b,9999999999,F1,1,2": "the time is more than a day ahead",
+    b"b,1.70954E+12,F1,1,2": 'the time "1.70954E+12" was rounded by a spreadsheet',
+    b"8.67946E+14,1709544600,F1,1,2": 'the object "8.67946E+14" was rounded by a spreadsheet',
+    b"b,2024-10-27 02:30,F1,1,2": 'the time "2024-10-27 02:30" comes twice',
     b"b,1709544600,F1,,2": "x is missing",
     b"b,1709544600,F1,1,NaN": 'y "NaN" is not a number',
     b"b,1709544600,F1,1,5,2,5": "the row has 7 fields where the header has 5",
@@ -167,7 +216,7 @@ def test_rejected_rows_are_named_and_saved(site, ingest, tmp_path):
     for number, (line, reason) in enumerate(zip(said[:-1], BAD_ROWS.values(), strict=True), 4):
         assert line.startswith(f"in:{number}: {reason}")
     assert (tmp_path / "bad").read_bytes() == header + bad
-    assert "would overwrite" in ingest(CLEAN, "--rejects=./in", check=False).stderr
+    assert "will not overwrite" in ingest(CLEAN, "--rejects=./in", check=False).stderr
 
 
 def test_rows_across_buffers_and_batches(site, ingest, rng):
@@ -180,17 +229,127 @@ def test_rows_across_buffers_and_batches(site, ingest, rng):
     assert done.stdout.splitlines()[1] == f"{site.name},59999,1,0,0"
 
 
-def test_json_rows_may_differ(site, ingest):
-    rows = lines(
-        {"id": "a", "time": T, "floor": "F1", "x": 1, "y": 1},
-        {"id": "b", "time": T, "cell": "k"},
-        {"mac": "c", "time": T, "floor": "F1", "x": 1, "y": 1},
-        {"id": "d", "time": T, "floor": "F1", "x": None, "y": 1},
-    )
-    said = ingest(rows + '{"id": "e", "time"\n', check=False).stderr
-    assert stored(site, "object", "cell") == [["a", "a"], ["b", "k"]]
-    for expected in 'in:3: it has no key "id"', "in:4: x is missing", "in:5: the line is not":
-        assert expected in said
+def test_a_rounded_id_among_plain_rows(site, ingest):
+    rows = [f"{'1E+15' if i == 70 else 'a+bc'},{T + i},F1,1.5,2\n" for i in range(100)]
+    done = ingest("object,time,floor,x,y\n" + "".join(rows), check=False)
+    assert done.stderr.startswith('in:72: the object "1E+15"') and len(stored(site)) == 99
+
+
+def test_a_failed_load_leaves_older_rejects(ingest, tmp_path):
+    (tmp_path / "bad").write_text("older")
+    ingest(headed("a,b,c,d,e"), "--rejects=bad", check=False)
+    assert (tmp_path / "bad").read_text() == "older"
+    ingest(CLEAN + "x\n", "--rejects=bad", check=False)
+    assert (tmp_path / "bad").stat().st_mode & 0o777 == 0o600
+
+
+# In Paris the hour from 02:00 came twice that night, first from 00:00 UTC.
+NIGHT = int(datetime(2024, 10, 27, tzinfo=UTC).timestamp())
+ORDERS = {
+    "by time": lambda rows: sorted(rows, key=lambda row: row[1]),
+    "newest first": lambda rows: sorted(rows, key=lambda row: -row[1]),
+    "by object": sorted,
+}
+
+
+def night(rows):
+    def local(time):
+        return f"{datetime.fromtimestamp(time, ZoneInfo('Europe/Paris')):%Y-%m-%d %H:%M:%S}"
+
+    return "object,time,floor,x,y\n" + "".join(f"{who},{local(t)},F1,1,1\n" for who, t in rows)
+
+
+def stored_seconds(site):
+    return [
+        (who, datetime.fromisoformat(t).timestamp()) for who, t in stored(site, "object", "time")
+    ]
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_the_order_of_rows_settles_a_repeated_hour(site, ingest, order):
+    steps = {"a": 600, "b": 70, "hourly": 3600}
+    rows = [(who, t) for who in steps for t in range(NIGHT - 5400, NIGHT + 12600, steps[who])]
+    ingest(night(ORDERS[order](rows)))
+    assert stored_seconds(site) == rows
+
+
+def test_a_repeated_hour_is_never_guessed(site, ingest, rng):
+    rows = [("a", t) for t in range(NIGHT - 3600, NIGHT + 10800, 300)]
+    brief = [(who, NIGHT + 3600 + t) for who in "bc" for t in (600, 3000)]
+    ingest(night(rng.sample(rows, len(rows))), check=False)
+    ingest(night(brief), check=False)
+    assert stored_seconds(site) == [row for row in rows if not NIGHT <= row[1] < NIGHT + 7200]
+
+
+def test_a_workbook(site, tmp_path):
+    rows = [["Positions"], [], ["Tag ID", "Time", "Floor", "X (cm)", "Y (cm)"]]
+    rows += [
+        ["ann", Days(45355.4375), "F1", 150, 225],
+        ["zoé", Days(45365.43750289352), -1, 1200, 12.5],
+    ]
+    workbook(tmp_path / "b.xlsx", Notes=[["none"]], March=rows, Empty=[])
+    asked = site.server.scoii("ingest", site.name, tmp_path / "b.xlsx", check=False).stderr
+    assert "--layer with one of: Notes, March" in asked
+    site.server.scoii("ingest", site.name, tmp_path / "b.xlsx", "--layer=march")
+    assert stored(site) == FIXES
+
+
+@pytest.mark.parametrize("ending", ["shp", "gpkg", "gml"])
+def test_a_layer_of_points(site, tmp_path, ending):
+    points = [
+        feature(
+            {"type": "Point", "coordinates": [float(x), float(y)]}, tag=who, time=t, floor=floor
+        )
+        for who, t, floor, x, y in FIXES
+    ]
+    (tmp_path / "p.json").write_text(collection(*points, crs='LOCAL_CS["a",UNIT["metre",1]]'))
+    options = ["-oo", "DATE_AS_STRING=YES", *["-lco", "ENCODING=UTF-8"] * (ending == "shp")]
+    run("ogr2ogr", *options, f"p.{ending}", "p.json", cwd=tmp_path)
+    site.server.scoii("ingest", site.name, tmp_path / f"p.{ending}")
+    assert stored(site) == FIXES
+
+
+def test_gpx(server, name, tmp_path):
+    def track(title, second):
+        time = f"<time>2024-03-04T09:30:0{second}Z</time>"
+        return (
+            f'<trk>{title}<trkseg><trkpt lat="48.1" lon="2.0000001">{time}</trkpt></trkseg></trk>'
+        )
+
+    tracks = track("<name>Ann</name>", 1.5) + track("", 2)
+    (tmp_path / "walk.gpx").write_text(f'<?xml version="1.0"?><gpx version="1.1">{tracks}</gpx>')
+    server.scoii("ingest", name, tmp_path / "walk.gpx", "--create")
+    assert [
+        (r["object"], r["time"][17:], r["x"], r["y"]) for r in server.table("export", name)
+    ] == [
+        ("Ann", "01.500Z", "2.0000001", "48.1000000"),
+        ("walk", "02.000Z", "2.0000001", "48.1000000"),
+    ]
+
+
+@pytest.mark.parametrize("made", [False, True])
+def test_degrees_are_not_taken_for_metres(server, name, made):
+    text = "X,Y,object,time\n" + "".join(f"8.541{i}05,47.376{i}12,a,{T + i}\n" for i in range(3))
+    if made:
+        server.scoii("site", name, "--zone=UTC")
+    asked = server.scoii("ingest", name, "-", "--create", input=text, check=False).stderr
+    assert "look like degrees" in asked
+    server.scoii("ingest", name, "-", "--create", "--crs=EPSG:4326", input=text)
+    assert [row["x"] for row in server.table("export", name)] == [f"8.541{i}050" for i in range(3)]
+
+
+def test_the_order_of_degrees_in_one_field_is_not_guessed(server, name):
+    def load(header, *options):
+        text = f'object,time,{header}\na,{T},"48.5,2.5"\n'
+        return server.scoii("ingest", name, "-", *options, input=text, check=False)
+
+    Site(server, name, "lonlat")
+    assert "either number could be the latitude" in load("location").stderr
+    assert load("location", "--map=x=location.1,y=location.0").returncode == 0
+    assert load("LatLng").returncode == 0
+    assert [(row["x"], row["y"]) for row in server.table("export", name)] == [
+        ("2.5000000", "48.5000000")
+    ]
 
 
 def test_a_cell_in_place_of_a_position(site, ingest):
@@ -208,9 +367,6 @@ DOUBTS = {
     "centimetres": [placed("1500,225", "1200,900"), "OUTSIDE THE PLAN: 2 of 2", "--units cm"],
     "swapped": [placed("1,15", "2,19"), "OUTSIDE THE PLAN", "x and y swapped"],
     "floor codes": [CLEAN.replace("F1", "20040"), '"20040". The plan has "-1", "F1"', "--alias"],
-    "a date as a number": [timed("20240304", T), "1 time came to before 1980"],
-    "rounded times": [timed("1.70954E+12", T), "a spreadsheet has rounded"],
-    "clocks go back": [timed("2024-10-27 02:30", T), "the clocks repeat"],
 }
 
 

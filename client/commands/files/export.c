@@ -1,4 +1,5 @@
 #include "commands/answer.h"
+#include "text/output.h"
 #include "writers/features.h"
 
 #define FORMATS "csv|jsonl|geojson|mf-json|json"
@@ -10,7 +11,7 @@ typedef enum
   GEOJSON,
   MF_JSON,
   JSON,
-} Format;
+} ExportFormat;
 
 static struct
 {
@@ -33,6 +34,7 @@ add_features (gconstpointer reply, gpointer writer, GError **error)
 {
   const Scoii__V1__RangeQueryResponse *page = reply;
 
+  scoii_answer_warn (page->info);
   for (gsize i = 0; i < page->n_stops; i++)
     if (!scoii_feature_writer_add_stop (writer, page->stops[i], error))
       return FALSE;
@@ -74,13 +76,13 @@ learn_plans (const ScoiiContext *context, ScoiiFeatureWriter *writer, GError **e
 }
 
 static gboolean
-write_features (const ScoiiContext *context, Scoii__V1__RangeQueryRequest *request, Format format,
-                GError **error)
+write_features (const ScoiiContext *context, Scoii__V1__RangeQueryRequest *request,
+                ExportFormat format, GError **error)
 {
   const Google__Protobuf__Duration *max_gap = context->options->settings->max_gap;
   const ScoiiFeatureOptions options = {
     .moving = format == MF_JSON,
-    .lonlat = scoii_context_is_lonlat (context),
+    .site = context->site->config,
     .zone = context->zone,
     .max_gap = scoii_duration_ms (max_gap ? max_gap : context->site->config->settings->max_gap),
   };
@@ -97,10 +99,10 @@ write_features (const ScoiiContext *context, Scoii__V1__RangeQueryRequest *reque
 static int
 choose_format (GError **error)
 {
-  const char *ending = given.output ? strrchr (given.output, '.') : NULL;
-  int named = ending ? scoii_choose ("", ending + 1, FORMATS, NULL) : -1;
+  int named = scoii_output_choose_format (given.output, FORMATS, error);
 
-  return given.format ? scoii_choose ("--format", given.format, FORMATS, error) : MAX (named, CSV);
+  return given.format && named >= 0 ? scoii_choose ("--format", given.format, FORMATS, error)
+                                    : named;
 }
 
 static gboolean
@@ -121,7 +123,7 @@ run (ScoiiContext *context, GError **error)
   request.objects = given.objects;
   request.n_objects = given.objects ? g_strv_length (given.objects) : 0;
   if (format == GEOJSON || format == MF_JSON)
-    return write_features (context, &request, (Format)format, error);
+    return write_features (context, &request, (ExportFormat)format, error);
 
   context->format = format == CSV    ? SCOII_FORMAT_CSV
                     : format == JSON ? SCOII_FORMAT_JSON
@@ -139,7 +141,7 @@ const ScoiiCommand scoii_command_export = {
   .summary = "Write out fixes or stops as CSV, JSON Lines, GeoJSON or MF-JSON",
   .description
   = "Streams the site's fixes by object and time, or its stops by their begin, however many there "
-    "are. `scoii ingest` reads the fixes back from CSV and JSON Lines.\n\n"
+    "are. `scoii ingest` reads the fixes back from every format.\n\n"
     "In GeoJSON each fix is a point, and each stop is a point in its cell. In OGC MF-JSON each "
     "feature is a stretch of one object's path on one floor.",
   .examples = "scoii export mall -o fixes.csv\n"
@@ -156,7 +158,7 @@ const ScoiiCommand scoii_command_export = {
       { "format", 0, 0, G_OPTION_ARG_STRING, &given.format,
         "By default the ending of the output file, or csv", FORMATS },
       { "output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output,
-        "Write to this file in place of standard output", "FILE" },
+        "Write to this file in place of standard output; a name in .gz is compressed", "FILE" },
       G_OPTION_ENTRY_NULL,
   },
   .takes = SCOII_TAKES_WINDOW | SCOII_TAKES_SETTINGS | SCOII_TAKES_CELLS | SCOII_TAKES_LABELS

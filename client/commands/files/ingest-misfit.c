@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "readers/cell.h"
+#include "text/append.h"
 
 #define MAX_POINTS 4096
 #define POINTS_PER_BATCH 64
@@ -14,6 +15,7 @@ struct ScoiiMisfit
   gint32 points[MAX_POINTS][2]; /* a ring */
   gsize n_points;
   GHashTable *floors;
+  gint64 first, last; /* of the times that were sampled */
   gboolean warned;
 };
 
@@ -22,6 +24,8 @@ scoii_misfit_new (void)
 {
   ScoiiMisfit *misfit = g_new0 (ScoiiMisfit, 1);
 
+  misfit->first = G_MAXINT64;
+  misfit->last = G_MININT64;
   misfit->floors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   return misfit;
 }
@@ -36,6 +40,16 @@ scoii_misfit_free (ScoiiMisfit *misfit)
 void
 scoii_misfit_sample (ScoiiMisfit *misfit, const Scoii__V1__FixColumns *fixes)
 {
+  gint64 time = 0, first = misfit->first, last = misfit->last;
+
+  for (gsize i = 0; i < fixes->n_time_delta_ms; i++)
+    {
+      time += fixes->time_delta_ms[i];
+      first = MIN (first, time);
+      last = MAX (last, time);
+    }
+  misfit->first = first;
+  misfit->last = last;
   for (gsize i = 0; i < fixes->n_floors && g_hash_table_size (misfit->floors) < MAX_FLOORS; i++)
     g_hash_table_add (misfit->floors, g_strdup (fixes->floors[i]));
   for (gsize i = 0; i < fixes->n_x; i += fixes->n_x / POINTS_PER_BATCH + 1)
@@ -120,16 +134,18 @@ typedef struct
 
 /* Returns: the share of the sample that @guess puts within @plan. Sets @seen to its bounds. */
 static double
-try_guess (const ScoiiMisfit *misfit, const Guess *guess, double unit, ScoiiBounds plan,
-           ScoiiBounds *seen)
+try_guess (const ScoiiMisfit *misfit, const Guess *guess, const ScoiiSiteUnits *units,
+           ScoiiBounds plan, ScoiiBounds *seen)
 {
   gsize count = MIN (misfit->n_points, MAX_POINTS), inside = 0;
 
   *seen = SCOII_NO_BOUNDS;
   for (gsize i = 0; i < count; i++)
     {
-      double x = misfit->points[i][guess->swap] * unit * guess->factor;
-      double y = misfit->points[i][!guess->swap] * unit * guess->factor * guess->flip;
+      double xy[] = { scoii_site_units_to_number (units, 0, misfit->points[i][0]),
+                      scoii_site_units_to_number (units, 1, misfit->points[i][1]) };
+      double x = xy[guess->swap] * guess->factor,
+             y = xy[!guess->swap] * guess->factor * guess->flip;
 
       inside += x >= plan.x0 && x <= plan.x1 && y >= plan.y0 && y <= plan.y1;
       *seen = (ScoiiBounds){ fmin (seen->x0, x), fmin (seen->y0, y), fmax (seen->x1, x),
@@ -154,8 +170,8 @@ blame_positions (const ScoiiMisfit *misfit, const ScoiiContext *context, GString
   };
   Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
   ScoiiBounds plan = SCOII_NO_BOUNDS, seen;
-  double unit = pow (10, -scoii_context_decimals (context));
-  gboolean lonlat = scoii_context_is_lonlat (context);
+  const ScoiiSiteUnits *unit = &context->units;
+  gboolean on_earth = scoii_context_is_lonlat (context) || context->site->config->projection;
 
   request.site = context->site->name;
   request.geometry = TRUE;
@@ -168,23 +184,37 @@ blame_positions (const ScoiiMisfit *misfit, const ScoiiContext *context, GString
                           "\nThe fixes span x %.8g to %.8g and y %.8g to %.8g; the plan, x %.8g to "
                           "%.8g and y %.8g to %.8g.\n",
                           seen.x0, seen.x1, seen.y0, seen.y1, plan.x0, plan.x1, plan.y0, plan.y1);
-  for (gsize i = 0; i < (lonlat ? 2 : G_N_ELEMENTS (guesses)); i++)
+  for (gsize i = 0; i < (on_earth ? 2 : G_N_ELEMENTS (guesses)); i++)
     if (try_guess (misfit, &guesses[i], unit, plan, &seen) >= 0.9)
       {
         g_string_append (text, guesses[i].advice);
         return;
       }
-  g_string_append (text, "The units or the origin may differ: see --units, and `scoii plan "
+  g_string_append (text, "The units or the origin may differ: see --units, --crs and `scoii plan "
                          "--control-points`.");
 }
 
+static void
+say_how_to_erase (const ScoiiMisfit *misfit, const ScoiiContext *context, GString *text)
+{
+  ScoiiClock clock = { .zone = context->zone };
+  const gint64 year_1800 = -5364662400000, tomorrow = g_get_real_time () / 1000 + 86400000;
+
+  g_string_append_printf (text, "\n`scoii erase %s --from ", context->site->name);
+  scoii_append_time (text, &clock, CLAMP (misfit->first, year_1800, tomorrow));
+  scoii_append_time (g_string_append (text, " --to "), &clock,
+                     CLAMP (misfit->last, year_1800, tomorrow) + 1);
+  g_string_append (text, "` takes them back, with any others of that time.");
+}
+
 void
-scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally tally)
+scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally tally,
+                    gboolean stored)
 {
   const Scoii__V1__Site *site = context->site;
   gboolean most = tally.outside > tally.accepted / 2;
 
-  if (misfit->warned || site->n_plans == 0 || site->plans[site->n_plans - 1]->cells == 0
+  if (misfit->warned || !site || site->n_plans == 0 || site->plans[site->n_plans - 1]->cells == 0
       || (!most && tally.unknown_floor == 0))
     return;
 
@@ -193,14 +223,17 @@ scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally
   if (most)
     g_string_printf (text,
                      "MOST FIXES ARE OUTSIDE THE PLAN: %" G_GUINT64_FORMAT " of %" G_GUINT64_FORMAT
-                     " lie in no cell. They are stored, but make no visits.%s",
-                     tally.outside, tally.accepted, tally.unknown_floor ? "\n" : "");
+                     " lie in no cell. They %s stored, but make no visits.%s",
+                     tally.outside, tally.accepted, stored ? "are" : "would be",
+                     tally.unknown_floor ? "\n" : "");
   if (tally.unknown_floor > 0)
     blame_floors (misfit, site, tally.unknown_floor, text);
   if (most && tally.outside - tally.unknown_floor > (tally.accepted - tally.unknown_floor) / 2)
     blame_positions (misfit, context, text);
   if (most && site->plans[0]->since)
     g_string_append (text, "\nFixes from before the site's first dated plan are outside too.");
+  if (most && stored)
+    say_how_to_erase (misfit, context, text);
   scoii_warn ("%s", text->str);
   misfit->warned = TRUE;
 }

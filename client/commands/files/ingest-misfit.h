@@ -8,7 +8,7 @@ typedef struct ScoiiMisfit ScoiiMisfit;
 ScoiiMisfit *scoii_misfit_new (void);
 void scoii_misfit_free (ScoiiMisfit *misfit);
 
-/* Keeps the floors and a few of the positions of a batch. */
+/* Keeps the floors, the span of time and a few of the positions of a batch. */
 void scoii_misfit_sample (ScoiiMisfit *misfit, const Scoii__V1__FixColumns *fixes);
 
 /* The sums of the receipts. */
@@ -19,6 +19,7 @@ typedef struct
 
 /* Warns, once at most, if most fixes are outside the site's plan or any is on a floor that it
  * lacks. */
-void scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally tally);
+void scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally tally,
+                         gboolean stored);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiMisfit, scoii_misfit_free)

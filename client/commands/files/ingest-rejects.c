@@ -1,11 +1,10 @@
 #include "commands/files/ingest-rejects.h"
 
 #include <errno.h>
-#include <stdio.h>
-#include <sys/stat.h>
+#include <fcntl.h>
 #include <unistd.h>
 
-#include "text/say.h"
+#include "text/output.h"
 
 /* How many rows are named in a minute, so that a live feed's are never hidden for long. */
 #define SHOWN_ON_TERMINAL 20
@@ -18,40 +17,23 @@ struct ScoiiRejects
   guint allowed;
   gint64 renewal;
 
+  ScoiiOutput *output; /* until it is committed */
   FILE *file;
   guint n_files;     /* that have rows; each header gets its own, lest it be misread */
   char *file_header; /* of @file, once it has rows */
   int failure;       /* the first errno from saving */
 };
 
-static gboolean
-is_among (const char *path, char *const *inputs)
-{
-  struct stat own, other;
-
-  for (; stat (path, &own) == 0 && S_ISREG (own.st_mode) && *inputs; inputs++)
-    if ((g_str_equal (*inputs, "-") ? fstat (STDIN_FILENO, &other) : stat (*inputs, &other)) == 0
-        && own.st_dev == other.st_dev && own.st_ino == other.st_ino)
-      return TRUE;
-  return FALSE;
-}
-
 ScoiiRejects *
 scoii_rejects_new (const char *path, char *const *inputs, GError **error)
 {
-  if (path && is_among (path, inputs))
-    {
-      scoii_refuse (error, "--rejects would overwrite %s, which is being read", path);
-      return NULL;
-    }
+  for (; *inputs; inputs++)
+    scoii_output_spare (*inputs);
 
-  ScoiiRejects rejects = { .file = path ? fopen (path, "we") : NULL };
+  ScoiiRejects rejects = { .output = path ? scoii_output_open (path, error) : NULL };
 
-  if (path && !rejects.file)
-    {
-      scoii_refuse (error, "%s: %s", path, g_strerror (errno));
-      return NULL;
-    }
+  if (path && !rejects.output)
+    return NULL;
   rejects.path = g_strdup (path);
   return g_memdup2 (&rejects, sizeof rejects);
 }
@@ -69,10 +51,26 @@ close_file (ScoiiRejects *rejects)
   check (rejects, !rejects->file || fclose (g_steal_pointer (&rejects->file)) == 0);
 }
 
+/* A live feed has no end, so an older file is replaced as soon as there is a row to save. Until
+ * then a load that fails leaves it alone. */
+static void
+replace_file (ScoiiRejects *rejects)
+{
+  g_autoptr (ScoiiOutput) output = g_steal_pointer (&rejects->output);
+
+  if (!output)
+    return;
+
+  int fd = dup (fileno (scoii_output_get_file (output)));
+
+  check (rejects, (rejects->file = fdopen (fd, "w")) && scoii_output_commit (output, NULL));
+}
+
 void
 scoii_rejects_free (ScoiiRejects *rejects)
 {
   close_file (rejects);
+  g_clear_pointer (&rejects->output, scoii_output_free);
   g_free (rejects->path);
   g_free (rejects->input);
   g_free (rejects->header);
@@ -83,17 +81,18 @@ scoii_rejects_free (ScoiiRejects *rejects)
 void
 scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiRowReader *reader)
 {
-  const char *header = scoii_row_reader_get_header (reader);
+  const ScoiiHeader *header = scoii_row_reader_get_header (reader);
 
   g_free (rejects->input);
   g_free (rejects->header);
   rejects->input = g_strdup (scoii_input_get_name (scoii_row_reader_get_input (reader)));
-  rejects->header = header ? g_strconcat (header, "\n", NULL) : g_strdup ("");
+  rejects->header = g_strdup (header ? header->line : "");
 }
 
 static void
 save (ScoiiRejects *rejects, const char *row)
 {
+  replace_file (rejects);
   if (g_strcmp0 (rejects->header, rejects->file_header) != 0)
     {
       if (++rejects->n_files > 1)
@@ -101,7 +100,9 @@ save (ScoiiRejects *rejects, const char *row)
           g_autofree char *path = g_strdup_printf ("%s.%u", rejects->path, rejects->n_files);
 
           close_file (rejects);
-          rejects->file = fopen (path, "wxe");
+          int fd = open (path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+          rejects->file = fd < 0 ? NULL : fdopen (fd, "w");
           scoii_say ("%s has another header, so its rejected rows go to %s.", rejects->input, path);
         }
       g_free (rejects->file_header);
@@ -111,10 +112,8 @@ save (ScoiiRejects *rejects, const char *row)
   check (rejects, rejects->file && fprintf (rejects->file, "%s\n", row) >= 0);
 }
 
-/* @place counts the batch's fixes and refusals together. */
-static void
-reject (ScoiiRejects *rejects, const ScoiiOrigin *origin, guint place, guint64 line,
-        const char *reason)
+void
+scoii_rejects_add_row (ScoiiRejects *rejects, guint64 line, const char *reason, const char *source)
 {
   gint64 now = g_get_monotonic_time ();
 
@@ -132,7 +131,16 @@ reject (ScoiiRejects *rejects, const ScoiiOrigin *origin, guint place, guint64 l
     rejects->hidden++;
   rejects->count++;
   if (rejects->path)
-    save (rejects, origin->sources->pdata[place]);
+    save (rejects, source);
+}
+
+/* @place counts the batch's fixes and refusals together. */
+static void
+reject (ScoiiRejects *rejects, const ScoiiOrigin *origin, guint place, guint64 line,
+        const char *reason)
+{
+  scoii_rejects_add_row (rejects, line, reason,
+                         rejects->path ? origin->sources->pdata[place] : NULL);
 }
 
 static const char *
@@ -149,7 +157,14 @@ explain (Scoii__V1__RejectReason reason)
     case SCOII__V1__REJECT_REASON__REJECT_REASON_NAME_TOO_LONG:
       return "the object or the floor is longer than 255 bytes";
     case SCOII__V1__REJECT_REASON__REJECT_REASON_UNKNOWN_CELL:
-      return "the plan has no cell with that id or sole name, or smaller cells cover all of it";
+      return "the plan has no cell with that id or name at that time, or smaller cells cover all "
+             "of it";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_AMBIGUOUS_CELL:
+      return "several cells have that name at that time; give the id, which `scoii cells` lists";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_EXPIRED:
+      return "the time is further back than the site keeps fixes; see `scoii site --retention`";
+    case SCOII__V1__REJECT_REASON__REJECT_REASON_BAD_ACCURACY:
+      return "the accuracy is not a length that the server takes";
     default:
       return "the server refused it";
     }
@@ -192,6 +207,7 @@ scoii_rejects_finish (ScoiiRejects *rejects, GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
 
+  replace_file (rejects);
   close_file (rejects);
   if (rejects->count == 0)
     return TRUE;

@@ -14,6 +14,9 @@ void scoii_rejects_free (ScoiiRejects *rejects);
 /* Says that the next batches come from @reader. */
 void scoii_rejects_begin_file (ScoiiRejects *rejects, ScoiiRowReader *reader);
 
+/* Takes one row. @source is needed if they are saved. */
+void scoii_rejects_add_row (ScoiiRejects *rejects, guint64 line, const char *reason,
+                            const char *source);
 /* Takes, in the file's order, the rows that could not be read and those that the server refused.
  * @receipt: (nullable). */
 void scoii_rejects_add (ScoiiRejects *rejects, const ScoiiOrigin *origin,

@@ -5,6 +5,7 @@
 #include "lib/writer.h"
 #include "readers/fix-file.h"
 #include "readers/mapping.h"
+#include "text/time-parse.h"
 
 #define BATCH_FIXES 50000
 #define PREVIEW_FIXES 10
@@ -14,8 +15,9 @@
 
 static struct
 {
-  char **map;
-  char *units, *time_format, *encoding, *object, *floor, *rejects;
+  char **map, **layers;
+  char *units, *crs, *zone, *time_format, *start, *encoding, *object, *floor, *rejects;
+  double frame_rate;
   gboolean decimal_comma, dry_run, create;
 } given;
 
@@ -23,6 +25,8 @@ typedef struct
 {
   ScoiiContext *context;
   ScoiiFixOptions options;
+  ScoiiSiteChoice choice; /* for a new site */
+  gint64 start;
   ScoiiFixFile *file;
   ScoiiWriter *writer;
   ScoiiTable *preview; /* in a dry run, in place of the writer */
@@ -46,6 +50,9 @@ load_clear (Load *load)
   g_clear_pointer (&load->cell_ids, g_hash_table_unref);
   for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
     g_free (load->options.rules.mapped[role]);
+  g_clear_pointer (&load->options.said, g_hash_table_unref);
+  g_clear_pointer (&load->options.floors, g_hash_table_unref);
+  g_clear_pointer (&load->options.zone, g_time_zone_unref);
   g_mutex_clear (&load->lock);
 }
 
@@ -143,11 +150,20 @@ replace_cell_names (Load *load, Scoii__V1__FixColumns *fixes)
     }
 }
 
+static Scoii__V1__Coordinates
+get_coordinates (const Load *load)
+{
+  return load->options.rules.lonlat ? SCOII__V1__COORDINATES__COORDINATES_LONLAT
+                                    : SCOII__V1__COORDINATES__COORDINATES_METRES;
+}
+
 static gboolean
 preview (Load *load, const Scoii__V1__FixColumns *fixes, GError **error)
 {
   ScoiiTable *table = load->preview;
   gboolean for_people = load->context->format == SCOII_FORMAT_TABLE;
+  const ScoiiSiteUnits units
+      = scoii_site_units_of (get_coordinates (load), load->options.projection);
   ScoiiFixCursor fix = { .columns = fixes };
 
   while (!(for_people && scoii_table_get_n_rows (table) == PREVIEW_FIXES)
@@ -160,8 +176,13 @@ preview (Load *load, const Scoii__V1__FixColumns *fixes, GError **error)
         if (*fix.cell)
           scoii_table_blank (table);
         else
-          scoii_table_fixed (table, axis ? fix.y : fix.x, load->options.rules.lonlat ? 7 : 3);
+          scoii_table_fixed (table, scoii_site_units_to_fixed (&units, axis, axis ? fix.y : fix.x),
+                             units.decimals);
       scoii_table_text (table, fix.cell);
+      if (fix.accuracy_cm)
+        scoii_table_fixed (table, fix.accuracy_cm, 2);
+      else
+        scoii_table_blank (table);
     }
   return scoii_table_flush (table, error);
 }
@@ -182,7 +203,7 @@ take_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_dat
     }
   show_progress (load);
   scoii_misfit_sample (load->misfit, fixes);
-  fixes->coordinates = load->context->site->config->coordinates;
+  fixes->coordinates = get_coordinates (load);
   request.site = load->context->site->name;
   request.columns = fixes;
   return scoii_writer_send (load->writer, &request, origin, error);
@@ -196,128 +217,67 @@ on_quiet (gpointer user_data)
   ScoiiTally tally = get_tally (load);
 
   if (tally.accepted >= LIVE_FIXES_TO_JUDGE)
-    scoii_misfit_check (load->misfit, load->context, tally);
+    scoii_misfit_check (load->misfit, load->context, tally, !given.dry_run);
 }
 
-/* Says how the columns are read, unless that is the plain way. */
-static void
-say_columns (const Load *load, const char *name)
-{
-  const ScoiiRowReader *reader = scoii_fix_file_get_reader (load->file);
-  const char delimiter[] = { scoii_row_reader_get_delimiter (reader), '\0' };
-  g_autoptr (GString) roles = g_string_new (NULL);
-
-  for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
-    {
-      const char *column = scoii_fix_file_get_column (load->file, role);
-
-      if (column && (given.dry_run || !scoii_same_name (column, scoii_role_names[role])))
-        g_string_append_printf (roles, " %s=%s", scoii_role_names[role], column);
-    }
-  if (given.dry_run && *delimiter)
-    scoii_say ("%s: fields parted by %s", name, *delimiter == '\t' ? "tabs" : delimiter);
-  if (roles->len > 0)
-    scoii_say ("%s: reading%s", name, roles->str);
-  if (!scoii_row_reader_get_columns (reader)[0])
-    scoii_warn ("%s is empty", name);
-  else if (!scoii_fix_file_get_column (load->file, SCOII_ROLE_OBJECT)
-           && !load->options.rules.mapped[SCOII_ROLE_OBJECT])
-    scoii_warn ("%s: no column is known as the object, so the fixes have none; --map object=COLUMN "
-                "names it. The header is: %s",
-                name,
-                *delimiter ? scoii_row_reader_get_header (reader) : "the keys of the first line");
-}
-
-/* Whether two files' columns need no separate word. */
-static gboolean
-is_like (ScoiiFixFile *file, ScoiiFixFile *other)
-{
-  return other
-         && g_strv_equal (scoii_row_reader_get_columns (scoii_fix_file_get_reader (file)),
-                          scoii_row_reader_get_columns (scoii_fix_file_get_reader (other)));
-}
-
-static gboolean
-read_file (Load *load, ScoiiFixFile *previous, GError **error)
-{
-  ScoiiRowReader *reader = scoii_fix_file_get_reader (load->file);
-  const char *name = scoii_input_get_name (scoii_row_reader_get_input (reader));
-
-  if (!is_like (load->file, previous))
-    say_columns (load, name);
-  scoii_rejects_begin_file (load->rejects, reader);
-
-  /* What was read before a failure is still sent, so that the counts are true. */
-  gboolean ok = scoii_fix_file_read (load->file, take_batch, on_quiet, load, error);
-
-  if (load->writer && !scoii_writer_flush (load->writer, ok ? error : NULL))
-    return FALSE;
-
-  g_auto (GStrv) doubts = scoii_fix_file_list_doubts (load->file);
-
-  for (gsize i = 0; doubts[i]; i++)
-    scoii_warn ("%s: %s", name, doubts[i]);
-  return ok;
-}
-
+/* Makes the site, or gives its coordinates to one that has nothing in it yet. */
 static gboolean
 create_site (Load *load, GError **error)
 {
   ScoiiContext *context = load->context;
-  Scoii__V1__CreateSiteRequest request = SCOII__V1__CREATE_SITE_REQUEST__INIT;
+  Scoii__V1__UpdateSiteRequest request = SCOII__V1__UPDATE_SITE_REQUEST__INIT;
   Scoii__V1__SiteConfig config = SCOII__V1__SITE_CONFIG__INIT;
 
-  config.coordinates = load->options.rules.lonlat ? SCOII__V1__COORDINATES__COORDINATES_LONLAT
-                                                  : SCOII__V1__COORDINATES__COORDINATES_METRES;
+  config.coordinates = get_coordinates (load);
+  config.projection = (Scoii__V1__Projection *)load->options.projection;
   request.site = context->arguments[0];
   request.config = &config;
+  request.create = TRUE;
 
-  scoii_autoreply Scoii__V1__CreateSiteResponse *reply
-      = scoii_client_call (context->client, "CreateSite", &request, error);
+  scoii_autoreply Scoii__V1__UpdateSiteResponse *reply
+      = scoii_client_call (context->client, "UpdateSite", &request, error);
 
   if (!reply || !scoii_context_load_site (context, error))
     return FALSE;
-  load->options.zone = context->zone;
-  scoii_say ("Made the site \"%s\", in %s and UTC.", request.site,
-             scoii_site_coordinates (context->site));
+  if (reply->created)
+    scoii_say ("Made the site \"%s\", in %s and UTC.", request.site,
+               scoii_site_coordinates (context->site));
+  else
+    scoii_say ("The site is now in %s.", scoii_site_coordinates (context->site));
   return TRUE;
 }
 
-/* The first file of a new site says whether it is in degrees. */
-static ScoiiFixFile *
-open_file (Load *load, const char *path, GError **error)
+static gboolean
+read_file (Load *load, const char *path, GError **error)
 {
   ScoiiFixOptions *options = &load->options;
-  gboolean deciding = !load->context->site && path == load->context->arguments[1];
+  g_autoptr (ScoiiFixFile) file = load->file = scoii_fix_file_open (path, options, error);
 
-  options->rules.lonlat |= deciding && !given.units;
+  if (!file)
+    return FALSE;
+  if (options->new_site)
+    {
+      load->choice = *scoii_fix_file_get_choice (file);
+      options->new_site = FALSE;
+      options->rules.lonlat = load->choice.lonlat;
+      options->projection = load->choice.projection.crs ? &load->choice.projection : NULL;
+      if (!given.dry_run && !create_site (load, error))
+        return FALSE;
+    }
+  scoii_rejects_begin_file (load->rejects, scoii_fix_file_get_reader (file));
 
-  g_autoptr (ScoiiFixFile) file = scoii_fix_file_open (path, options, error);
+  /* What was read before a failure is still sent, so that the counts are true. */
+  gboolean ok = scoii_fix_file_read (file, take_batch, on_quiet, load, error);
 
-  if (file && deciding)
-    options->rules.lonlat &= scoii_is_longitude (scoii_fix_file_get_column (file, SCOII_ROLE_X));
-  if (options->rules.lonlat)
-    options->scale = SCOII_SCALE_OF_DEGREES;
-  if (file && deciding && !given.dry_run && !create_site (load, error))
-    return NULL;
-  return g_steal_pointer (&file);
+  return (!load->writer || scoii_writer_flush (load->writer, ok ? error : NULL)) && ok;
 }
 
 static gboolean
 read_files (Load *load, GError **error)
 {
-  g_autoptr (ScoiiFixFile) previous = NULL;
-
   for (char **path = load->context->arguments + 1; *path; path++)
-    {
-      g_autoptr (ScoiiFixFile) file = open_file (load, *path, error);
-
-      load->file = file;
-      if (!file || !read_file (load, previous, error))
-        return FALSE;
-      g_clear_pointer (&previous, scoii_fix_file_free);
-      previous = g_steal_pointer (&file);
-    }
+    if (!read_file (load, *path, error))
+      return FALSE;
   return TRUE;
 }
 
@@ -334,6 +294,58 @@ fix_role (ScoiiColumnRules *rules, ScoiiRole role, const char *value, GError **e
   return TRUE;
 }
 
+static GHashTable *
+list_floors (const Scoii__V1__Site *site)
+{
+  GHashTable *floors = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+
+  for (gsize i = 0; site && i < site->n_plans; i++)
+    for (gsize k = 0; k < site->plans[i]->n_floors; k++)
+      g_hash_table_add (floors, g_strdup (site->plans[i]->floors[k]));
+  for (gsize i = 0; site && i < site->config->n_floor_aliases; i++)
+    g_hash_table_add (floors, g_strdup (site->config->floor_aliases[i]->key));
+  return floors;
+}
+
+static gboolean
+read_time_options (Load *load, GError **error)
+{
+  ScoiiFixOptions *options = &load->options;
+
+  if (!(options->zone = scoii_zone_parse (given.zone, load->context->zone, error)))
+    return FALSE;
+  if (!(given.frame_rate >= 0 && given.frame_rate <= 1e9))
+    return scoii_refuse (error, "--frame-rate must be a number of frames a second");
+  options->start = given.start ? &load->start : NULL;
+  if (!given.start || scoii_time_parse (given.start, options->zone, &load->start, error))
+    return TRUE;
+  g_prefix_error (error, "--start: ");
+  return FALSE;
+}
+
+static gboolean
+read_place_options (Load *load, GError **error)
+{
+  ScoiiFixOptions *options = &load->options;
+  gboolean on_earth = options->rules.lonlat || options->projection;
+
+  if ((given.units && !scoii_scale_of_length (given.units, &options->scale, error))
+      || (given.crs && !(options->crs = scoii_crs_get (given.crs, error))))
+    return FALSE;
+  if (given.units
+      && (options->crs ? options->crs->kind == SCOII_CRS_DEGREES : options->rules.lonlat))
+    return scoii_refuse (error, "--units is for positions that are lengths, and these are degrees");
+  if (!options->crs || on_earth || options->crs->kind == SCOII_CRS_LOCAL)
+    return TRUE;
+
+  /* The server lets a site's coordinates be set until it has a plan or fixes. */
+  options->new_site = options->unplanned;
+  return options->new_site
+         || scoii_refuse (error,
+                          "--crs needs a site that is tied to the Earth, and this one's plan "
+                          "is in its own metres");
+}
+
 static gboolean
 read_options (Load *load, GError **error)
 {
@@ -346,18 +358,24 @@ read_options (Load *load, GError **error)
     .rules = { .lonlat = site && scoii_context_is_lonlat (load->context),
                .needs_object = plan && plan->cells > 0,
                .needs_floor = plan && plan->n_floors > 1 },
-    .zone = load->context->zone,
+    .projection = site ? site->config->projection : NULL,
+    .new_site = !site,
+    .unplanned = !plan,
+    .floors = list_floors (site),
     .encoding = given.encoding,
     .time_format = given.time_format,
     .object = given.object,
     .floor = given.floor,
+    .layers = given.layers,
+    .zone_is_given = given.zone != NULL,
     .decimal_comma = given.decimal_comma,
+    .frame_rate = given.frame_rate,
     .keep_sources = given.rejects != NULL,
     .batch_size = BATCH_FIXES,
+    .said = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL),
+    .verbose = given.dry_run,
   };
-  if (given.units && options->rules.lonlat)
-    return scoii_refuse (error, "--units is for sites in metres, and this one is in degrees");
-  return scoii_scale_of_length (given.units, &options->scale, error)
+  return read_time_options (load, error) && read_place_options (load, error)
          && scoii_mapping_parse (given.map, scoii_role_names, options->rules.mapped, error)
          && fix_role (&options->rules, SCOII_ROLE_OBJECT, given.object, error)
          && fix_role (&options->rules, SCOII_ROLE_FLOOR, given.floor, error);
@@ -375,7 +393,7 @@ load_site (ScoiiContext *context, GError **error)
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
-  if (given.dry_run)
+  if (given.dry_run && !given.zone)
     scoii_say ("There is no site \"%s\" yet, so times are read in UTC.", context->arguments[0]);
   return given.create || given.dry_run
          || scoii_refuse (error, "%s\nWith --create, this command makes the site.",
@@ -407,7 +425,7 @@ report (Load *load, GError **error)
 
   gboolean ok = scoii_table_finish (table, error);
 
-  scoii_misfit_check (load->misfit, load->context, tally);
+  scoii_misfit_check (load->misfit, load->context, tally, !given.dry_run);
   return ok;
 }
 
@@ -428,7 +446,7 @@ run (ScoiiContext *context, GError **error)
       || !(load.rejects = scoii_rejects_new (given.rejects, context->arguments + 1, error)))
     return FALSE;
   if (given.dry_run)
-    load.preview = scoii_context_table (context, "object time floor x y cell");
+    load.preview = scoii_context_table (context, "object time floor x y cell accuracy");
   else
     load.writer = scoii_writer_new (context->client, &sending);
 
@@ -443,11 +461,12 @@ run (ScoiiContext *context, GError **error)
 const ScoiiCommand scoii_command_ingest = {
   .name = "ingest",
   .usage = "SITE FILE...",
-  .summary = "Store positions from CSV or JSON Lines",
+  .summary = "Store positions from CSV, JSON, workbooks, GPX or GIS layers",
   .description
   = "Each FILE has the columns object, time, floor, x and y, or a cell in place of the last three. "
     "Usual names such as mac, timestamp, level, lon and lat are understood, and --map names the "
-    "rest. A file may be gzipped, and - is standard input, whose rows are sent as they arrive.\n\n"
+    "rest, by name or by number. A unit or a zone in a name counts, as in x_mm or time_utc. A column accuracy is optional. "
+    "A text file may be gzipped, and - is standard input, whose rows are sent as they arrive.\n\n"
     "A time is RFC 3339, a date and time in the site's zone, or Unix seconds, milliseconds or "
     "microseconds.\n\n"
     "Each row that cannot be stored is named with its line and the reason. The other rows are "
@@ -456,18 +475,29 @@ const ScoiiCommand scoii_command_ingest = {
   .examples = "scoii ingest mall positions.csv\n"
               "scoii ingest mall export.csv --dry-run\n"
               "scoii ingest ward tags.csv --map object=Badge --units cm --rejects bad.csv\n"
+              "scoii ingest lab run.txt --map object=1,time=2,x=3,y=4 --frame-rate 25\n"
               "scoii ingest buses 2025-*.csv.gz --create\n"
               "mosquitto_sub -t positions | scoii ingest mall -",
   .options = (const GOptionEntry[]){
       { "map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.map,
-        "The column that holds the object, date, time, floor, x, y or cell", "ROLE=COLUMN" },
+        "The column that holds the object, date, time, floor, x, y, position, cell, accuracy or crs", "ROLE=COLUMN" },
       { "object", 0, 0, G_OPTION_ARG_STRING, &given.object, "The object of every row", "ID" },
       { "floor", 0, 0, G_OPTION_ARG_STRING, &given.floor, "The floor of every row", "FLOOR" },
-      { "units", 0, 0, G_OPTION_ARG_STRING, &given.units, "The unit of x and y", "m|cm|mm|ft" },
+      { "units", 0, 0, G_OPTION_ARG_STRING, &given.units, "The unit of x and y", SCOII_LENGTH_NAMES },
+      { "crs", 0, 0, G_OPTION_ARG_STRING, &given.crs,
+        "The coordinate system of x and y, where it is not the site's", "EPSG:CODE" },
+      { "zone", 0, 0, G_OPTION_ARG_STRING, &given.zone,
+        "The zone of times without an offset, where it is not the site's", "ZONE" },
       { "decimal-comma", 0, 0, G_OPTION_ARG_NONE, &given.decimal_comma,
         "Read 1,250 as one and a quarter, where the file does not settle it", NULL },
       { "time-format", 0, 0, G_OPTION_ARG_STRING, &given.time_format,
-        "dmy, mdy or ymd; s, ms, us or ns; or a pattern such as '%d/%m/%Y %H:%M'", "FORMAT" },
+        "dmy, mdy or ymd; s, ms, us, ns or days; or a pattern such as '%d/%m/%Y %H:%M'", "FORMAT" },
+      { "frame-rate", 0, 0, G_OPTION_ARG_DOUBLE, &given.frame_rate,
+        "Times are frame numbers, with this many in a second", "N" },
+      { "start", 0, 0, G_OPTION_ARG_STRING, &given.start,
+        "Times count from this one, in seconds or frames", "TIME" },
+      { "layer", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.layers,
+        "The sheet or layer to read, in a file that has several", "NAME" },
       { "encoding", 0, 0, G_OPTION_ARG_STRING, &given.encoding,
         "The encoding of text that is not UTF-8", "NAME" },
       { "rejects", 0, 0, G_OPTION_ARG_FILENAME, &given.rejects,
@@ -475,7 +505,7 @@ const ScoiiCommand scoii_command_ingest = {
       { "dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run,
         "Show how the files are read, and store nothing", NULL },
       { "create", 0, 0, G_OPTION_ARG_NONE, &given.create,
-        "Make the site if there is none, in degrees if the file has longitudes", NULL },
+        "Make the site if there is none, in the coordinates of the first file", NULL },
       G_OPTION_ENTRY_NULL,
   },
   .run = run,

@@ -1,11 +1,12 @@
 #include "commands/answer.h"
-#include "readers/rows/row-reader.h"
+#include "commands/files/ingest-rejects.h"
+#include "readers/label-file.h"
 #include "text/time-parse.h"
 
 #define BATCH_BYTES (256 << 10)
-#define ROWS_TO_NAME 20
 
-static char *file;
+static ScoiiLabelOptions given;
+static char *file, *zone, *rejects_path;
 static gboolean take_off;
 
 /* A label, with its window and text in the same allocation. */
@@ -15,22 +16,22 @@ typedef struct
   Scoii__V1__Window window;
   Google__Protobuf__Timestamp begin, end;
   char text[];
-} Label;
+} HeldLabel;
 
 typedef struct
 {
   const ScoiiContext *context;
-  GPtrArray *labels; /* of Label, not yet sent */
+  GPtrArray *labels; /* of HeldLabel, not yet sent */
   gsize bytes;
   guint64 n_sent;
-} Batch;
+} LabelBatch;
 
 static void
-add_label (Batch *batch, const char *object, const char *key, const char *value,
+add_label (LabelBatch *batch, const char *object, const char *key, const char *value,
            const Scoii__V1__Window *window)
 {
-  gsize size = sizeof (Label) + strlen (object) + strlen (key) + strlen (value) + 3;
-  Label *entry = g_malloc (size);
+  gsize size = sizeof (HeldLabel) + strlen (object) + strlen (key) + strlen (value) + 3;
+  HeldLabel *entry = g_malloc (size);
   Scoii__V1__Label *label = &entry->label;
 
   scoii__v1__label__init (label);
@@ -51,7 +52,7 @@ add_label (Batch *batch, const char *object, const char *key, const char *value,
 }
 
 static gboolean
-add_pair (Batch *batch, const char *object, const char *pair, const Scoii__V1__Window *window,
+add_pair (LabelBatch *batch, const char *object, const char *pair, const Scoii__V1__Window *window,
           GError **error)
 {
   g_auto (GStrv) parts = g_strsplit (pair, "=", 2);
@@ -63,7 +64,7 @@ add_pair (Batch *batch, const char *object, const char *pair, const Scoii__V1__W
 }
 
 static gboolean
-send_batch (Batch *batch, GError **error)
+send_batch (LabelBatch *batch, GError **error)
 {
   Scoii__V1__SetLabelsRequest set = SCOII__V1__SET_LABELS_REQUEST__INIT;
   Scoii__V1__RemoveLabelsRequest unset = SCOII__V1__REMOVE_LABELS_REQUEST__INIT;
@@ -85,124 +86,50 @@ send_batch (Batch *batch, GError **error)
   return reply != NULL;
 }
 
-/* Where a file has each thing, or -1. With neither key nor pair, every other column is a key. */
-typedef struct
+static void
+take_label (const ScoiiReadLabel *label, gpointer user_data)
 {
-  ScoiiRowReader *reader;
-  int object, key, value, pair, begin, end;
-} Layout;
-
-static int
-find_column (const ScoiiRowReader *reader, const char *names)
-{
-  g_auto (GStrv) choices = g_strsplit (names, " ", -1);
-  int column = -1;
-
-  for (char **name = choices; *name && column < 0; name++)
-    column = scoii_row_reader_find_column (reader, *name, 0);
-  return column;
-}
-
-static gboolean
-find_columns (Layout *layout, GError **error)
-{
-  layout->object = find_column (layout->reader, "object mac id");
-  layout->key = find_column (layout->reader, "key");
-  layout->value = find_column (layout->reader, "value");
-  layout->pair = find_column (layout->reader, "label");
-  layout->begin = find_column (layout->reader, "from begin");
-  layout->end = find_column (layout->reader, "to end");
-
-  char **names = (char **)scoii_row_reader_get_columns (layout->reader);
-  int n_others = (int)g_strv_length (names) - 1 - (layout->begin >= 0) - (layout->end >= 0);
-  g_autofree char *header = g_strjoinv (", ", names);
-
-  if (layout->object < 0 || n_others < 1 || (layout->key < 0) != (layout->value < 0))
-    return scoii_refuse (error,
-                         "%s needs the columns object, key and value, or object and a column for "
-                         "each key; it has: %s",
-                         file, *header ? header : "none");
-  return TRUE;
-}
-
-static char *
-dup_field (const Layout *layout, const ScoiiRow *row, int column)
-{
-  return column >= 0 && (guint)column < row->n_fields && row->fields[column].text
-             ? scoii_row_reader_dup_text (layout->reader, row->fields[column])
-             : g_strdup ("");
-}
-
-static gboolean
-read_time (const Batch *batch, const char *column, const char *text,
-           Google__Protobuf__Timestamp *storage, Google__Protobuf__Timestamp **time, GError **error)
-{
-  if (strlen (text) == 5 && strspn (text, "0123456789") == 5)
-    return scoii_refuse (error, "%s may be a spreadsheet's count of days: save it as a date", text);
-  return scoii_option_time (batch->context, column, *text ? text : NULL, storage, time, error);
-}
-
-static gboolean
-read_row (Batch *batch, const Layout *layout, const ScoiiRow *row, GError **error)
-{
-  if (row->problem)
-    return scoii_refuse (error, "%s", row->problem);
-
+  LabelBatch *batch = user_data;
   Scoii__V1__Window window = *batch->context->window;
-  Google__Protobuf__Timestamp begin, end;
-  g_autofree char *object = dup_field (layout, row, layout->object);
-  g_autofree char *from = dup_field (layout, row, layout->begin);
-  g_autofree char *to = dup_field (layout, row, layout->end);
-  g_autofree char *key = dup_field (layout, row, layout->key >= 0 ? layout->key : layout->pair);
+  Google__Protobuf__Timestamp bounds[2];
 
-  if (!*object)
-    return scoii_refuse (error, "the object is missing");
-  if (!read_time (batch, "from", from, &begin, &window.begin, error)
-      || !read_time (batch, "to", to, &end, &window.end, error))
-    return FALSE;
-  if (window.begin && window.end
-      && scoii_timestamp_ms (window.begin) >= scoii_timestamp_ms (window.end))
-    return scoii_refuse (error, "the label ends before it begins");
-
-  if (layout->key >= 0)
-    {
-      g_autofree char *value = dup_field (layout, row, layout->value);
-
-      if (!*key || strchr (key, '='))
-        return scoii_refuse (error, "a key must be a word without =, not \"%s\"", key);
-      add_label (batch, object, key, value, &window);
-      return TRUE;
-    }
-  if (layout->pair >= 0)
-    return add_pair (batch, object, key, &window, error);
-
-  for (int i = 0; i < (int)row->n_fields; i++)
-    {
-      g_autofree char *value = dup_field (layout, row, i);
-
-      if (*value && i != layout->object && i != layout->begin && i != layout->end)
-        add_label (batch, object, scoii_row_reader_get_columns (layout->reader)[i], value, &window);
-    }
-  return TRUE;
+  for (int i = 0; i < 2; i++)
+    bounds[i] = scoii_timestamp_of (label->bounds[i]);
+  window.begin = label->bounds[0] == G_MININT64 ? NULL : &bounds[0];
+  window.end = label->bounds[1] == G_MAXINT64 ? NULL : &bounds[1];
+  add_label (batch, label->object, label->key, label->value, &window);
 }
 
 static gboolean
-read_file (Batch *batch, guint64 *n_refused, GError **error)
+read_file (LabelBatch *batch, ScoiiRejects *rejects, GError **error)
 {
-  static const char *const expected[]
-      = { "object", "mac", "id", "key", "value", "label", "from", "to", NULL };
-  g_autoptr (ScoiiRowReader) reader = scoii_row_reader_open (file, NULL, expected, error);
-  Layout layout = { .reader = reader };
+  const Scoii__V1__Window *window = batch->context->window;
+  g_autoptr (GTimeZone) own_zone = scoii_zone_parse (zone, batch->context->zone, error);
+
+  given.zone = own_zone;
+  given.zone_is_given = zone != NULL;
+  given.keys_alone = take_off;
+  given.bounds[0] = window->begin ? scoii_timestamp_ms (window->begin) : G_MININT64;
+  given.bounds[1] = window->end ? scoii_timestamp_ms (window->end) : G_MAXINT64;
+
+  g_autoptr (ScoiiLabelFile) labels = own_zone ? scoii_label_file_open (file, &given, error) : NULL;
+  ScoiiRowReader *reader = labels ? scoii_label_file_get_reader (labels) : NULL;
   const ScoiiRow *row;
 
-  if (!reader || !find_columns (&layout, error))
+  if (!reader)
     return FALSE;
+  scoii_rejects_begin_file (rejects, reader);
   while ((row = scoii_row_reader_next (reader, error)))
     {
       g_autoptr (GError) problem = NULL;
 
-      if (!read_row (batch, &layout, row, &problem) && ++*n_refused <= ROWS_TO_NAME)
-        scoii_say ("%s:%" PRIu64 ": %s", file, row->line, problem->message);
+      if (!scoii_label_file_read_row (labels, row, take_label, batch, &problem))
+        {
+          ScoiiField text = scoii_row_reader_get_source (reader);
+          g_autofree char *source = g_strndup (text.text, text.length);
+
+          scoii_rejects_add_row (rejects, row->line, problem->message, source);
+        }
       if (batch->bytes >= BATCH_BYTES && !send_batch (batch, error))
         return FALSE;
     }
@@ -213,19 +140,20 @@ static gboolean
 change (const ScoiiContext *context, GError **error)
 {
   g_autoptr (GPtrArray) labels = g_ptr_array_new_with_free_func (g_free);
-  Batch batch = { .context = context, .labels = labels };
-  guint64 n_refused = 0;
+  g_autoptr (ScoiiRejects) rejects
+      = scoii_rejects_new (rejects_path, (char *[]){ file, NULL }, error);
+  LabelBatch batch = { .context = context, .labels = labels };
 
+  if (!rejects)
+    return FALSE;
   for (int i = 2; i < context->n_arguments; i++)
     if (!add_pair (&batch, context->arguments[1], context->arguments[i], context->window, error))
       return FALSE;
-  if ((file && !read_file (&batch, &n_refused, error)) || !send_batch (&batch, error))
+  if ((file && !read_file (&batch, rejects, error)) || !send_batch (&batch, error))
     return FALSE;
   scoii_say ("%s %" PRIu64 " label%s.", take_off ? "Removed" : "Set", batch.n_sent,
              scoii_plural (batch.n_sent));
-  return n_refused == 0
-         || scoii_refuse (error, "%" PRIu64 " row%s could not be read", n_refused,
-                          scoii_plural (n_refused));
+  return scoii_rejects_finish (rejects, error);
 }
 
 static void
@@ -253,7 +181,9 @@ run (ScoiiContext *context, GError **error)
 
   if (file && object)
     return scoii_refuse (error, "give either --file or an object");
-  if (context->n_arguments == 2 && g_str_has_suffix (object, ".csv"))
+  if (context->n_arguments == 2
+      && g_regex_match_simple ("\\.(csv|tsv|jsonl?|xlsx|ods)(\\.gz)?$", object,
+                               G_REGEX_CASELESS | G_REGEX_RAW, 0))
     file = object;
   if (!scoii_context_load_site (context, error))
     return FALSE;
@@ -273,8 +203,20 @@ run (ScoiiContext *context, GError **error)
 }
 
 static const GOptionEntry options[] = {
-  { "file", 0, 0, G_OPTION_ARG_FILENAME, &file, "Read the labels from CSV; - is standard input",
-    "FILE" },
+  { "file", 0, 0, G_OPTION_ARG_FILENAME, &file,
+    "Read the labels from CSV, JSON or a workbook; - is standard input", "FILE" },
+  { "map", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.map,
+    "The column that holds the object, key, value, label, from or to", "ROLE=COLUMN" },
+  { "zone", 0, 0, G_OPTION_ARG_STRING, &zone,
+    "The zone of the file's times, where it is not the site's", "ZONE" },
+  { "time-format", 0, 0, G_OPTION_ARG_STRING, &given.time_format,
+    "How the file writes times, as for `scoii ingest`", "FORMAT" },
+  { "layer", 0, 0, G_OPTION_ARG_STRING_ARRAY, &given.layers,
+    "The sheet to read, in a workbook that has several", "NAME" },
+  { "encoding", 0, 0, G_OPTION_ARG_STRING, &given.encoding,
+    "The encoding of text that is not UTF-8", "NAME" },
+  { "rejects", 0, 0, G_OPTION_ARG_FILENAME, &rejects_path,
+    "Save the rejected rows, to be corrected and sent again", "FILE" },
   { "remove", 0, 0, G_OPTION_ARG_NONE, &take_off, "Take the keys off, whatever their values",
     NULL },
   G_OPTION_ENTRY_NULL,

@@ -1,11 +1,16 @@
 #include "commands/command.h"
 #include "readers/plan-file.h"
+#include "text/append.h"
+#include "text/output.h"
+#include "writers/features.h"
 
 #define MESSAGE_BYTES (1 << 20)
 #define MAX_WARNINGS_SHOWN 50
+#define DATES_TO_NAME 10
 
 static ScoiiPlanOptions given;
-static char *from;
+static char *from, *at, *removed, *output;
+static gboolean listing, exporting, undoing;
 
 static Scoii__V1__UploadPlanResponse *
 upload (ScoiiClient *client, Scoii__V1__UploadPlanRequest *request, const GPtrArray *cells,
@@ -45,24 +50,45 @@ report_warnings (const Scoii__V1__UploadPlanResponse *reply)
     scoii_warn ("and %zu more were repaired or left out", reply->repaired + reply->skipped - shown);
 }
 
-/* Returns: the version that @request made. */
 static const Scoii__V1__PlanVersion *
-find_version (const Scoii__V1__Site *site, const Scoii__V1__UploadPlanRequest *request)
+find_version (const Scoii__V1__Site *site, const Google__Protobuf__Timestamp *since)
 {
   for (gsize i = 0; i < site->n_plans; i++)
-    if (!site->plans[i]->since == !request->since
-        && scoii_timestamp_ms (site->plans[i]->since) == scoii_timestamp_ms (request->since))
+    if (!site->plans[i]->since == !since
+        && scoii_timestamp_ms (site->plans[i]->since) == scoii_timestamp_ms (since))
       return site->plans[i];
   return NULL;
 }
 
+/* Before any is dropped, says which dated versions a plan without --from would replace. */
 static gboolean
-run (ScoiiContext *context, GError **error)
+confirm_dropping (const ScoiiContext *context, GError **error)
+{
+  const Scoii__V1__Site *site = context->site;
+  g_autoptr (GString) dates = g_string_new (NULL);
+  ScoiiClock clock = { .zone = context->zone };
+  guint count = 0;
+
+  for (gsize i = 0; site && i < site->n_plans; i++)
+    if (site->plans[i]->since && count++ < DATES_TO_NAME)
+      scoii_append_local_time (g_string_append (dates, dates->len ? ", " : ""), &clock,
+                               scoii_timestamp_ms (site->plans[i]->since));
+  return count == 0
+         || scoii_confirm (error,
+                           "This drops %u dated version%s of the plan of \"%s\", from %s%s, and "
+                           "locates all its fixes by the new plan. --from adds a version instead.",
+                           count, scoii_plural (count), site->name, dates->str,
+                           count > DATES_TO_NAME ? ", ..." : "");
+}
+
+static gboolean
+load (ScoiiContext *context, GError **error)
 {
   Scoii__V1__UploadPlanRequest request = SCOII__V1__UPLOAD_PLAN_REQUEST__INIT;
   Google__Protobuf__Timestamp since;
 
-  if (!scoii_context_load_site (context, error))
+  if (!scoii_context_load_site (context, error)
+      || (context->site->n_plans == 0 && !scoii_context_load_status (context, error)))
     {
       if (!g_error_matches (*error, SCOII_RPC_ERROR, GRPC_STATUS_NOT_FOUND))
         return FALSE;
@@ -71,16 +97,23 @@ run (ScoiiContext *context, GError **error)
   if (!scoii_option_time (context, "--from", from, &since, &request.since, error))
     return FALSE;
 
-  g_autoptr (ScoiiPlanFile) plan
-      = scoii_plan_file_read (context->arguments + 1, &given,
-                              context->site ? context->site->config->coordinates
-                                            : SCOII__V1__COORDINATES__COORDINATES_UNSPECIFIED,
-                              error);
+  const Scoii__V1__Site *site = context->site;
+
+  given.projection = site ? site->config->projection : NULL;
+  given.settled = site && (site->n_plans > 0 || (site->status && site->status->fixes > 0));
+  given.at = scoii_timestamp_ms (request.since);
+
+  g_autoptr (ScoiiPlanFile) plan = scoii_plan_file_read (
+      context->arguments + 1, &given,
+      site ? site->config->coordinates : SCOII__V1__COORDINATES__COORDINATES_UNSPECIFIED, error);
 
   if (!plan)
     return FALSE;
   scoii_plan_file_report (plan);
+  if (!from && !confirm_dropping (context, error))
+    return FALSE;
   request.site = context->arguments[0];
+  request.projection = plan->projection;
   request.coordinates = plan->coordinates;
 
   scoii_autoreply Scoii__V1__UploadPlanResponse *reply
@@ -91,8 +124,10 @@ run (ScoiiContext *context, GError **error)
   report_warnings (reply);
   if (reply->created)
     scoii_say ("Made the site \"%s\", in UTC; `scoii site --zone` changes that.", request.site);
+  if (site && site->n_plans > 0 && (plan->warnings->len > 0 || reply->skipped > 0))
+    scoii_say ("`scoii plan %s --undo` brings back the plan as it was.", request.site);
 
-  const Scoii__V1__PlanVersion *version = find_version (reply->site, &request);
+  const Scoii__V1__PlanVersion *version = find_version (reply->site, request.since);
   g_autoptr (ScoiiTable) table
       = scoii_context_table (context, "site coordinates cells repaired skipped floors");
 
@@ -105,15 +140,120 @@ run (ScoiiContext *context, GError **error)
   return scoii_table_finish (table, error);
 }
 
+static gboolean
+list_versions (const ScoiiContext *context, const Scoii__V1__Site *site, GError **error)
+{
+  g_autoptr (ScoiiTable) table = scoii_context_table (context, "from to cells floors");
+
+  for (gsize i = 0; i < site->n_plans; i++)
+    {
+      scoii_table_timestamp (table, site->plans[i]->since);
+      scoii_table_timestamp (table, i + 1 < site->n_plans ? site->plans[i + 1]->since : NULL);
+      scoii_table_count (table, site->plans[i]->cells);
+      scoii_table_list (table, site->plans[i]->floors, site->plans[i]->n_floors);
+    }
+  return scoii_table_finish (table, error);
+}
+
+static gboolean
+write_cells (gconstpointer reply, gpointer writer, GError **error)
+{
+  const Scoii__V1__ListCellsResponse *page = reply;
+
+  if (page->n_cells == 0)
+    return scoii_refuse (error, "the site has no plan%s", at ? " at that time; see --list" : "");
+  for (gsize i = 0; i < page->n_cells; i++)
+    if (!scoii_feature_writer_add_cell (writer, page->cells[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean
+export_version (const ScoiiContext *context, GError **error)
+{
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+  Google__Protobuf__Timestamp time;
+
+  request.site = context->site->name;
+  request.geometry = TRUE;
+  if (!scoii_option_time (context, "--at", at, &time, &request.at, error)
+      || scoii_output_choose_format (output, "geojson|json", error) < 0
+      || !scoii_redirect_output (output, error))
+    return FALSE;
+
+  const ScoiiFeatureOptions options = { .is_plan = TRUE, .site = context->site->config };
+  g_autoptr (ScoiiFeatureWriter) writer = scoii_feature_writer_new (stdout, &options);
+
+  return scoii_client_each_page (context->client, "ListCells", &request, write_cells, writer, error)
+         && scoii_feature_writer_finish (writer, error);
+}
+
+static gboolean
+remove_version (const ScoiiContext *context, GError **error)
+{
+  Scoii__V1__RemovePlanRequest request = SCOII__V1__REMOVE_PLAN_REQUEST__INIT;
+  Google__Protobuf__Timestamp since;
+
+  request.site = context->site->name;
+  if (!scoii_option_time (context, "--remove", g_str_equal (removed, "undated") ? NULL : removed,
+                          &since, &request.since, error))
+    return FALSE;
+  if (!find_version (context->site, request.since))
+    return scoii_refuse (error, "no version of the plan %s; --list shows them",
+                         request.since ? "begins at just that time" : "is undated");
+
+  scoii_autoreply Scoii__V1__RemovePlanResponse *reply
+      = scoii_client_call (context->client, "RemovePlan", &request, error);
+
+  if (reply)
+    scoii_say ("Removed that version; --undo brings it back. These remain:");
+  return reply && list_versions (context, reply->site, error);
+}
+
+static gboolean
+undo (const ScoiiContext *context, GError **error)
+{
+  Scoii__V1__UndoPlanRequest request = SCOII__V1__UNDO_PLAN_REQUEST__INIT;
+
+  request.site = context->site->name;
+
+  scoii_autoreply Scoii__V1__UndoPlanResponse *reply
+      = scoii_client_call (context->client, "UndoPlan", &request, error);
+
+  if (reply)
+    scoii_say ("Undid the last change to the plan; another --undo makes it again. It now has:");
+  return reply && list_versions (context, reply->site, error);
+}
+
+static gboolean
+run (ScoiiContext *context, GError **error)
+{
+  gboolean loading = context->n_arguments > 1;
+
+  if (loading + listing + exporting + undoing + (removed != NULL) != 1)
+    return scoii_refuse (error,
+                         "give the plan's files, or one of --list, --export, --remove and --undo");
+  if ((from && !loading) || ((at || output) && !exporting))
+    return scoii_refuse (error, "--from goes with the plan's files, and --at and -o with --export");
+  if (loading)
+    return load (context, error);
+  if (!scoii_context_load_site (context, error))
+    return FALSE;
+  if (listing)
+    return list_versions (context, context->site, error);
+  return (exporting ? export_version : undoing ? undo : remove_version) (context, error);
+}
+
 const ScoiiCommand scoii_command_plan = {
   .name = "plan",
-  .usage = "SITE FILE...",
-  .summary = "Load a site's floor plan, making the site if need be",
+  .usage = "SITE [FILE...]",
+  .summary = "Load a site's floor plan, or list, export and take back its versions",
   .description
-  = "Each FILE is GeoJSON, an OpenStreetMap indoor export, or IMDF as a folder or ZIP. Together "
-    "they replace the plan, and the fixes already stored are located anew. With --from they are "
-    "added as a version that is in force from that time.\n\n"
-    "Each polygon is a cell, with the properties id, name, floor, category and tags. Usual names "
+  = "Each FILE is GeoJSON, an OpenStreetMap indoor export, IMDF as a folder or ZIP, a Shapefile, a "
+    "GeoPackage, KML, GML or DXF. Together they replace the plan, and the fixes already stored are "
+    "located anew. The command asks before that drops dated versions. With --from the files are "
+    "added as a version that is in force from that time. A missing site is made.\n\n"
+    "Each polygon is a cell, with the properties id, name, floor, category, tags and passage. Usual names "
     "such as level and ref are understood, and --map names the rest. Where there are several files "
     "and one names no floor, its floor is the file's name or its folder's.\n\n"
     "Points and lines are skipped and counted. A polygon that crosses itself is repaired, and one "
@@ -122,12 +262,26 @@ const ScoiiCommand scoii_command_plan = {
               "scoii plan campus imdf.zip --language fr\n"
               "scoii plan ward rooms.geojson --map name=RoomLabel --coordinates metres\n"
               "scoii plan mall F1.geojson F2.geojson --control-points points.csv\n"
-              "scoii plan mall refit.geojson --from 2025-09-01",
+              "scoii plan mall refit.geojson --from 2025-09-01\n"
+              "scoii plan office level2.dxf --layer A-AREA --floor 2\n"
+              "scoii plan mall --export --at 2025-06-01 -o summer.geojson\n"
+              "scoii plan mall --undo",
   .options = (const GOptionEntry[]){
       { "from", 0, 0, G_OPTION_ARG_STRING, &from,
         "Add a version in force from this time, and keep the others", "TIME" },
+      { "list", 0, 0, G_OPTION_ARG_NONE, &listing, "List the plan's versions", NULL },
+      { "export", 0, 0, G_OPTION_ARG_NONE, &exporting, "Write the plan as GeoJSON", NULL },
+      { "at", 0, 0, G_OPTION_ARG_STRING, &at,
+        "Export the version in force at this time, and not the latest", "TIME" },
+      { "output", 'o', 0, G_OPTION_ARG_FILENAME, &output,
+        "Export to this file in place of standard output", "FILE" },
+      { "remove", 0, 0, G_OPTION_ARG_STRING, &removed,
+        "Remove the version that begins at this time, or the \"undated\" one", "TIME" },
+      { "undo", 0, 0, G_OPTION_ARG_NONE, &undoing,
+        "Bring back the versions that the last change replaced", NULL },
       SCOII_PLAN_OPTION_ENTRIES (given),
       G_OPTION_ENTRY_NULL,
   },
+  .takes = SCOII_TAKES_YES,
   .run = run,
 };

@@ -1,6 +1,6 @@
 /* Control points: places whose position is known both on the plan and in the feed's metres. Three
  * or more give the affine map that fits them best. Two give a turn, a scale and a shift. */
-#include "readers/plans/plan-private.h"
+#include "readers/plan-file-private.h"
 
 #include <math.h>
 
@@ -19,20 +19,20 @@ enum
   N_VALUES,
 };
 
-/* Each value's names are three in a row. */
-static const char *const names[]
-    = { "lon",    "longitude", "plan_x", "lat",    "latitude", "plan_y", "x",      "x_m",
-        "feed_x", "y",         "y_m",    "feed_y", "floor",    "level",  "storey", NULL };
+/* The names of each value's column, and then of the floor's. */
+static const char *const roles[] = { "lon", "lat", "x", "y", "floor", NULL };
+static const char *const usual[]
+    = { "lon longitude planx", "lat latitude plany", "x feedx", "y feedy", "floor level storey" };
 
 typedef struct
 {
   double v[N_VALUES];
-} Point;
+} ControlPoint;
 
 /* The feed's x and y are to + matrix * (the plan's - from). */
 typedef struct
 {
-  Point mean;
+  ControlPoint mean;
   double matrix[2][2];
 } Transform;
 
@@ -59,7 +59,7 @@ find_aspect (const Transform *t, gboolean lonlat)
 static gboolean
 fit (const GArray *points, gboolean lonlat, Transform *t)
 {
-  const Point *p = &g_array_index (points, Point, 0);
+  const ControlPoint *p = &g_array_index (points, ControlPoint, 0);
   double s[2][N_VALUES] = { 0 }; /* sums of products, about the mean */
 
   for (guint i = 0; i < points->len; i++)
@@ -101,7 +101,7 @@ judge (ScoiiPlanFile *plan, const char *where, const GArray *points, gboolean lo
 
   for (guint i = 0; i < points->len; i++)
     {
-      Point p = g_array_index (points, Point, i);
+      ControlPoint p = g_array_index (points, ControlPoint, i);
 
       apply (p.v, t);
       worst = fmax (worst, hypot (p.v[FROM_X] - p.v[TO_X], p.v[FROM_Y] - p.v[TO_Y]));
@@ -115,30 +115,45 @@ judge (ScoiiPlanFile *plan, const char *where, const GArray *points, gboolean lo
                   where, stretch);
 }
 
-static int
-find_column (const ScoiiRowReader *reader, gsize value)
+static ScoiiNameKind
+classify (const ScoiiHeading *column, G_GNUC_UNUSED gconstpointer user_data)
 {
-  int column = -1;
-
-  for (gsize i = 3 * value; i < 3 * value + 3 && column < 0; i++)
-    column = scoii_row_reader_find_column (reader, names[i], 0);
-  return column;
+  for (gsize i = 0; i < G_N_ELEMENTS (usual); i++)
+    if (scoii_heading_is_among (column, usual[i]))
+      return SCOII_NAME_KNOWN;
+  return 0;
 }
 
+/* Sets @of to each role's column. */
 static gboolean
-read_point (const ScoiiRowReader *reader, const ScoiiRow *row, Point *point, GError **error)
+read_point (const ScoiiRow *row, int *of, ControlPoint *point, GError **error)
 {
+  const ScoiiRoleSearch search = { row->header, roles, of };
+
   if (row->problem)
     return scoii_refuse (error, "%s", row->problem);
-  for (gsize k = 0; k < N_VALUES; k++)
+  for (int k = 0; roles[k]; k++)
+    if (!scoii_role_find_usual (&search, k, TRUE, usual[k], error))
+      return FALSE;
+  for (int k = 0; k < N_VALUES; k++)
     {
-      ScoiiField field = row->fields[find_column (reader, k)];
+      if (of[k] < 0)
+        return scoii_refuse (error,
+                             "there is no column %s; control points have the columns floor, lon, "
+                             "lat, x and y",
+                             roles[k]);
+
+      ScoiiField field = row->fields[of[k]];
+      const char *unit = row->header->columns[of[k]].unit;
+      ScoiiScale scale;
 
       if (!(scoii_number_parse (field, '.', &point->v[k])
             || scoii_number_parse (field, ',', &point->v[k]))
           || !isfinite (point->v[k]))
-        return scoii_refuse (error, "%s \"%.*s\" is not a number", names[3 * k], (int)field.length,
-                             field.length ? field.text : "");
+        return scoii_refuse (error, "%s \"%.*s\" is not a number", roles[k], (int)field.length,
+                             field.text);
+      if (k >= TO_X && unit && scoii_scale_of_length (unit, &scale, NULL))
+        point->v[k] *= scale.factor / 1000;
     }
   return TRUE;
 }
@@ -147,31 +162,27 @@ read_point (const ScoiiRowReader *reader, const ScoiiRow *row, Point *point, GEr
 static gboolean
 read_points (const char *path, const char *encoding, GHashTable *floors, GError **error)
 {
-  g_autoptr (ScoiiRowReader) reader = scoii_row_reader_open (path, encoding, names, error);
+  const ScoiiRowOptions options = { .encoding = encoding, .classify = classify };
+  g_autoptr (ScoiiRowReader) reader = scoii_row_reader_open (path, &options, error);
   g_autoptr (GError) failure = NULL;
   const ScoiiRow *row;
 
   if (!reader)
     return FALSE;
-  for (gsize k = 0; k < N_VALUES; k++)
-    if (find_column (reader, k) < 0)
-      return scoii_refuse (error,
-                           "%s: there is no column %s; control points have the columns floor, "
-                           "lon, lat, x and y",
-                           path, names[3 * k]);
   while ((row = scoii_row_reader_next (reader, &failure)))
     {
-      int column = find_column (reader, N_VALUES);
-      Point point;
+      int of[] = { -1, -1, -1, -1, -1 };
+      ControlPoint point;
 
-      if (!read_point (reader, row, &point, error))
+      if (!read_point (row, of, &point, error))
         {
           g_prefix_error (error, "%s:%" G_GUINT64_FORMAT ": ", path, row->line);
           return FALSE;
         }
 
-      g_autofree char *floor
-          = column < 0 ? g_strdup ("") : scoii_row_reader_dup_text (reader, row->fields[column]);
+      g_autofree char *floor = of[N_VALUES] < 0
+                                   ? g_strdup ("")
+                                   : scoii_row_reader_dup_text (reader, row->fields[of[N_VALUES]]);
       g_autofree char *key = g_utf8_casefold (floor, -1);
 
       if (!g_hash_table_contains (floors, key))

@@ -1,16 +1,15 @@
 /* IMDF, the Indoor Mapping Data Format. Its units are the cells. A unit's floor is its level's
  * short name, and it takes the name and category of the occupants whose anchors are in it. */
-#include "readers/plans/plan-private.h"
+#include "readers/plan-file-private.h"
 
 #include <archive.h>
 #include <archive_entry.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "text/say.h"
+#include "text/output.h"
+#include "text/time-parse.h"
 
 #define BLOCK_BYTES (64 << 10)
-#define MAX_BYTES (1 << 30)
 
 typedef enum
 {
@@ -31,7 +30,8 @@ typedef struct
 {
   ScoiiPlanReader *reader;
   const ScoiiPlanSource *source;
-  GBytes *files[N_PARTS];
+  ScoiiJsonText files[N_PARTS];
+  gsize cost;                      /* of those read so far, which are all in memory at once */
   json_t *features[PART_MANIFEST]; /* arrays */
   json_t *by_id[PART_MANIFEST];    /* each feature's properties */
   json_t *occupants;               /* an array of their properties, by the unit's id */
@@ -42,35 +42,22 @@ typedef struct
 typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (Archive, archive_read_free)
 
-gboolean
-scoii_is_imdf (const char *path)
-{
-  char magic[4] = { 0 };
-  FILE *file = g_file_test (path, G_FILE_TEST_IS_REGULAR) ? fopen (path, "re") : NULL;
-
-  if (!file)
-    return g_file_test (path, G_FILE_TEST_IS_DIR);
-
-  gboolean zip = fread (magic, sizeof magic, 1, file) == 1 && memcmp (magic, "PK\3\4", 4) == 0;
-
-  (void)fclose (file);
-  return zip;
-}
-
 static gboolean
 read_folder (Imdf *imdf, GError **error)
 {
   for (Part part = 0; part < N_PARTS; part++)
     {
       g_autofree char *path = g_build_filename (imdf->source->path, part_names[part], NULL);
-      char *text;
-      gsize size;
 
       if (!g_file_test (path, G_FILE_TEST_EXISTS))
         continue;
-      if (!g_file_get_contents (path, &text, &size, error))
+
+      g_autoptr (ScoiiInput) input = scoii_input_open (path, NULL, error);
+
+      imdf->files[part].cost = imdf->cost;
+      if (!input || !scoii_json_text_read (&imdf->files[part], input, error))
         return FALSE;
-      imdf->files[part] = g_bytes_new_take (text, size);
+      imdf->cost = imdf->files[part].cost;
     }
   return TRUE;
 }
@@ -87,17 +74,18 @@ fail_to_unzip (const Imdf *imdf, Archive *zip, GError **error)
 static gboolean
 read_entry (Imdf *imdf, Archive *zip, Part part, GError **error)
 {
-  g_autoptr (GByteArray) text = g_byte_array_new ();
-  guint8 block[BLOCK_BYTES];
+  ScoiiJsonText *json = &imdf->files[part];
+  char block[BLOCK_BYTES];
   la_ssize_t count;
 
-  if (imdf->files[part])
+  if (json->text)
     return scoii_refuse (error, "%s: it holds more than one %s", imdf->source->path,
                          part_names[part]);
+  json->cost = imdf->cost;
   while ((count = archive_read_data (zip, block, sizeof block)) > 0)
-    if (g_byte_array_append (text, block, (guint)count)->len > MAX_BYTES)
-      return scoii_refuse (error, "%s: %s is over 1 GiB", imdf->source->path, part_names[part]);
-  imdf->files[part] = g_byte_array_free_to_bytes (g_steal_pointer (&text));
+    if (!scoii_json_text_append (json, block, (gsize)count, imdf->source->path, error))
+      return FALSE;
+  imdf->cost = json->cost;
   return count == 0 || fail_to_unzip (imdf, zip, error);
 }
 
@@ -108,6 +96,7 @@ read_zip (Imdf *imdf, GError **error)
   struct archive_entry *entry;
   int status;
 
+  scoii_output_spare (imdf->source->path);
   archive_read_support_format_zip (zip);
   if (archive_read_open_filename (zip, imdf->source->path, BLOCK_BYTES) != ARCHIVE_OK)
     return fail_to_unzip (imdf, zip, error);
@@ -129,14 +118,14 @@ parse_part (Imdf *imdf, Part part, GError **error)
 {
   g_autofree char *name = g_build_filename (imdf->source->path, part_names[part], NULL);
 
-  if (!imdf->files[part])
+  if (!imdf->files[part].text)
     return part > PART_LEVEL
            || scoii_refuse (error,
                             "%s: a folder or ZIP is read as IMDF, but this has no %s; name other "
-                            "GeoJSON files one by one",
+                            "files one by one",
                             imdf->source->path, part_names[part]);
 
-  g_autoptr (json_t) document = scoii_geojson_parse (imdf->files[part], name, error);
+  g_autoptr (json_t) document = scoii_geojson_parse (&imdf->files[part], name, error);
 
   imdf->features[part] = json_incref (json_object_get (document, "features"));
   imdf->by_id[part] = json_object ();
@@ -160,10 +149,25 @@ follow (const Imdf *imdf, const json_t *properties, const char *key, Part part)
   return text ? json_object_get (imdf->by_id[part], text) : NULL;
 }
 
+/* An archive may keep the tenants who have left, and announce those to come. */
+static gboolean
+is_in_force (const json_t *occupant, gint64 at)
+{
+  const json_t *validity = json_object_get (occupant, "validity");
+  const char *start = scoii_json_get_string (validity, "start");
+  const char *end = scoii_json_get_string (validity, "end");
+  g_autoptr (GTimeZone) utc = g_time_zone_new_utc ();
+  gint64 time;
+
+  return !(*start && scoii_time_parse (start, utc, &time, NULL) && at < time)
+         && !(*end && scoii_time_parse (end, utc, &time, NULL) && at >= time);
+}
+
 static void
 place_occupants (Imdf *imdf)
 {
-  guint lost = 0;
+  gint64 at = imdf->reader->options->at ? imdf->reader->options->at : g_get_real_time () / 1000;
+  guint lost = 0, absent = 0;
 
   imdf->occupants = json_object ();
   for (gsize i = 0; i < json_array_size (imdf->features[PART_OCCUPANT]); i++)
@@ -173,11 +177,20 @@ place_occupants (Imdf *imdf)
       const json_t *anchor = follow (imdf, occupant, "anchor_id", PART_ANCHOR);
       const char *unit = scoii_json_get_string (anchor, "unit_id");
 
+      if (!is_in_force (occupant, at))
+        {
+          absent++;
+          continue;
+        }
       lost += !follow (imdf, anchor, "unit_id", PART_UNIT);
       if (!json_object_get (imdf->occupants, unit))
         json_object_set_new (imdf->occupants, unit, json_array ());
       json_array_append (json_object_get (imdf->occupants, unit), occupant);
     }
+  if (absent > 0)
+    scoii_remark (imdf->reader->plan->notes,
+                  "Left out %u occupant%s whose validity has ended or not begun.", absent,
+                  scoii_plural (absent));
   if (lost > 0)
     scoii_remark (imdf->reader->plan->warnings, "occupants whose anchor leads to no unit: %u",
                   lost);
@@ -296,8 +309,8 @@ describe_unit (const Imdf *imdf, ScoiiDrawnCell *cell, const json_t *feature, co
   copy_tag (imdf, cell, "restriction", unit, "restriction");
 }
 
-static gboolean
-add_units (Imdf *imdf, GError **error)
+static void
+add_units (Imdf *imdf)
 {
   for (gsize i = 0; i < json_array_size (imdf->features[PART_UNIT]); i++)
     {
@@ -308,14 +321,13 @@ add_units (Imdf *imdf, GError **error)
 
       if (!level)
         imdf->reader->skipped[SCOII_SKIP_NO_FLOOR]++;
-      else if (!scoii_plan_reader_draw (imdf->reader, imdf->source, feature, i, &cell, error))
-        return FALSE;
+      else
+        cell = scoii_plan_reader_draw (imdf->reader, imdf->source, feature, i);
       if (!cell)
         continue;
       describe_unit (imdf, cell, feature, level);
       g_ptr_array_add (imdf->reader->plan->cells, cell);
     }
-  return TRUE;
 }
 
 static gboolean
@@ -328,19 +340,18 @@ read_imdf (Imdf *imdf, GError **error)
     if (!parse_part (imdf, part, error))
       return FALSE;
 
-  GBytes *manifest = imdf->files[PART_MANIFEST];
+  const GString *manifest = imdf->files[PART_MANIFEST].text;
+  const char *language = imdf->reader->options->language;
 
   if (manifest)
-    imdf->manifest
-        = json_loadb (g_bytes_get_data (manifest, NULL), g_bytes_get_size (manifest), 0, NULL);
-
-  /* The manifest may say en-US where names are under en. */
-  const char *tag = scoii_json_get_string (imdf->manifest, "language");
-  g_autofree char *language = g_strndup (tag, strcspn (tag, "-"));
-
-  imdf->language = imdf->reader->options->language ? imdf->reader->options->language : language;
+    imdf->manifest = json_loads (
+        manifest->str + (g_str_has_prefix (manifest->str, SCOII_BOM) ? 3 : 0), 0, NULL);
+  imdf->language = language ? language : scoii_json_get_string (imdf->manifest, "language");
   place_occupants (imdf);
-  return check_levels (imdf, error) && add_units (imdf, error);
+  if (!check_levels (imdf, error))
+    return FALSE;
+  add_units (imdf);
+  return TRUE;
 }
 
 gboolean
@@ -351,7 +362,7 @@ scoii_plan_reader_add_imdf (ScoiiPlanReader *reader, const ScoiiPlanSource *sour
 
   reader->lonlat_format = TRUE;
   for (Part part = 0; part < N_PARTS; part++)
-    g_bytes_unref (imdf.files[part]);
+    scoii_json_text_clear (&imdf.files[part]);
   for (Part part = 0; part < PART_MANIFEST; part++)
     {
       json_decref (imdf.features[part]);

@@ -1,6 +1,6 @@
 /* Ids for cells that have none, or share one. They come from what the cell is and not from its
  * place in the file, and from its outline only as a last resort, since walls get redrawn. */
-#include "readers/plans/plan-private.h"
+#include "readers/plan-file-private.h"
 
 #include <string.h>
 

@@ -48,16 +48,17 @@ scoii_origin_get_line (const ScoiiOrigin *origin, guint fix)
 }
 
 void
-scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, gboolean keep_sources)
+scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, GHashTable *site_floors)
 {
   *batch = (ScoiiFixBatch){ .capacity = capacity,
-                            .keep_sources = keep_sources,
+                            .site_floors = site_floors,
                             .object_index = g_new (guint32, capacity),
                             .floor_index = g_new (guint32, capacity),
                             .cell_index = g_new0 (guint32, capacity),
                             .time = g_new (gint64, capacity),
                             .x = g_new (gint32, capacity),
                             .y = g_new (gint32, capacity),
+                            .accuracy_cm = g_new0 (guint32, capacity),
                             .origin = origin_new () };
   scoii_dictionary_init (&batch->objects);
   scoii_dictionary_init (&batch->floors);
@@ -73,21 +74,20 @@ scoii_fix_batch_clear (ScoiiFixBatch *batch)
   g_free (batch->time);
   g_free (batch->x);
   g_free (batch->y);
+  g_free (batch->accuracy_cm);
   scoii_dictionary_clear (&batch->objects);
   scoii_dictionary_clear (&batch->floors);
   scoii_dictionary_clear (&batch->cells);
   scoii_origin_free (batch->origin);
 }
 
-static void
-keep_source (ScoiiFixBatch *batch, const ScoiiRow *row)
+void
+scoii_fix_batch_keep_source (ScoiiFixBatch *batch, ScoiiField source)
 {
-  if (!batch->keep_sources)
-    return;
-  g_ptr_array_add (batch->origin->sources,
-                   g_string_chunk_insert_len (batch->origin->storage, row->source.text,
-                                              (gssize)row->source.length));
-  batch->bytes += row->source.length;
+  g_ptr_array_add (
+      batch->origin->sources,
+      g_string_chunk_insert_len (batch->origin->storage, source.text, (gssize)source.length));
+  batch->bytes += source.length;
 }
 
 void
@@ -102,7 +102,7 @@ scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count)
 }
 
 void
-scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix)
+scoii_fix_batch_add (ScoiiFixBatch *batch, guint64 line, const ScoiiReadFix *fix)
 {
   guint i = batch->size;
 
@@ -111,20 +111,20 @@ scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadF
   if (fix->cell.length > 0)
     batch->cell_index[i] = scoii_dictionary_add (&batch->cells, fix->cell) + 1;
   batch->time[i] = fix->time;
-  batch->x[i] = fix->x;
-  batch->y[i] = fix->y;
-  keep_source (batch, row);
-  scoii_fix_batch_extend (batch, row->line, 1);
+  batch->x[i] = fix->xy[0];
+  batch->y[i] = fix->xy[1];
+  batch->accuracy_cm[i] = fix->accuracy_cm;
+  batch->has_accuracy |= fix->accuracy_cm > 0;
+  scoii_fix_batch_extend (batch, line, 1);
 }
 
 void
-scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason)
+scoii_fix_batch_refuse (ScoiiFixBatch *batch, guint64 line, char *reason)
 {
-  ScoiiRefusal refusal = { row->line, batch->size, reason };
+  ScoiiRefusal refusal = { line, batch->size, reason };
 
   g_array_append_val (batch->origin->refusals, refusal);
   batch->bytes += sizeof refusal + strlen (reason);
-  keep_source (batch, row);
 }
 
 /* Returns: (transfer full): the texts of @dictionary, which is left empty. */
@@ -140,6 +140,18 @@ take_texts (ScoiiDictionary *dictionary, const ScoiiRowReader *reader, size_t *c
   return texts;
 }
 
+/* Tools that keep a column as floating point write floor 1 as 1.0. A plan's 1.0 is read as 1 too.
+ */
+static void
+cut_zero_fraction (char *floor)
+{
+  gsize sign = *floor == '-', mark = sign + strspn (floor + sign, G_CSET_DIGITS);
+
+  if (mark > sign && (floor[mark] == '.' || floor[mark] == ',') && floor[mark + 1] == '0'
+      && !floor[mark + 1 + strspn (floor + mark + 1, "0")])
+    floor[mark] = '\0';
+}
+
 gboolean
 scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader, ScoiiBatchFunc take,
                       gpointer user_data, GError **error)
@@ -152,6 +164,9 @@ scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader, ScoiiB
   g_auto (GStrv) floors = take_texts (&batch->floors, reader, &fixes.n_floors);
   g_auto (GStrv) cells = take_texts (&batch->cells, reader, &fixes.n_cells);
 
+  for (char **floor = floors; *floor; floor++)
+    if (batch->site_floors && !g_hash_table_contains (batch->site_floors, *floor))
+      cut_zero_fraction (*floor);
   for (guint i = batch->size; i-- > 1;)
     batch->time[i] -= batch->time[i - 1];
   fixes.objects = objects;
@@ -166,11 +181,15 @@ scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader, ScoiiB
   fixes.time_delta_ms = batch->time;
   fixes.x = batch->x;
   fixes.y = batch->y;
+  fixes.accuracy_cm = batch->accuracy_cm;
+  fixes.n_accuracy_cm = batch->has_accuracy ? batch->size : 0;
   batch->origin->n_fixes = batch->size;
 
   gboolean ok = take (&fixes, batch->origin, user_data, error);
 
   memset (batch->cell_index, 0, fixes.n_cell_index * sizeof *batch->cell_index);
+  memset (batch->accuracy_cm, 0, fixes.n_accuracy_cm * sizeof *batch->accuracy_cm);
+  batch->has_accuracy = FALSE;
   batch->origin = origin_new ();
   batch->size = 0;
   batch->bytes = 0;

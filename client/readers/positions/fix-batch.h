@@ -20,7 +20,7 @@ typedef struct
   guint n_fixes;
   GArray *jumps;    /* private */
   GArray *refusals; /* ScoiiRefusal, in order */
-  /* With keep_sources, the text of each fix and each refusal, in the file's order. */
+  /* If they are kept, the text of each fix and each refusal, in the file's order. */
   GPtrArray *sources;
   GStringChunk *storage; /* private */
 } ScoiiOrigin;
@@ -28,8 +28,7 @@ typedef struct
 guint64 scoii_origin_get_line (const ScoiiOrigin *origin, guint fix);
 void scoii_origin_free (ScoiiOrigin *origin);
 
-/* Takes a batch, which may have only refusals. @fixes is borrowed, and its cells may be replaced
- * with other allocated strings. @origin: (transfer full). */
+/* Takes a batch, which may have only refusals. @fixes is borrowed. @origin: (transfer full). */
 typedef gboolean (*ScoiiBatchFunc) (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin,
                                     gpointer user_data, GError **error);
 
@@ -37,29 +36,35 @@ typedef struct
 {
   ScoiiField object, floor, cell; /* each with its padding; a cell takes the place of x and y */
   gint64 time;
-  gint32 x, y;
+  gint32 xy[2];
+  guint32 accuracy_cm;
 } ScoiiReadFix;
 
 /* Whoever writes straight into the columns then calls scoii_fix_batch_extend(). */
 typedef struct
 {
   guint size, capacity;
-  gboolean keep_sources;
+  GHashTable *site_floors;
   gsize bytes; /* of the sources and the refusals */
   guint64 next_line;
   guint32 *object_index, *floor_index, *cell_index;
   gint64 *time;
   gint32 *x, *y;
+  guint32 *accuracy_cm;
+  gboolean has_accuracy;
   ScoiiDictionary objects, floors, cells;
   ScoiiOrigin *origin;
 } ScoiiFixBatch;
 
-void scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, gboolean keep_sources);
+/* @site_floors: (nullable): the names that are to be sent as they are, even if written as 1.0. */
+void scoii_fix_batch_init (ScoiiFixBatch *batch, guint capacity, GHashTable *site_floors);
 void scoii_fix_batch_clear (ScoiiFixBatch *batch);
 
+/* Call it before adding or refusing each row, or for none. */
+void scoii_fix_batch_keep_source (ScoiiFixBatch *batch, ScoiiField source);
 /* @reason: (transfer full). */
-void scoii_fix_batch_refuse (ScoiiFixBatch *batch, const ScoiiRow *row, char *reason);
-void scoii_fix_batch_add (ScoiiFixBatch *batch, const ScoiiRow *row, const ScoiiReadFix *fix);
+void scoii_fix_batch_refuse (ScoiiFixBatch *batch, guint64 line, char *reason);
+void scoii_fix_batch_add (ScoiiFixBatch *batch, guint64 line, const ScoiiReadFix *fix);
 /* Takes in the @count fixes that follow the last in the columns, from @line on. */
 void scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count);
 
@@ -67,13 +72,19 @@ void scoii_fix_batch_extend (ScoiiFixBatch *batch, guint64 line, guint count);
 gboolean scoii_fix_batch_pass (ScoiiFixBatch *batch, const ScoiiRowReader *reader,
                                ScoiiBatchFunc take, gpointer user_data, GError **error);
 
-/* The limit on text keeps a request well under the server's. */
+/* A request stays under 1 MiB, which is all that a proxy such as nginx takes by default. A fix
+ * takes 8 bytes for its position, up to 6 for its time and 3 for its object, and 1 to 3 for each
+ * other. */
 static inline gboolean
 scoii_fix_batch_is_full (const ScoiiFixBatch *batch)
 {
-  return batch->size == batch->capacity
-         || batch->bytes + batch->objects.bytes + batch->floors.bytes + batch->cells.bytes
-                > 4 << 20;
+  gsize n_texts = batch->objects.texts->len + batch->floors.texts->len + batch->cells.texts->len;
+  gsize text = batch->objects.bytes + batch->floors.bytes + batch->cells.bytes + 3 * n_texts;
+  gsize fix = 17 + (batch->floors.texts->len > 127 ? 3U : 1) + (batch->cells.bytes ? 3U : 0)
+              + (batch->has_accuracy ? 3U : 0);
+
+  return batch->size == batch->capacity || batch->bytes > 4 << 20
+         || batch->size * fix + text > 980000;
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiOrigin, scoii_origin_free)

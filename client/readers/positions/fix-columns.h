@@ -1,43 +1,42 @@
-/* fix-columns.h: which column of a reader holds each part of a fix. */
+/* fix-columns.h: which column of a header holds each part of a fix, and in what unit or zone. */
 #pragma once
 
+#include "readers/positions/fix-options.h"
 #include "readers/rows/row-reader.h"
 
-typedef enum
-{
-  SCOII_ROLE_OBJECT,
-  SCOII_ROLE_DATE,
-  SCOII_ROLE_TIME,
-  SCOII_ROLE_FLOOR,
-  SCOII_ROLE_X,
-  SCOII_ROLE_Y,
-  SCOII_ROLE_CELL,
-  SCOII_N_ROLES,
-} ScoiiRole;
-
-/* As --map spells them, and then NULL. */
-extern const char *const scoii_role_names[SCOII_N_ROLES + 1];
-
-/* What the user and the site say about the columns. */
-typedef struct
-{
-  char *mapped[SCOII_N_ROLES]; /* a column's name, "" for none, or NULL to find it */
-  gboolean lonlat;             /* the site is in degrees */
-  gboolean needs_object;       /* the site has a plan, so that stops matter */
-  gboolean needs_floor;        /* the plan has several floors */
-} ScoiiColumnRules;
+/* The names of an object's column: those that leave little doubt, and those that could be of
+ * anything. Label files share them. */
+extern const char scoii_object_names[], scoii_vague_object_names[];
 
 typedef struct
 {
   int of[SCOII_N_ROLES]; /* -1 for none */
+  char *problem;         /* why no row with this header can be read, or NULL */
+  gboolean used;         /* for the reader: a row has had this header */
+
+  gboolean object_is_guessed, object_is_vague;
+  gboolean degrees;    /* the names are those of a longitude and latitude */
+  gboolean ordered;    /* a pair's order is known, which in degrees cannot be assumed */
+  gboolean swapped;    /* a pair has y first */
+  gboolean has_unit;   /* the header or --units gives @scale */
+  gboolean plain;      /* x and y become whole units by @scale alone */
+  ScoiiScale scale;    /* to millimetres, or 1e-7 degrees */
+  ScoiiScale accuracy; /* to centimetres */
+  GTimeZone *zone;
+  int decimals; /* of a second, in the unit of the time; or -1 */
 } ScoiiFixColumns;
 
-/* Returns: (transfer container): every name that may be looked for, for scoii_row_reader_open(). */
-const char **scoii_fix_columns_list_names (const ScoiiColumnRules *rules);
+/* Returns: (transfer none): what @header holds, which is worked out once and lasts as long. */
+ScoiiFixColumns *scoii_fix_columns_get (ScoiiHeader *header, const ScoiiFixOptions *options);
 
-/* Where two columns could fit, or none, the error lists the header and the --map to give. */
-gboolean scoii_fix_columns_find (ScoiiFixColumns *columns, const ScoiiRowReader *reader,
-                                 const ScoiiColumnRules *rules, GError **error);
+/* For ScoiiRowOptions, whose user data is the ScoiiFixOptions. */
+ScoiiNameKind scoii_fix_columns_classify (const ScoiiHeading *column, gconstpointer options);
 
-/* Whether @column (nullable) is a usual name for a longitude. */
-gboolean scoii_is_longitude (const char *column);
+/* Sets *@zone to the one that @column names, or leaves it if none. Fails for an abbreviation. */
+gboolean scoii_heading_find_zone (const ScoiiHeading *column, GTimeZone **zone, GError **error);
+
+/* Whether @id is such as 8.67946E+14: what a spreadsheet makes of a long number, losing its end. */
+gboolean scoii_is_rounded_id (ScoiiField id);
+#define SCOII_ROUNDED_ID                                                                           \
+  "was rounded by a spreadsheet, so that other ids may look the same; export the file again from " \
+  "its source"

@@ -1,13 +1,11 @@
-/* row-reader.h: rows of named columns, from CSV as spreadsheets save it or from JSON Lines.
+/* row-reader.h: rows of named columns, whatever the file's format.
  *
- * Commas, semicolons, tabs or bars may part the fields. A byte-order mark, lines above the header,
- * blank rows, a repeat of the header and spaces around a field are passed over. In JSON Lines each
- * key is a column, with nested keys joined by dots, and a later row may add more. */
+ * Delimited text (csv.c) and JSON (json-rows.c) are read here. Workbooks, GPX and GIS layers are
+ * first converted to CSV (readers/formats.h). */
 #pragma once
 
 #include "readers/input.h"
-
-typedef struct ScoiiRowReader ScoiiRowReader;
+#include "readers/rows/header.h"
 
 /* How many bytes may be read beyond the end of a field. */
 #define SCOII_FIELD_PADDING 64
@@ -15,32 +13,60 @@ typedef struct ScoiiRowReader ScoiiRowReader;
 /* UTF-8 that holds no NUL, and is not followed by one. */
 typedef struct
 {
-  const char *text; /* NULL if a row of JSON lacks the key */
+  const char *text;
   gsize length;
 } ScoiiField;
 
 /* Valid until the next row is read. */
 typedef struct
 {
-  guint64 line;             /* where the row begins, from 1 */
-  ScoiiField source;        /* its bytes as they are in the file, without the line end */
-  const char *problem;      /* why it cannot be read, or NULL */
-  const ScoiiField *fields; /* one for each column, unless there is a problem */
-  guint n_fields;
+  guint64 number;      /* among the file's rows, from 1 */
+  guint64 line;        /* where it begins, from 1 */
+  const char *problem; /* why it cannot be read, and so has no header or fields; or NULL */
+  ScoiiHeader *header;
+  const ScoiiField *fields; /* one for each column */
 } ScoiiRow;
 
-/* Opens @path as scoii_input_open() does, and reads as far as the header: the first line with two
- * of the @expected column names, or failing that the widest of the first lines. */
-ScoiiRowReader *scoii_row_reader_open (const char *path, const char *encoding,
-                                       const char *const *expected, GError **error);
+/* What a name means to whoever reads the rows. This finds the header of delimited text, and the
+ * lists in JSON whose items are rows. */
+typedef enum
+{
+  SCOII_NAME_KNOWN = 1 << 0,
+  SCOII_NAME_TIME = 1 << 1,
+  SCOII_NAME_POSITION = 1 << 2, /* x, y, or both */
+  SCOII_NAME_PAIR = 1 << 3,     /* both */
+  SCOII_NAME_SUBJECT = 1 << 4,  /* makes a row where there is no position, as a cell does */
+} ScoiiNameKind;
+
+/* It must outlive the reader. */
+typedef struct
+{
+  const char *encoding; /* or NULL */
+  char **layers;        /* the sheets or layers to read, or NULL */
+  char *const *mapped;  /* the values of --map, any of which may be NULL */
+  int n_mapped;
+  ScoiiNameKind (*classify) (const ScoiiHeading *column, gconstpointer user_data);
+  gconstpointer user_data;
+} ScoiiRowOptions;
+
+typedef struct ScoiiRowReader ScoiiRowReader;
+
+/* Opens @path, which may be "-", and reads as far as the first row. */
+ScoiiRowReader *scoii_row_reader_open (const char *path, const ScoiiRowOptions *options,
+                                       GError **error);
+/* For looking ahead. Returns: (transfer full) (nullable): the same rows from the first, or of a
+ * pipe the first of those that have arrived. */
+ScoiiRowReader *scoii_row_reader_reopen (const ScoiiRowReader *reader);
 void scoii_row_reader_free (ScoiiRowReader *reader);
 
 /* Returns: the next row; or NULL at the end, or with @error set. */
 const ScoiiRow *scoii_row_reader_next (ScoiiRowReader *reader, GError **error);
+/* Returns: text that gives the last row again below its header's line. It has no line end. */
+ScoiiField scoii_row_reader_get_source (ScoiiRowReader *reader);
 
 #define SCOII_ROWS_MAX_PEEK 128
 
-/* Rows on consecutive lines. Valid until the reader is next read. */
+/* Rows on consecutive lines, with the last row's header. Valid until the reader is next used. */
 typedef struct
 {
   guint64 line;
@@ -51,24 +77,13 @@ typedef struct
 /* For speed: looks at up to @most of the next rows, as far as they are plain and already in memory.
  * Unlike scoii_row_reader_next(), it may give blank rows and repeats of the header. */
 ScoiiRows scoii_row_reader_peek (ScoiiRowReader *reader, guint most);
-/* Passes over the first @n_rows of those last peeked at. */
+/* Passes over the first @n_rows of those last peeked at, at least one. */
 void scoii_row_reader_skip (ScoiiRowReader *reader, guint n_rows);
 
-/* Returns: (transfer none): the names of the columns, ending in NULL. There are none if the file
- * is empty. */
-const char *const *scoii_row_reader_get_columns (const ScoiiRowReader *reader);
-/* Returns: the first column from @start on that is called @name, whatever its letter case, spaces
- * and punctuation; or -1. */
-int scoii_row_reader_find_column (const ScoiiRowReader *reader, const char *name, int start);
-
-/* The header as it is in the file; NULL for JSON Lines. */
-const char *scoii_row_reader_get_header (const ScoiiRowReader *reader);
-/* 0 for JSON Lines. */
-char scoii_row_reader_get_delimiter (const ScoiiRowReader *reader);
-ScoiiInput *scoii_row_reader_get_input (ScoiiRowReader *reader);
-
-/* Whether two names of columns or properties differ only in letter case, spaces and punctuation. */
-gboolean scoii_same_name (const char *a, const char *b);
+/* Returns: (transfer none) (nullable): the header that all rows share, unless each has its own or
+ * the file is empty. */
+ScoiiHeader *scoii_row_reader_get_header (const ScoiiRowReader *reader);
+ScoiiInput *scoii_row_reader_get_input (const ScoiiRowReader *reader);
 
 /* Returns: (transfer full): the text of @field, less the ' that CSV output puts before a name that
  * a spreadsheet would run. */

@@ -84,7 +84,8 @@ find_stop (const char *at, const char *end, char stop, gboolean *unusual)
       {
         const char *mark = at + __builtin_ctz (marks);
 
-        if (mark >= end || *mark == '\n' || *mark == '\r' || (stop && *mark == stop))
+        if (mark >= end || *mark == '\n' || *mark == '\r' || (stop && *mark == stop)
+            || (stop == ' ' && *mark == '\t'))
           return mark;
         *unusual |= *mark != '"';
       }
@@ -128,7 +129,7 @@ scan_quoted (ScoiiSplit *split, Scan *scan, ScoiiField *field)
         *scan->unquoted++ = *from;
       field->length = (gsize)(scan->unquoted - field->text);
     }
-  for (scan->at++; *scan->at == ' ';)
+  for (scan->at++; *scan->at == ' ' && split->delimiter != ' ';)
     scan->at++;
   return TRUE;
 }
@@ -141,7 +142,7 @@ scan_fields (ScoiiSplit *split, Scan *scan)
     {
       ScoiiField *field = &split->fields[split->n_fields++];
 
-      while (*scan->at == ' ')
+      while (*scan->at == ' ' || (*scan->at == '\t' && split->delimiter == ' '))
         scan->at++;
 
       const char *from = scan->at;
@@ -156,7 +157,7 @@ scan_fields (ScoiiSplit *split, Scan *scan)
 
       if (scan->at == scan->end || *scan->at == '\n' || *scan->at == '\r')
         return NULL;
-      if (*scan->at != split->delimiter)
+      if (*scan->at != split->delimiter && !(*scan->at == '\t' && split->delimiter == ' '))
         return "a quote is not closed where its field ends";
     }
   return "the row has more than " G_STRINGIFY (SCOII_SPLIT_MAX_FIELDS) " fields";

@@ -1,4 +1,4 @@
-/* CSV and JSON Lines. Rows must come in order, each with its text, and names must be UTF-8. */
+/* CSV and JSON. Rows must come in order, each with its text, and names must be UTF-8. */
 #include "fuzz.h"
 
 #include "lib/fixes.h"
@@ -17,7 +17,7 @@ check_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_da
     {
       guint64 line = scoii_origin_get_line (origin, (guint)fix.n_read - 1);
 
-      g_assert_cmpuint (line, >, *last_line);
+      g_assert_cmpuint (line, >=, *last_line);
       *last_line = line;
       g_assert_true (g_utf8_validate (fix.object, -1, NULL) && g_utf8_validate (fix.floor, -1, NULL)
                      && g_utf8_validate (fix.cell, -1, NULL));
@@ -34,12 +34,11 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (!zone)
     zone = g_time_zone_new_identifier ("Europe/Paris");
 
-  const ScoiiFixOptions options
-      = { .rules.lonlat = TRUE,
-          .scale = size % 2 ? SCOII_SCALE_OF_DEGREES : (ScoiiScale){ 10, 1 },
-          .zone = zone,
-          .keep_sources = size % 3 == 0,
-          .batch_size = 7 };
+  const ScoiiFixOptions options = { .rules.lonlat = size % 2,
+                                    .scale = size % 4 ? (ScoiiScale){ 0 } : (ScoiiScale){ 10, 1 },
+                                    .zone = zone,
+                                    .keep_sources = size % 3 == 0,
+                                    .batch_size = 7 };
   int fd;
   g_autofree char *path = scratch_file_new (data, size, &fd);
   g_autoptr (ScoiiFixFile) file = scoii_fix_file_open (path, &options, NULL);

@@ -1,0 +1,47 @@
+/* row-reader-private.h: what each format of rows provides, and the buffered text that it reads. */
+#pragma once
+
+#include "readers/rows/row-reader.h"
+
+#define SCOII_ROW_BUFFER_BYTES (32 << 20) /* only what is used takes memory */
+
+typedef struct
+{
+  /* Sets the reader's state. Returns: FALSE with no error if the text is of another format. */
+  gboolean (*open) (ScoiiRowReader *reader, GError **error);
+  /* Fills the reader's row, but for its number. Returns: FALSE at the end, or with @error set. */
+  gboolean (*next) (ScoiiRowReader *reader, GError **error);
+  ScoiiField (*get_source) (ScoiiRowReader *reader);
+  /* These two may be NULL. @peek fills the fields and their counts; @skip gives the next offset. */
+  void (*peek) (ScoiiRowReader *reader, guint most, ScoiiRows *rows);
+  gsize (*skip) (ScoiiRowReader *reader, guint n_rows);
+  GDestroyNotify free_state;
+
+  gboolean guards_formulas;
+  gsize max_bytes;      /* of text in one piece */
+  const char *too_long; /* says so */
+} ScoiiRowFormat;
+
+extern const ScoiiRowFormat scoii_csv_format, scoii_json_format;
+
+struct ScoiiRowReader
+{
+  const ScoiiRowFormat *format;
+  gpointer state;
+  const ScoiiRowOptions *options;
+  ScoiiInput *input;
+  ScoiiHeader *header; /* (nullable): that all rows share */
+  ScoiiRow row;
+
+  char *buffer;          /* SCOII_FIELD_PADDING NUL bytes follow its text */
+  char *scratch;         /* as large, for fields whose escapes are undone */
+  gsize kept, next, end; /* in @buffer: what must stay, the next row, and the end of the text */
+  gboolean last;         /* no more text will come */
+  guint64 next_line;
+};
+
+/* Drops the text before @kept, and reads more. */
+gboolean scoii_row_reader_refill (ScoiiRowReader *reader, GError **error);
+
+/* Whether the line at @text begins an object, or a list of them. */
+gboolean scoii_begins_json (const char *text);
