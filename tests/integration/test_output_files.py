@@ -3,9 +3,11 @@
 import gzip
 import os
 import resource
+import shutil
 import signal
 import subprocess
 import threading
+from pathlib import Path
 
 import pytest
 import shapely
@@ -111,3 +113,11 @@ def test_a_backup_is_not_named_as_another_format(site, tmp_path, name):
     done = site.server.scoii("backup", site.name, tmp_path / name, check=False)
     assert done.returncode == 1 and "does not write" in done.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("name", ["plan.json", "link.csv"])
+def test_simulate_does_not_overwrite_its_plan(tmp_path, name):
+    plan = Path(shutil.copy(MALL, tmp_path / "plan.json"))
+    (tmp_path / "link.csv").symlink_to(plan)
+    done = scoii("simulate", plan, "--visitors", 1, "-o", tmp_path / name, check=False)
+    assert done.returncode == 1 and plan.read_bytes() == MALL.read_bytes()
