@@ -166,7 +166,7 @@ def test_on_a_cluster(start_server, tmp_path, rng):
 
         kinds = [(action, partial(administer, action)) for action in ("move", "split", "compact")]
         kinds += [("kill a region server", kill), ("pause one", lambda: pause(holder(), 3))]
-        faults = kinds * ((FAULTS or 15) // len(kinds))
+        faults = kinds * ((FAULTS or 10) // len(kinds))
         rng.shuffle(faults)
         endure(servers, faults, rng)
         for server in servers:

@@ -109,7 +109,14 @@ public class ClusterServices {
         }
         return target.getPort();
       case "split":
-        admin.splitRegionAsync(region.getRegionName(), row).get(60, TimeUnit.SECONDS);
+        try {
+          admin.splitRegionAsync(region.getRegionName(), row).get(60, TimeUnit.SECONDS);
+        } catch (Exception refusal) {
+          // Half of an earlier split shares its parent's files until it has been compacted.
+          admin.majorCompactRegion(region.getRegionName());
+          Thread.sleep(1000);
+          throw refusal;
+        }
         return admin.getRegions(table).size();
       case "compact":
         admin.flushRegion(region.getRegionName());

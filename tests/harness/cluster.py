@@ -25,6 +25,7 @@ class Cluster(HBase):
             "hbase.unsafe.stream.capability.enforce": "true",
             "hbase.master.wait.on.regionservers.maxtostart": 3,
             "hbase.master.wait.on.regionservers.mintostart": 3,
+            "hbase.hfile.compaction.discharger.interval": 1000,
             "fs.defaultFS": hdfs,
             "hadoop.tmp.dir": folder / "hdfs",
             "dfs.replication": 1,
