@@ -310,12 +310,17 @@ read_numbers (const ScoiiFixFile *file, ScoiiRows rows, ScoiiRole role, guint co
   return count;
 }
 
+/* Stops at an id that a spreadsheet may have rounded. Most files have no + at all. */
 static guint
 pass_whole_ids (const ScoiiFixFile *file, ScoiiRows rows, guint count)
 {
   int column = file->columns->of[SCOII_ROLE_OBJECT];
+  const ScoiiField *last = &rows.fields[count * rows.n_columns - 1];
 
-  for (guint i = 0; column >= 0 && i < count; i++, rows.fields += rows.n_columns)
+  if (column < 0
+      || !memchr (rows.fields->text, '+', (gsize)(last->text - rows.fields->text) + last->length))
+    return count;
+  for (guint i = 0; i < count; i++, rows.fields += rows.n_columns)
     {
       ScoiiField id = rows.fields[column];
 
@@ -349,24 +354,28 @@ read_plain_rows (ScoiiFixFile *file)
   guint at = batch->size, most = MIN (2 * file->n_plain + 1, batch->capacity - at);
   ScoiiRows rows = scoii_row_reader_peek (file->reader, most);
   guint count = rows.n_rows;
+  int accuracy = file->columns->of[SCOII_ROLE_ACCURACY];
 
-  if (count > 0)
-    count = pass_whole_ids (file, rows, count);
-  if (count > 0)
-    count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
-  if (count > 0)
-    count = read_numbers (file, rows, SCOII_ROLE_Y, count, batch->y + at);
+  if (count == 0)
+    {
+      file->n_plain = 0;
+      return;
+    }
+  count = pass_whole_ids (file, rows, count);
+  count = read_numbers (file, rows, SCOII_ROLE_X, count, batch->x + at);
+  count = read_numbers (file, rows, SCOII_ROLE_Y, count, batch->y + at);
   file->n_plain = count
       = scoii_fix_times_read_plain (&file->times, rows, file->columns, count, batch->time + at);
   if (count == 0)
     return;
   read_names (file, rows, SCOII_ROLE_OBJECT, count, &batch->objects, batch->object_index + at);
   read_names (file, rows, SCOII_ROLE_FLOOR, count, &batch->floors, batch->floor_index + at);
-  for (int i = 0, column = file->columns->of[SCOII_ROLE_ACCURACY]; column >= 0 && i < (int)count;
-       i++)
-    batch->has_accuracy |= (batch->accuracy_cm[at + (guint)i]
-                            = read_accuracy (file, rows.fields[i * (int)rows.n_columns + column]))
-                           > 0;
+  for (guint i = 0; accuracy >= 0 && i < count; i++)
+    {
+      batch->accuracy_cm[at + i]
+          = read_accuracy (file, rows.fields[i * rows.n_columns + (guint)accuracy]);
+      batch->has_accuracy |= batch->accuracy_cm[at + i] > 0;
+    }
   scoii_fix_batch_extend (batch, rows.line, count);
   scoii_row_reader_skip (file->reader, count);
 }

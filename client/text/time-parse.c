@@ -4,13 +4,9 @@
 #include <string.h>
 #include <time.h>
 
-#include "text/digits.h"
-
 #define MAX_LENGTH 100
 #define HOUR 3600
 #define DAY 86400
-/* In milliseconds: March 1973. A smaller number is far more often a count from some other start. */
-#define LEAST_UNIX_TIME ((gint64)100000000000)
 #define SPREADSHEET_DIGITS 6
 #define SPREADSHEET_1970 25569 /* in days from 30 December 1899, as spreadsheets count */
 #define CACHED_HOURS 16384
@@ -57,8 +53,10 @@ struct ScoiiTimeParser
   gboolean from_start;
   gint64 start;
   double per_second;
-  gboolean plain;          /* nothing is known of what numbers count */
-  gsize quick_ms, quick_s; /* 13 and 10 where such numbers are Unix time, or else G_MAXSIZE */
+  gboolean plain; /* nothing is known of what numbers count */
+  ScoiiQuickTimes quick;
+  char day[sizeof "2024-03-04"]; /* the last date of this form, which most rows share */
+  gint64 day_seconds;
   gint64 second_pass;
   CachedHour *hours; /* GLib searches all of a zone's history for each time */
 };
@@ -384,19 +382,6 @@ read_number (const ScoiiTimeParser *parser, const char *at, gint64 *time)
   return TRUE;
 }
 
-/* Ten digits of seconds or thirteen of milliseconds, as most large files have. */
-static inline gboolean
-read_integer (const char *text, gsize length, gint64 *time)
-{
-  guint64 high = scoii_digits_load (text);
-  guint64 low = scoii_digits_load (text + length - 8) & G_MAXUINT64 << (128 - 8 * length);
-
-  *time = (gint64)scoii_digits_join (high) * 100000
-          + (gint64)scoii_digits_join (low) * (length == 10 ? 1000 : 1);
-  return !(scoii_digits_find_others (high) | scoii_digits_find_others (low))
-         && *time >= LEAST_UNIX_TIME;
-}
-
 static gint32
 offset_at (GTimeZone *zone, gint64 utc)
 {
@@ -436,20 +421,28 @@ find_local_cached (ScoiiTimeParser *parser, gint64 seconds)
   return first;
 }
 
-/* Returns: FALSE if there is no such date or time of day. A leap second is the next minute's. */
+/* A leap second is the next minute's. Returns: -1 if there is no such time of day. */
+static int
+count_clock (const Civil *civil)
+{
+  return civil->hour > 23 || civil->minute > 59 || civil->second > 60
+             ? -1
+             : civil->hour * HOUR + civil->minute * 60 + civil->second;
+}
+
+/* Returns: FALSE if there is no such date or time of day. */
 static gboolean
 count_seconds (const Civil *civil, gint64 *seconds)
 {
   const gint64 julian_1970 = 719163;
   GDate date;
 
-  if (civil->day > 31 || civil->hour > 23 || civil->minute > 59 || civil->second > 60
+  if (civil->day > 31 || count_clock (civil) < 0
       || !g_date_valid_dmy ((GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year))
     return FALSE;
   g_date_clear (&date, 1);
   g_date_set_dmy (&date, (GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year);
-  *seconds = (g_date_get_julian (&date) - julian_1970) * DAY + civil->hour * HOUR
-             + civil->minute * 60 + civil->second;
+  *seconds = (g_date_get_julian (&date) - julian_1970) * DAY + count_clock (civil);
   return TRUE;
 }
 
@@ -515,8 +508,28 @@ finish_number (ScoiiTimeParser *parser, const char *text, gint64 *time, GError *
         return place_in_zone (parser, text, time, error);
     }
   *time += parser->start;
-  return parser->from_start || parser->given_decimals >= 0 || ABS (*time) >= LEAST_UNIX_TIME
+  return parser->from_start || parser->given_decimals >= 0 || ABS (*time) >= SCOII_LEAST_UNIX_TIME
          || fail (error, SCOII_TIME_ERROR_SMALL, text, "would be in 1970 or so as Unix time");
+}
+
+static gboolean
+finish_civil (ScoiiTimeParser *parser, const char *text, const Civil *civil, gint64 seconds,
+              gint64 *time, GError **error)
+{
+  *time = (seconds - civil->offset) * 1000 + civil->millisecond;
+  return civil->has_offset || place_in_zone (parser, text, time, error);
+}
+
+static gboolean
+read_in_last_day (const ScoiiTimeParser *parser, const char *text, Civil *civil)
+{
+  const gsize length = sizeof parser->day - 1;
+
+  if (!*parser->day || strncmp (text, parser->day, length) != 0)
+    return FALSE;
+  text += length;
+  return scan_one_of (&text, "T ") && scan_clock (&text, civil) && scan_offset (&text, civil)
+         && !*text && count_clock (civil) >= 0;
 }
 
 static gboolean
@@ -526,6 +539,10 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
   Order order = parser->order;
   gint64 seconds;
 
+  if (read_in_last_day (parser, text, &civil))
+    return finish_civil (parser, text, &civil, parser->day_seconds + count_clock (&civil), time,
+                         error);
+  civil = (Civil){ 0 };
   if (parser->pattern)
     {
       if (!read_pattern (text, parser->pattern, &civil))
@@ -547,9 +564,13 @@ parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **er
     return fail (error, SCOII_TIME_ERROR_INVALID, text, "names a day or time that does not exist");
   if (parser->order == ORDER_UNKNOWN && order != ORDER_YMD)
     parser->order = order;
-
-  *time = (seconds - civil.offset) * 1000 + civil.millisecond;
-  return civil.has_offset || place_in_zone (parser, text, time, error);
+  if (!parser->pattern && strspn (text, G_CSET_DIGITS) == 4
+      && strspn (text, G_CSET_DIGITS "-") == 10 && text[7] == '-')
+    {
+      g_strlcpy (parser->day, text, sizeof parser->day);
+      parser->day_seconds = seconds - count_clock (&civil);
+    }
+  return finish_civil (parser, text, &civil, seconds, time, error);
 }
 
 static G_GNUC_NO_INLINE gboolean
@@ -568,10 +589,8 @@ gboolean
 scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length, gint64 *time,
                          GError **error)
 {
-  if (length == parser->quick_ms ? read_integer (text, 13, time)
-                                 : length == parser->quick_s && read_integer (text, 10, time))
-    return TRUE;
-  return parse_copy (parser, text, length, time, error);
+  return scoii_time_read_quickly (parser->quick, text, length, time)
+         || parse_copy (parser, text, length, time, error);
 }
 
 /* strptime() has no fractions, so the pattern is cut where one may stand. */
@@ -626,8 +645,8 @@ scoii_time_parser_set_column (ScoiiTimeParser *parser, GTimeZone *zone, int deci
     parser->zone_name = g_quark_from_string (g_time_zone_get_identifier (zone));
   parser->decimals = parser->given_decimals >= 0 ? parser->given_decimals : decimals;
   parser->plain = is_unix && parser->decimals < 0;
-  parser->quick_ms = parser->plain || (is_unix && parser->decimals == 3) ? 13 : G_MAXSIZE;
-  parser->quick_s = parser->plain || (is_unix && parser->decimals == 0) ? 10 : G_MAXSIZE;
+  parser->quick.ms_digits = parser->plain || (is_unix && parser->decimals == 3) ? 13 : G_MAXSIZE;
+  parser->quick.s_digits = parser->plain || (is_unix && parser->decimals == 0) ? 10 : G_MAXSIZE;
   if (parser->from_start && parser->decimals < 0)
     parser->decimals = 0;
 }
@@ -668,6 +687,12 @@ scoii_time_parser_free (ScoiiTimeParser *parser)
   g_strfreev (parser->pattern);
   g_free (parser->hours);
   g_free (parser);
+}
+
+ScoiiQuickTimes
+scoii_time_parser_get_quick (const ScoiiTimeParser *parser)
+{
+  return parser->quick;
 }
 
 gboolean

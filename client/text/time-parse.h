@@ -11,7 +11,10 @@
  * What is finer than a millisecond is dropped. */
 #pragma once
 
-#include <glib.h>
+#include "text/digits.h"
+
+/* In milliseconds: March 1973. A smaller number is far more often a count from some other start. */
+#define SCOII_LEAST_UNIX_TIME ((gint64)100000000000)
 
 #define SCOII_TIME_ERROR (scoii_time_error_quark ())
 
@@ -53,6 +56,33 @@ void scoii_time_parser_count_from (ScoiiTimeParser *parser, gint64 start, double
 /* @text need not end in NUL. */
 gboolean scoii_time_parser_parse (ScoiiTimeParser *parser, const char *text, gsize length,
                                   gint64 *time, GError **error);
+
+/* The lengths, 13 and 10, at which a parser takes a number as Unix milliseconds and seconds; or
+ * G_MAXSIZE where it does not. */
+typedef struct
+{
+  gsize ms_digits, s_digits;
+} ScoiiQuickTimes;
+
+ScoiiQuickTimes scoii_time_parser_get_quick (const ScoiiTimeParser *parser);
+
+/* Reads only such numbers, which most large files have, without a call. */
+static inline gboolean
+scoii_time_read_quickly (ScoiiQuickTimes quick, const char *text, gsize length, gint64 *time)
+{
+  if (length != quick.ms_digits && length != quick.s_digits)
+    return FALSE;
+
+  gboolean ms = length == quick.ms_digits;
+  guint64 high = scoii_digits_load (text);
+  guint64 low
+      = scoii_digits_load (text + length - 8) & (ms ? G_MAXUINT64 << 24 : G_MAXUINT64 << 48);
+
+  *time = (gint64)scoii_digits_join (high) * 100000
+          + (gint64)scoii_digits_join (low) * (ms ? 1 : 1000);
+  return !(scoii_digits_find_others (high) | scoii_digits_find_others (low))
+         && *time >= SCOII_LEAST_UNIX_TIME;
+}
 
 gboolean scoii_time_parser_knows_order (const ScoiiTimeParser *parser);
 

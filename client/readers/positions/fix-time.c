@@ -159,8 +159,12 @@ guint
 scoii_fix_times_read_plain (ScoiiFixTimes *times, ScoiiRows rows, const ScoiiFixColumns *columns,
                             guint count, gint64 *read)
 {
-  for (guint i = 0; i < count; i++, rows.fields += rows.n_columns)
-    if (!parse_fields (times->parser, rows.fields, columns, &read[i], NULL))
+  const ScoiiQuickTimes quick = scoii_time_parser_get_quick (times->parser);
+  const ScoiiField *field = rows.fields + columns->of[SCOII_ROLE_TIME];
+
+  for (guint i = 0; i < count; i++, field += rows.n_columns)
+    if (!scoii_time_read_quickly (quick, field->text, field->length, &read[i])
+        && !parse_fields (times->parser, rows.fields + i * rows.n_columns, columns, &read[i], NULL))
       return i;
   return count;
 }

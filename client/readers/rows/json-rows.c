@@ -204,9 +204,13 @@ add_field (Json *json, const char *name, gsize length, int level, gsize key, Sco
   if (json->n_fields == MAX_COLUMNS)
     return;
   json->fields[json->n_fields++] = value;
-  g_string_append_c (json->shape, (char)level);
-  g_string_append_c (json->shape, (char)key);
-  scoii_append_bytes (json->shape, name, length + 1);
+
+  char *end = json->shape->str + json->shape->len;
+
+  end[0] = (char)level;
+  end[1] = (char)key;
+  memcpy (end + 2, name, length + 1);
+  json->shape->len += length + 3;
 }
 
 /* Adds the values within a node, whose path has @length bytes and its key from byte @key. */
@@ -267,7 +271,8 @@ make_row (ScoiiRowReader *reader)
   gather (reader, 0, 0, 0, 0);
   if (json->crs && !scoii_json_scan_find (&json->scan, 0, "crs"))
     add_field (json, "crs", 3, 0, 0, (ScoiiField){ json->crs, strlen (json->crs) });
-  if (row->header && g_string_equal (json->shape, json->last_shape))
+  if (row->header && json->shape->len == json->last_shape->len
+      && memcmp (json->shape->str, json->last_shape->str, json->shape->len) == 0)
     return;
 
   g_string_append_len (g_string_truncate (json->last_shape, 0), json->shape->str,
@@ -460,7 +465,7 @@ open_json (ScoiiRowReader *reader, G_GNUC_UNUSED GError **error)
 {
   Json *json = reader->state = g_new0 (Json, 1);
 
-  json->shape = g_string_new (NULL);
+  json->shape = g_string_sized_new (MAX_COLUMNS * (MAX_PATH + 3)); /* written to directly */
   json->last_shape = g_string_new (NULL);
   json->flat = g_string_new (NULL);
   json->turns = g_array_new (FALSE, FALSE, sizeof (Turn));

@@ -82,6 +82,9 @@ test_case (void **state)
   g_autoptr (GError) error = NULL;
   gint64 time;
 
+  /* What the row before leaves in the parser must change nothing. */
+  if (g_str_has_prefix (c->text, "2024-03-04"))
+    assert_true (scoii_time_parser_parse (parser, "2024-03-04T23:59:60+05:00", 25, &time, NULL));
   scoii_time_parser_parse (parser, c->text, strlen (c->text), &time, &error);
   if (c->complaint)
     assert_non_null (strstr (error ? error->message : "", c->complaint));
