@@ -86,7 +86,7 @@ run (const ScoiiCommand *command, char ***words)
       return EXIT_SUCCESS;
     }
 
-  gboolean done = scoii_context_init (&context, arguments, &error)
+  gboolean done = scoii_context_init (&context, command, arguments, &error)
                   && command->run (&context, &error) && scoii_context_finish (&error);
 
   scoii_show_progress (NULL);

@@ -51,7 +51,8 @@ scoii_describe_window (const ScoiiContext *context, const Scoii__V1__Window *win
   scoii_append_local_time (text, &clock, scoii_timestamp_ms (window->begin));
   scoii_append_local_time (g_string_append (text, " to "), &clock,
                            scoii_timestamp_ms (window->end));
-  g_string_append_printf (text, " (%s)", context->site->config->zone);
+  g_string_append_printf (text, " (%s)",
+                          context->zone_lacking ? "UTC" : context->site->config->zone);
   return g_string_free (text, FALSE);
 }
 

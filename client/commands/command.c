@@ -119,7 +119,8 @@ read_settings (Scoii__V1__Settings *settings, GError **error)
 }
 
 gboolean
-scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
+scoii_context_init (ScoiiContext *context, const ScoiiCommand *command, char **arguments,
+                    GError **error)
 {
   const ScoiiSharedOptions *given = &scoii_shared;
   Google__Protobuf__Duration length, *timeout = NULL;
@@ -130,6 +131,7 @@ scoii_context_init (ScoiiContext *context, char **arguments, GError **error)
     .options = &held.options,
     .cells = given->cells,
     .n_cells = scoii_count_values (given->cells),
+    .any_zone = (command->takes & SCOII_ANY_ZONE) && !given->from && !given->to,
     .zone = g_time_zone_new_utc (),
   };
   held.options.settings = &held.settings;
@@ -203,17 +205,6 @@ suggest_site (const ScoiiContext *context, GError **error)
                hint);
 }
 
-GTimeZone *
-scoii_site_zone (const Scoii__V1__Site *site, GError **error)
-{
-  GTimeZone *zone = scoii_zone_find (site->config->zone);
-
-  if (!zone)
-    scoii_refuse (error, "this machine lacks the time zone %s; install or update tzdata",
-                  site->config->zone);
-  return zone;
-}
-
 const char *
 scoii_site_coordinates (const Scoii__V1__Site *site)
 {
@@ -244,12 +235,16 @@ load_site (ScoiiContext *context, gboolean status, GError **error)
       return FALSE;
     }
 
-  GTimeZone *zone = scoii_site_zone (held.site->site, error);
+  GTimeZone *zone = scoii_zone_find (held.site->site->config->zone);
 
-  if (!zone)
-    return FALSE;
+  if (!zone && !context->any_zone)
+    return scoii_refuse (error,
+                         "this machine lacks the time zone %s; install or update tzdata, or give "
+                         "the site another with `scoii site --zone`",
+                         held.site->site->config->zone);
   g_time_zone_unref (context->zone);
-  context->zone = zone;
+  context->zone = zone ?: g_time_zone_new_utc ();
+  context->zone_lacking = !zone;
   context->site = held.site->site;
   context->window = &held.window;
   context->units

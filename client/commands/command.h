@@ -26,6 +26,7 @@ typedef enum
   SCOII_TAKES_EXPLAIN = 1 << 5,  /* --explain */
   SCOII_TAKES_YES = 1 << 6,      /* --yes */
   SCOII_OWN_FORMAT = 1 << 7,     /* the command has a --format of its own */
+  SCOII_ANY_ZONE = 1 << 8,       /* it works in UTC on a site whose zone this machine lacks */
 
   /* What every question about a span of time takes. */
   SCOII_TAKES_QUERY = SCOII_TAKES_WINDOW | SCOII_TAKES_SETTINGS | SCOII_TAKES_LABELS
@@ -62,6 +63,8 @@ typedef struct
 
   /* After scoii_context_load_site: the site that the first argument names, and its zone. */
   const Scoii__V1__Site *site;
+  gboolean any_zone; /* SCOII_ANY_ZONE, and no --from or --to to read */
+  gboolean zone_lacking;
   GTimeZone *zone; /* UTC until then */
   ScoiiSiteUnits units;
   Scoii__V1__Window *window; /* --from and --to, read in that zone; a missing bound is NULL */
@@ -88,7 +91,8 @@ typedef struct
 extern const ScoiiCommand *const scoii_commands[];
 
 /* Fills @context from the options that were parsed. Clear it afterwards, even if this fails. */
-gboolean scoii_context_init (ScoiiContext *context, char **arguments, GError **error);
+gboolean scoii_context_init (ScoiiContext *context, const ScoiiCommand *command, char **arguments,
+                             GError **error);
 /* Completes the output of a command that has succeeded. */
 gboolean scoii_context_finish (GError **error);
 void scoii_context_clear (ScoiiContext *context);
@@ -98,8 +102,6 @@ gboolean scoii_context_load_site (ScoiiContext *context, GError **error);
 /* Likewise, with the site's status. */
 gboolean scoii_context_load_status (ScoiiContext *context, GError **error);
 
-/* Returns: (transfer full): the zone of @site, or NULL if this machine does not know it. */
-GTimeZone *scoii_site_zone (const Scoii__V1__Site *site, GError **error);
 /* Returns: "metres", "lonlat", a code such as "EPSG:2263", or "projected" if that has no code. */
 const char *scoii_site_coordinates (const Scoii__V1__Site *site);
 

@@ -64,5 +64,6 @@ const ScoiiCommand scoii_command_backup = {
     "when it is whole. A FILE of - is standard output.",
   .examples = "scoii backup mall mall.scoii\n"
               "scoii backup mall - | scoii restore mall - --server cluster:7411",
+  .takes = SCOII_ANY_ZONE,
   .run = run,
 };

@@ -40,5 +40,6 @@ const ScoiiCommand scoii_command_compact = {
         NULL },
       G_OPTION_ENTRY_NULL,
   },
+  .takes = SCOII_ANY_ZONE,
   .run = run,
 };

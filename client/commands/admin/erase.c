@@ -76,6 +76,6 @@ const ScoiiCommand scoii_command_erase = {
   .examples = "scoii erase mall 3c:22:fb:10:aa:07\n"
               "scoii erase mall badge-17 badge-18 --wait --block --yes",
   .options = options,
-  .takes = SCOII_TAKES_YES,
+  .takes = SCOII_TAKES_YES | SCOII_ANY_ZONE,
   .run = run,
 };

@@ -270,6 +270,6 @@ const ScoiiCommand scoii_command_site = {
               "scoii site mall --alias 20040=F4 --retention 90d\n"
               "scoii site trial --delete",
   .options = options,
-  .takes = SCOII_TAKES_SETTINGS | SCOII_TAKES_YES,
+  .takes = SCOII_TAKES_SETTINGS | SCOII_TAKES_YES | SCOII_ANY_ZONE,
   .run = run,
 };

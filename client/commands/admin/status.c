@@ -1,18 +1,17 @@
 #include "commands/command.h"
+#include "zone.h"
 
 #define COLUMNS                                                                                    \
   "site coordinates zone cells floors fixes begin end outside_share median_interval_s bytes "      \
   "segments tail_fixes accuracy_m"
 
-static gboolean
-add_site (ScoiiTable *table, const Scoii__V1__Site *site, GError **error)
+static void
+add_site (ScoiiTable *table, const Scoii__V1__Site *site)
 {
   const Scoii__V1__SiteStatus *status = site->status;
   const Scoii__V1__PlanVersion *plan = site->n_plans ? site->plans[site->n_plans - 1] : NULL;
-  g_autoptr (GTimeZone) zone = scoii_site_zone (site, error);
+  g_autoptr (GTimeZone) zone = scoii_zone_find (site->config->zone) ?: g_time_zone_new_utc ();
 
-  if (!zone)
-    return FALSE;
   scoii_table_set_zone (table, zone);
   scoii_table_text (table, site->name);
   scoii_table_text (table, scoii_site_coordinates (site));
@@ -28,7 +27,6 @@ add_site (ScoiiTable *table, const Scoii__V1__Site *site, GError **error)
   scoii_table_count (table, status->segments);
   scoii_table_count (table, status->tail_fixes);
   scoii_table_rounded (table, status->accuracy_m > 0 ? status->accuracy_m : NAN, 2);
-  return TRUE;
 }
 
 static gboolean
@@ -37,8 +35,7 @@ add_page (gconstpointer page, gpointer table, GError **error)
   const Scoii__V1__ListSitesResponse *reply = page;
 
   for (gsize i = 0; i < reply->n_sites; i++)
-    if (!add_site (table, reply->sites[i], error))
-      return FALSE;
+    add_site (table, reply->sites[i]);
   return scoii_table_check (table, error);
 }
 
@@ -49,11 +46,13 @@ run (ScoiiContext *context, GError **error)
   g_autoptr (ScoiiTable) table = scoii_context_table (context, COLUMNS);
 
   request.status = TRUE;
-  if (context->n_arguments > 0)
-    return scoii_context_load_status (context, error) && add_site (table, context->site, error)
+  if (context->n_arguments == 0)
+    return scoii_client_each_page (context->client, "ListSites", &request, add_page, table, error)
            && scoii_table_finish (table, error);
-  return scoii_client_each_page (context->client, "ListSites", &request, add_page, table, error)
-         && scoii_table_finish (table, error);
+  if (!scoii_context_load_status (context, error))
+    return FALSE;
+  add_site (table, context->site);
+  return scoii_table_finish (table, error);
 }
 
 const ScoiiCommand scoii_command_status = {
@@ -68,5 +67,6 @@ const ScoiiCommand scoii_command_status = {
     "once.",
   .examples = "scoii status\n"
               "scoii status mall --format json",
+  .takes = SCOII_ANY_ZONE,
   .run = run,
 };
