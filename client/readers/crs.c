@@ -49,7 +49,9 @@ dup_definition (const char *text)
     return g_strdup ("EPSG:3857");
   if (is_like (text, "^\\d+$"))
     return g_strconcat ("EPSG:", text, NULL);
-  if (!is_like (text, "^[\\w:./,+-]+[:/]\\w+$|^\\w+\\s*\\[|^\\+proj=")
+  if (!is_like (
+          text,
+          "^(\\w+:[\\w:.,+-]+|https?://www\\.opengis\\.net/def/[\\w./]+)$|^\\w+\\s*\\[|^\\+proj=")
       || is_like (text, "grids|PARAMETERFILE|(init|file|model)\\s*="))
     return NULL;
   return g_strconcat (text, *text == '+' && !strstr (text, "type=crs") ? " +type=crs" : "", NULL);
