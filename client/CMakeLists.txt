@@ -41,7 +41,9 @@ pkg_check_modules(CONVERT_NEEDS REQUIRED IMPORTED_TARGET gdal libseccomp jansson
 file(GLOB sources CONFIGURE_DEPENDS convert/*.c)
 add_executable(scoii-convert ${sources})
 target_link_libraries(scoii-convert PRIVATE scoii-text PkgConfig::CONVERT_NEEDS)
-target_compile_definitions(scoii-convert PRIVATE $<$<BOOL:${SCOII_SANITIZE}>:SCOII_SANITIZED>)
+if(SCOII_SANITIZE)
+  target_compile_definitions(scoii-convert PRIVATE SCOII_SANITIZED)
+endif()
 scoii_warnings(scoii-convert)
 
 include(GNUInstallDirs)

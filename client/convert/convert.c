@@ -159,6 +159,12 @@ find_zipped_shapefiles (const char *zip)
   return root;
 }
 
+static gboolean
+load_encoding (const char *name)
+{
+  return (gintptr)iconv_open ("UTF-8", name) != -1;
+}
+
 /* Opens, while that is allowed, what GDAL would open later: PROJ's database, and the C library's
  * module for each code page that a Shapefile or a drawing may state. */
 static void
@@ -170,14 +176,14 @@ load_ahead (const char *encoding)
   OSRImportFromEPSG (OSRNewSpatialReference (NULL), 32631);
   for (gsize i = 0; i < G_N_ELEMENTS (pages); i++)
     for (int page = pages[i][0]; page <= pages[i][1]; page++)
-      iconv_open ("UTF-8", g_strdup_printf ("CP%d", page));
+      load_encoding (g_strdup_printf ("CP%d", page));
   for (int part = 1; part <= 16; part++)
-    iconv_open ("UTF-8", g_strdup_printf ("ISO-8859-%d", part));
+    load_encoding (g_strdup_printf ("ISO-8859-%d", part));
   for (gsize i = 0; i < G_N_ELEMENTS (others); i++)
-    iconv_open ("UTF-8", others[i]);
+    load_encoding (others[i]);
   if (!*encoding)
     return;
-  if ((gintptr)iconv_open ("UTF-8", encoding) == -1)
+  if (!load_encoding (encoding))
     scoii_convert_fail ("--encoding: \"%s\" is not known; iconv -l lists the names", encoding);
   CPLSetConfigOption ("SHAPE_ENCODING", encoding);
   CPLSetConfigOption ("DXF_ENCODING", encoding);

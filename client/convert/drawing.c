@@ -158,9 +158,8 @@ repeats (const Outline *outline, const Outline *first)
 {
   for (const Outline *other = outline;
        other-- > first && other->area >= outline->area * (1 - 1e-9);)
-    if (other->layer == outline->layer
-        && memcmp (&other->box, &outline->box, sizeof other->box) == 0
-        && OGR_G_Contains (other->shape, outline->shape))
+    if (other->layer == outline->layer && other->box.MinX == outline->box.MinX
+        && other->box.MinY == outline->box.MinY && OGR_G_Contains (other->shape, outline->shape))
       return TRUE;
   return FALSE;
 }

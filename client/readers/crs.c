@@ -111,12 +111,13 @@ scoii_crs_transform (const ScoiiCrs *from, const ScoiiCrs *to, double *xy)
 
   if (from == to)
     return TRUE;
+  if (!proj)
+    return FALSE;
   for (guint i = 0; !known || known->from != from || known->to != to; i++)
     {
       if (i == connections->len)
-        g_array_append_vals (
-            connections,
-            &(Connection){ from, to, proj ? proj->connect (from->name, to->name) : NULL }, 1);
+        g_array_append_vals (connections,
+                             &(Connection){ from, to, proj->connect (from->name, to->name) }, 1);
       known = &g_array_index (connections, Connection, i);
     }
   return known->transformation && proj->transform (known->transformation, xy);

@@ -4,6 +4,8 @@
 #include <string.h>
 #include <time.h>
 
+#include "zone.h"
+
 #define MAX_LENGTH 100
 #define HOUR 3600
 #define DAY 86400
@@ -727,12 +729,13 @@ scoii_time_parse (const char *text, GTimeZone *zone, gint64 *time, GError **erro
 GTimeZone *
 scoii_zone_parse (const char *text, GTimeZone *usual, GError **error)
 {
+  if (!text)
+    return g_time_zone_ref (usual);
+
   /* GLib would also take UTC+2 as POSIX does, for two hours west. */
-  GTimeZone *zone
-      = !text ? g_time_zone_ref (usual)
-        : g_regex_match_simple ("^(UTC|[A-Za-z]+(/[\\w+-]+)+|[+-]\\d\\d:?(\\d\\d)?)$", text, 0, 0)
-            ? g_time_zone_new_identifier (text)
-            : NULL;
+  GTimeZone *zone = *text == '+' || *text == '-' ? g_time_zone_new_identifier (text)
+                    : strchr (text, '/') || g_str_equal (text, "UTC") ? scoii_zone_find (text)
+                                                                      : NULL;
 
   if (!zone)
     fail (error, SCOII_TIME_ERROR_INVALID, text,

@@ -330,8 +330,8 @@ static void
 append_ring (ScoiiFeatureWriter *writer, const char *before, const Scoii__V1__Ring *ring)
 {
   gsize count = ring->n_xy / 2;
-  gboolean closed
-      = count > 1 && memcmp (ring->xy, ring->xy + 2 * count - 2, 2 * sizeof (double)) == 0;
+  gboolean closed = count > 1 && ring->xy[0] == ring->xy[2 * count - 2]
+                    && ring->xy[1] == ring->xy[2 * count - 1];
 
   append (writer->out, before);
   for (gsize i = 0; count > 0 && i < count + !closed; i++)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "text/time-parse.h"
+
 const char *const scoii_role_names[]
     = { "crs", "object", "date", "time", "floor", "x", "y", "position", "cell", "accuracy", NULL };
 
@@ -17,13 +19,14 @@ static const char *const usual[SCOII_N_ROLES] = {
   [SCOII_ROLE_OBJECT] = scoii_object_names,
   [SCOII_ROLE_DATE] = "date acqdate day",
   [SCOII_ROLE_TIME]
-  = "time timestamp ts t datetime acqtime epoch unixtime eventtime recordedat "
-    "seenat timestampgenerated locationts times timestamps datetimes coordtimes utc",
+  = ("time timestamp ts t datetime acqtime epoch unixtime eventtime recordedat "
+     "seenat timestampgenerated locationts times timestamps datetimes coordtimes utc"),
   [SCOII_ROLE_FLOOR] = "level floorid floorname floornumber floorno levelid storey story",
   [SCOII_ROLE_X] = "x posx xpos positionx locationx xcoordinate easting",
   [SCOII_ROLE_Y] = "y posy ypos positiony locationy ycoordinate northing",
-  [SCOII_ROLE_POSITION] = "position location coordinates coords point xy geom thegeom geometry wkt "
-                          "lonlat lnglat latlon latlng latlong",
+  [SCOII_ROLE_POSITION]
+  = ("position location coordinates coords point xy geom thegeom geometry wkt "
+     "lonlat lnglat latlon latlng latlong"),
   [SCOII_ROLE_CELL] = "cellid room roomid zone zoneid",
   [SCOII_ROLE_ACCURACY] = "accuracy horizontalaccuracy accuracyvalues",
 };
@@ -338,7 +341,7 @@ find_units (const Finder *finder, GError **error)
       && !(find_length_unit (x ? x : get_column (finder, SCOII_ROLE_POSITION), &scale, error)
            && find_length_unit (y, &other, error)))
     return FALSE;
-  if (scale.factor && other.factor && scale.factor != other.factor)
+  if (x && y && scale.factor && other.factor && scale.factor != other.factor)
     return scoii_refuse (error, "%s and %s are in different units", x->name, y->name);
   if (!scale.factor)
     scale = other;
@@ -367,9 +370,7 @@ scoii_heading_find_zone (const ScoiiHeading *column, GTimeZone **zone, GError **
     return TRUE;
 
   /* EST may mean New York all year, and IST is in three countries. */
-  GTimeZone *named = strpbrk (column->zone, "/:") || g_str_equal (column->zone, "UTC")
-                         ? g_time_zone_new_identifier (column->zone)
-                         : NULL;
+  GTimeZone *named = scoii_zone_parse (column->zone, NULL, NULL);
 
   if (!named)
     return scoii_refuse (error,

@@ -208,13 +208,13 @@ try_delimiters (ScoiiRowReader *reader, Candidate line, Candidate *best, GError 
           if (below.n_numbers < 2 || below.n_fields != candidate.n_fields)
             continue;
         }
+
       /* Commas in a row of numbers may be decimal, if any other delimiter is there. */
-      if (candidate.n_known >= 2 && candidate.n_known > best->n_known)
-        *best = candidate;
-      else if (best->n_known < 2
-               && candidate.n_fields > (best->delimiter == ',' && candidate.n_numbers > 1
-                                            ? MIN (best->n_fields, 2)
-                                            : best->n_fields))
+      guint to_beat = best->delimiter == ',' && candidate.n_numbers > 1 ? MIN (best->n_fields, 2)
+                                                                        : best->n_fields;
+
+      if (candidate.n_known >= 2 ? candidate.n_known > best->n_known
+                                 : best->n_known < 2 && candidate.n_fields > to_beat)
         *best = candidate;
     }
   return TRUE;
