@@ -1,6 +1,8 @@
 #include "api/answer.h"
 
 #include "api/request.h"
+#include "query/filter.h"
+#include "query/hints.h"
 
 /* Returns: (nullable): where @message keeps the field @name. */
 static gpointer
@@ -25,6 +27,15 @@ scoii_answer_read_options (const Scoii__V1__QueryOptions *options, ScoiiQuestion
   return scoii_read_settings (options->settings, "options: settings", &question->settings, error);
 }
 
+static gboolean
+check_labels (ScoiiCall *call, ScoiiTexts labels, GError **error)
+{
+  for (gsize i = 0; i < labels.n; i++)
+    if (!scoii_grant_check_label (scoii_call_get_grant (call), labels.items[i], error))
+      return FALSE;
+  return TRUE;
+}
+
 ScoiiAnswer *
 scoii_answer_begin (ScoiiCall *call, gconstpointer request, GError **error)
 {
@@ -41,6 +52,7 @@ scoii_answer_begin (ScoiiCall *call, gconstpointer request, GError **error)
   *question = (ScoiiQuestion){ .page = token ? token->data : NULL,
                                .page_size = token ? token->len : 0,
                                .cancel = scoii_call_get_cancel (call),
+                               .min_objects = scoii_call_get_grant (call)->min_objects,
                                .partitioned = scoii_call_must_partition (call) };
   if (answer->explain && scoii_call_get_grant (call)->min_objects)
     {
@@ -49,13 +61,15 @@ scoii_answer_begin (ScoiiCall *call, gconstpointer request, GError **error)
       return NULL;
     }
   if (!scoii_read_window (window ? *window : NULL, "window", &question->window, error)
-      || !scoii_answer_read_options (options, question, error))
+      || !scoii_answer_read_options (options, question, error)
+      || !check_labels (call, question->only, error)
+      || !check_labels (call, question->without, error))
     return NULL;
 
   const ScoiiSnapshot *snapshot = scoii_request_read_site (call, site, error);
   if (!snapshot)
     return NULL;
-  answer->coordinates = scoii_atlas_get_coordinates (snapshot->view.atlas);
+  answer->site = snapshot->state->config;
   answer->query = scoii_arena_keep (arena, scoii_query_new (snapshot, question, error),
                                     (GDestroyNotify)scoii_query_free);
   return answer->query ? answer : NULL;
@@ -84,11 +98,24 @@ scoii_answer_finish (ScoiiAnswer *answer, gpointer response)
   Scoii__V1__QueryInfo *info = scoii_arena_new (answer->arena, query_info);
   ProtobufCBinaryData *token = find_member (response, "next_page_token");
 
-  if (query->window.from < query->window.to)
-    info->window = scoii_make_window (answer->arena, query->window);
+  if (scoii_query_hides_window (query) || query->window.from < query->window.to)
+    info->window = scoii_make_window (
+        answer->arena, scoii_query_hides_window (query) ? query->question->window : query->window);
+  /* Whether a label is in use tells of single objects. */
+  if (query->filter && !query->resumed
+      && scoii_call_get_grant (answer->call)->scopes & SCOII_SCOPE_INDIVIDUAL)
+    {
+      scoii_label_filter_warn (query->filter, query->question->only, query->warnings);
+      scoii_label_filter_warn (query->filter, query->question->without, query->warnings);
+    }
+  info->warnings = (char **)query->warnings->pdata;
+  info->n_warnings = query->resumed ? 0 : query->warnings->len;
+  info->object = (char *)(answer->subject ? answer->subject : "");
+  info->min_objects = query->question->min_objects;
+  info->projection = scoii_make_projection (answer->arena, &answer->site->projection);
   info->settings = scoii_make_settings (answer->arena, query->settings);
-  info->zone = (char *)g_time_zone_get_identifier (query->snapshot->state->config->time_zone);
-  info->coordinates = scoii_make_coordinates (answer->coordinates);
+  info->zone = (char *)answer->site->zone;
+  info->coordinates = scoii_make_coordinates (answer->site->coordinates);
   if (answer->explain)
     info->explanation = make_explanation (answer->arena, &query->scan->stats);
 
@@ -107,13 +134,41 @@ scoii_answer_check_reveal (ScoiiCall *call, const char *what, GError **error)
 gboolean
 scoii_answer_suppresses (const ScoiiAnswer *answer, guint64 n_objects)
 {
-  return n_objects > 0 && n_objects < scoii_call_get_grant (answer->call)->min_objects;
+  return n_objects < scoii_call_get_grant (answer->call)->min_objects;
+}
+
+static const char *
+identify (ScoiiAnswer *answer, const char *object, const char *field, gboolean subject,
+          GError **error)
+{
+  ScoiiQuery *query = answer->query;
+  const char *name = scoii_request_identify (answer->arena, query->snapshot, object, field, error);
+
+  if (name && subject && query->filter)
+    scoii_label_filter_spare (query->filter, name);
+  if (name && *name && !query->resumed)
+    scoii_check_object (query->scan, name, object, !answer->site->pseudonyms, query->warnings);
+  return name;
 }
 
 const char *
 scoii_answer_identify (ScoiiAnswer *answer, const char *object, const char *field, GError **error)
 {
-  return scoii_request_identify (answer->arena, answer->query->snapshot, object, field, error);
+  return identify (answer, object, field, FALSE, error);
+}
+
+const char *
+scoii_answer_set_subject (ScoiiAnswer *answer, const char *object, GError **error)
+{
+  return answer->subject = identify (answer, object, "object", TRUE, error);
+}
+
+void
+scoii_answer_check_floor (ScoiiAnswer *answer, const char *floor)
+{
+  ScoiiQuery *query = answer->query;
+
+  scoii_check_floor (query->scan, floor, !query->question->min_objects, query->warnings);
 }
 
 Scoii__V1__LocatedFix *
@@ -125,8 +180,8 @@ scoii_answer_make_fix (ScoiiAnswer *answer, const char *object, const ScoiiFix *
   message->object = (char *)object;
   message->time = scoii_make_time (answer->arena, fix->time);
   message->floor = (char *)scoii_scan_get_floor_name (answer->query->scan, fix->floor);
-  message->x = scoii_geo_from_units (answer->coordinates, fix->x);
-  message->y = scoii_geo_from_units (answer->coordinates, fix->y);
+  scoii_make_point (answer->site, fix->x, fix->y, &message->x, &message->y);
+  message->accuracy_m = (double)fix->accuracy / 100;
   message->cell = (char *)cell.id;
   message->name = (char *)cell.name;
   return message;

@@ -20,7 +20,8 @@ typedef struct
   ScoiiCall *call;
   ScoiiArena *arena;
   ScoiiQuery *query;
-  ScoiiCoordinates coordinates;
+  const ScoiiSiteConfig *site;
+  const char *subject; /* the object that the question is about, or NULL */
   gboolean explain;
   ScoiiPage *page; /* the handler's */
 } ScoiiAnswer;
@@ -43,13 +44,17 @@ gboolean scoii_answer_read_options (const Scoii__V1__QueryOptions *options, Scoi
 /* Fails with SCOII_ERROR_DENIED unless the token may learn object ids. @what is such as "list". */
 gboolean scoii_answer_check_reveal (ScoiiCall *call, const char *what, GError **error);
 
-/* Whether figures that concern @n_objects are too few for the token, and must be left out. None is
- * never too few. */
+/* Whether figures that concern @n_objects, even none, are too few for the token. */
 gboolean scoii_answer_suppresses (const ScoiiAnswer *answer, guint64 n_objects);
 
-/* Returns: (nullable): the id under which the site stores the caller's @object. */
+/* Warns if the site has no such object. Returns: (nullable): the id under which it stores it. */
 const char *scoii_answer_identify (ScoiiAnswer *answer, const char *object, const char *field,
                                    GError **error);
+/* Likewise for the object that the question is about, to which labels then do not apply. */
+const char *scoii_answer_set_subject (ScoiiAnswer *answer, const char *object, GError **error);
+
+/* Warns if the site has no such floor. */
+void scoii_answer_check_floor (ScoiiAnswer *answer, const char *floor);
 
 /* @fix has the scan's floor, and a place for its cell. The message borrows @object. */
 Scoii__V1__LocatedFix *scoii_answer_make_fix (ScoiiAnswer *answer, const char *object,

@@ -27,6 +27,13 @@ scoii_seconds (gint64 milliseconds)
   return (double)milliseconds / 1000;
 }
 
+/* Rounds a length in metres that is not negative. Only 0 becomes 0, which has its own meaning. */
+static inline guint32
+scoii_centimetres (double metres)
+{
+  return metres > 0 ? (guint32)CLAMP (rint (metres * 100), 1, SCOII_MAX_ACCURACY) : 0;
+}
+
 /* Puts "@field: " before @error's message. Returns: FALSE. */
 gboolean scoii_blame (GError **error, const char *field);
 
@@ -41,9 +48,17 @@ gboolean scoii_read_window (const Scoii__V1__Window *message, const char *field,
 /* Sets only the members that are given. */
 gboolean scoii_read_settings (const Scoii__V1__Settings *message, const char *field,
                               ScoiiSettings *settings, GError **error);
+/* Between the site's own numbers and whole units. */
+gboolean scoii_read_point (const ScoiiSiteConfig *site, double x, double y, ScoiiPoint *point,
+                           GError **error);
+void scoii_make_point (const ScoiiSiteConfig *site, gint32 x_units, gint32 y_units, double *x,
+                       double *y);
+/* Each borrows the crs from the other. */
+void scoii_read_projection (const Scoii__V1__Projection *message, ScoiiProjection *projection);
+Scoii__V1__Projection *scoii_make_projection (ScoiiArena *arena, const ScoiiProjection *projection);
 /* Rounds to whole units. The shape lives in @arena. */
 gboolean scoii_read_shape (ScoiiArena *arena, Scoii__V1__Polygon *const *polygons, gsize n_polygons,
-                           ScoiiCoordinates coordinates, const char *field, ScoiiShape *shape,
+                           const ScoiiSiteConfig *site, const char *field, ScoiiShape *shape,
                            GError **error);
 /* Returns: FALSE if @message is unspecified. */
 gboolean scoii_read_coordinates (Scoii__V1__Coordinates message, ScoiiCoordinates *coordinates);
@@ -55,7 +70,7 @@ Scoii__V1__Window *scoii_make_window (ScoiiArena *arena, ScoiiWindow window);
 /* A negative member is left out. */
 Scoii__V1__Settings *scoii_make_settings (ScoiiArena *arena, ScoiiSettings settings);
 Scoii__V1__Polygon **scoii_make_polygons (ScoiiArena *arena, ScoiiShape shape,
-                                          ScoiiCoordinates coordinates, gsize *n_polygons);
+                                          const ScoiiSiteConfig *site, gsize *n_polygons);
 Scoii__V1__Coordinates scoii_make_coordinates (ScoiiCoordinates coordinates);
 /* The message borrows its strings. */
 Scoii__V1__Label *scoii_make_label (ScoiiArena *arena, const char *object, const ScoiiLabel *label);

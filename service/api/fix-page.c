@@ -1,7 +1,7 @@
 #include "api/fix-page.h"
 
-/* The most that a fix takes when packed: three indexes, a time, x and y. */
-#define FIX_BYTES (3 * 3 + 8 + 2 * 4)
+/* The most that a fix takes when packed: three indexes, a time, x, y and an accuracy. */
+#define FIX_BYTES (4 * 3 + 8 + 2 * 4)
 #define NAME_OVERHEAD 3
 
 typedef SCOII_VECTOR (char *) Texts;
@@ -14,7 +14,8 @@ struct ScoiiFixPage
   gsize max_fixes, bytes;
   gint64 time;
   Texts objects, floors, cells, cell_names;
-  Indexes object_index, floor_index, cell_index;
+  Indexes object_index, floor_index, cell_index, accuracies;
+  gboolean has_accuracy;
   SCOII_VECTOR (gint64) time_delta;
   SCOII_VECTOR (gint32) x, y;
   Indexes floor_ranks; /* for each of the scan's floors, 1 + its index in @floors, or 0 */
@@ -32,6 +33,7 @@ page_free (gpointer data)
                        c->object_index.data,
                        c->floor_index.data,
                        c->cell_index.data,
+                       c->accuracies.data,
                        c->time_delta.data,
                        c->x.data,
                        c->y.data,
@@ -52,7 +54,7 @@ scoii_fix_page_new (ScoiiAnswer *answer, guint32 max_fixes, Scoii__V1__FixColumn
   page->max_fixes = max_fixes ? max_fixes : G_MAXSIZE;
   page->cell_ranks = g_new0 (guint32, answer->query->n_places + 1);
   page->message = *message = scoii_arena_new (answer->arena, fix_columns);
-  page->message->coordinates = scoii_make_coordinates (answer->coordinates);
+  page->message->coordinates = scoii_make_coordinates (answer->site->coordinates);
   return scoii_arena_keep (answer->arena, page, page_free);
 }
 
@@ -102,6 +104,8 @@ publish (const ScoiiFixPage *page)
   PUBLISH (time_delta_ms, time_delta);
   PUBLISH (x, x);
   PUBLISH (y, y);
+  if (page->has_accuracy)
+    PUBLISH (accuracy_cm, accuracies);
 #undef PUBLISH
 }
 
@@ -125,6 +129,8 @@ scoii_fix_page_add (const char *object, const ScoiiFix *fixes, gsize n_fixes, gp
       *scoii_vector_push (&page->time_delta) = fixes[i].time - page->time;
       *scoii_vector_push (&page->x) = fixes[i].x;
       *scoii_vector_push (&page->y) = fixes[i].y;
+      *scoii_vector_push (&page->accuracies) = fixes[i].accuracy;
+      page->has_accuracy |= fixes[i].accuracy != 0;
       page->time = fixes[i].time;
       page->bytes += FIX_BYTES;
     }

@@ -38,6 +38,8 @@ const ScoiiMethod scoii_methods[] = {
   OURS ("ListSites", list_sites, SCOII_UNARY, SCOII_SCOPE_ANY),
   OURS ("DeleteSite", delete_site, SCOII_UNARY, SCOII_SCOPE_ADMIN),
   OURS ("UploadPlan", upload_plan, SCOII_STREAM_IN, SCOII_SCOPE_ADMIN),
+  OURS ("RemovePlan", remove_plan, SCOII_UNARY, SCOII_SCOPE_ADMIN),
+  OURS ("UndoPlan", undo_plan, SCOII_UNARY, SCOII_SCOPE_ADMIN),
   OURS ("ListCells", list_cells, SCOII_UNARY, SCOII_SCOPE_ANY),
   OURS ("SetLabels", set_labels, SCOII_UNARY, SCOII_SCOPE_ADMIN),
   OURS ("RemoveLabels", remove_labels, SCOII_UNARY, SCOII_SCOPE_ADMIN),

@@ -24,9 +24,12 @@ scoii_request_find_site (ScoiiCall *call, const char *name, GError **error)
 const ScoiiSnapshot *
 scoii_request_read_site (ScoiiCall *call, const char *name, GError **error)
 {
-  return scoii_arena_keep (scoii_call_get_arena (call),
-                           scoii_catalog_read (scoii_request_get_catalog (call), name,
-                                               scoii_call_get_cancel (call), error),
+  ScoiiSnapshot *snapshot = scoii_catalog_read (scoii_request_get_catalog (call), name,
+                                                scoii_call_get_cancel (call), error);
+
+  if (snapshot)
+    scoii_call_note_version (call, snapshot->state->garbage_made);
+  return scoii_arena_keep (scoii_call_get_arena (call), snapshot,
                            (GDestroyNotify)scoii_snapshot_unref);
 }
 

@@ -5,8 +5,6 @@
 #include "daemon/config.h"
 #include "rpc/call.h"
 
-#define SCOII_N_REJECTS (SCOII_REJECT_UNKNOWN_CELL + 1)
-
 struct ScoiiService
 {
   ScoiiStore *store;

@@ -3,6 +3,7 @@
 #include "backup/backup.h"
 
 #include "backup/record.h"
+#include "compact/retention.h"
 #include "index/read/dump.h"
 #include "journal/held-claim.h"
 
@@ -134,7 +135,9 @@ send_site (ScoiiBackup *backup, GError **error)
 {
   const ScoiiSnapshot *snapshot = backup->held.snapshot;
   const ScoiiState *state = snapshot->state;
+  ScoiiView view = snapshot->view;
 
+  view.horizon = scoii_retention_get_horizon (snapshot);
   scoii_put_unsigned (begin_frame (backup, SCOII_RECORD_SITE), state->salt);
   scoii_site_config_encode (state->config, backup->record);
   if (!send_frame (backup, error))
@@ -145,7 +148,7 @@ send_site (ScoiiBackup *backup, GError **error)
   scoii_labels_list (state->labels, "", add_labels, backup);
   if (backup->failure || (backup->record && !send_frame (backup, error))
       || !send_blocklist (backup, state->blocklist, error)
-      || !scoii_view_dump (&snapshot->view, send_fixes, backup, &backup->stop, error))
+      || !scoii_view_dump (&view, send_fixes, backup, &backup->stop, error))
     return FALSE;
   scoii_put_unsigned (begin_frame (backup, SCOII_RECORD_END), backup->n_fixes);
   return send_frame (backup, error);

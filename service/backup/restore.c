@@ -4,6 +4,7 @@
 #include "backup/record.h"
 #include "catalog/catalog-private.h"
 #include "journal/append.h"
+#include "state/configure.h"
 #include "state/objects.h"
 
 #define SIGNATURE_SIZE (sizeof SCOII_BACKUP_SIGNATURE - 1)
@@ -161,7 +162,8 @@ load_fixes (ScoiiRestore *restore, ScoiiReader *record, const ScoiiCancel *cance
   gsize n = batch.n_fixes;
   g_autofree gint64 *deltas = g_new (gint64, n);
   g_autofree gint32 *x = g_new (gint32, n), *y = g_new (gint32, n);
-  g_autofree guint32 *objects = g_new (guint32, n), *floors = g_new (guint32, n);
+  g_autofree guint32 *objects = g_new (guint32, n), *floors = g_new (guint32, n),
+                     *accuracies = g_new (guint32, n);
   for (gsize i = 0; i < n; i++)
     {
       deltas[i]
@@ -170,6 +172,7 @@ load_fixes (ScoiiRestore *restore, ScoiiReader *record, const ScoiiCancel *cance
       y[i] = batch.fixes[i].y;
       objects[i] = batch.fixes[i].object;
       floors[i] = batch.fixes[i].floor;
+      accuracies[i] = batch.fixes[i].accuracy;
     }
   restore->n_fixes += n;
   return ingest_and_wait (restore->site,
@@ -182,7 +185,9 @@ load_fixes (ScoiiRestore *restore, ScoiiReader *record, const ScoiiCancel *cance
                                            .floor_index = floors,
                                            .time_deltas = deltas,
                                            .x = x,
-                                           .y = y },
+                                           .y = y,
+                                           .accuracies = accuracies,
+                                           .restored = TRUE },
                           cancel, error);
 }
 
@@ -264,6 +269,9 @@ gboolean
 scoii_restore_feed (ScoiiRestore *restore, const guint8 *bytes, gsize size,
                     const ScoiiCancel *cancel, GError **error)
 {
+  if (restore->site
+      && !scoii_reserve_admit (restore->site->journal.node->store->reserve, size, error))
+    return FALSE;
   while (size > 0)
     {
       gsize taken = MIN (size, restore->wanted - restore->buffer->len);
@@ -290,6 +298,10 @@ scoii_restore_finish (ScoiiRestore *restore, guint64 *n_fixes, const ScoiiCancel
     return fail_not_backup (error);
   if (restore->last_kind != SCOII_RECORD_END)
     return scoii_fail (error, SCOII_ERROR_INVALID, "the backup is cut short");
+
+  if (!scoii_journal_submit (&restore->site->journal, scoii_command_undo_plan (TRUE), cancel,
+                             error))
+    return FALSE;
 
   /* Even after a failure the site may have appeared, so it must not be discarded. */
   g_autoptr (ScoiiSite) site = g_steal_pointer (&restore->site);

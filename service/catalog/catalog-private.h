@@ -2,10 +2,12 @@
 #pragma once
 
 #include "catalog/catalog.h"
+#include "site/registry.h"
 
 struct ScoiiCatalog
 {
   ScoiiSites shared;
+  ScoiiReadingsSeen readings;
 
   GMutex lock;
   GHashTable *by_number; /* holds a reference to each site, pending ones too */

@@ -32,7 +32,7 @@ shared_init (ScoiiSites *shared, ScoiiStore *store, const ScoiiCatalogOptions *o
     .cache = scoii_cache_new (40 * percent, 24 * percent),
     .pseudonyms = options->pseudonym_key ? scoii_pseudonyms_new (options->pseudonym_key) : NULL,
     .id = scoii_token_new (),
-    .clock = options->clock,
+    .clock = { options->clock, options->steady_clock },
     .tail_budget = 30 * percent,
   };
   shared->queues.limit = 6 * percent;
@@ -121,6 +121,7 @@ ScoiiCatalog *
 scoii_catalog_open (ScoiiStore *store, const ScoiiCatalogOptions *options, GError **error)
 {
   g_autoptr (ScoiiCatalog) catalog = g_new0 (ScoiiCatalog, 1);
+  g_autoptr (GError) failure = NULL;
   g_auto (ScoiiRegistry) registry = { 0 };
 
   shared_init (&catalog->shared, store, options);
@@ -131,10 +132,18 @@ scoii_catalog_open (ScoiiStore *store, const ScoiiCatalogOptions *options, GErro
       || !check_key (&catalog->shared.node, &registry, error))
     return NULL;
 
-  /* This marks a new store with the format. On a store of its own, nothing can still be pending. */
-  if ((!registry.value || !store->shared)
-      && !scoii_registry_expire (store, scoii_node_now (&catalog->shared.node),
-                                 store->shared ? G_MININT64 : G_MAXINT64, G_MININT64, NULL, error))
+  /* The reading also marks the store with the format. A full disk must not keep it from opening. */
+  if (!scoii_registry_read_clock (store, &catalog->shared.node.clock, &catalog->readings, NULL,
+                                  &failure)
+      && !(registry.value && scoii_error_is (failure, SCOII_ERROR_EXHAUSTED)))
+    {
+      scoii_pass_on (error, &failure);
+      return NULL;
+    }
+  /* On a store of its own, nothing can still be pending. */
+  if (!failure && !store->shared
+      && !scoii_registry_expire (store, scoii_node_now (&catalog->shared.node), G_MAXINT64,
+                                 G_MININT64, NULL, error))
     return NULL;
   adopt_all (catalog, &registry);
   return g_steal_pointer (&catalog);
@@ -304,7 +313,8 @@ scoii_catalog_begin (ScoiiCatalog *catalog, const char *name, guint64 salt, Scoi
   g_autoptr (ScoiiState) state = scoii_state_new (salt, config);
   gint64 now = scoii_node_now (&catalog->shared.node);
 
-  if (!scoii_registry_reserve (rows.store, now, &rows.site, cancel, error)
+  if (!scoii_reserve_admit (rows.store->reserve, 0, error)
+      || !scoii_registry_reserve (rows.store, now, &rows.site, cancel, error)
       || !scoii_checkpoint_write (&rows, &(ScoiiCheckpoint){ .state = state }, 0, error)
       || !scoii_head_raise (&rows, &(ScoiiHead){ 0 }, error))
     return NULL;
@@ -358,6 +368,17 @@ scoii_catalog_create (ScoiiCatalog *catalog, const char *name, const ScoiiSiteCh
       = scoii_catalog_begin (catalog, name, scoii_token_new (), config, cancel, error);
   return site && scoii_catalog_publish (catalog, site, cancel, error) ? g_steal_pointer (&site)
                                                                       : NULL;
+}
+
+ScoiiSnapshot *
+scoii_catalog_imagine (ScoiiCatalog *catalog, const ScoiiSiteChange *change, GError **error)
+{
+  g_autoptr (ScoiiSiteConfig) config = scoii_site_config_new (NULL, change, 0, error);
+  g_autoptr (ScoiiState) state = config ? scoii_state_new (0, config) : NULL;
+  g_autoptr (GRefString) name = g_ref_string_new ("");
+
+  return state ? scoii_snapshot_new (&catalog->shared.node, name, state, &(ScoiiView){ 0 }, 0, 0)
+               : NULL;
 }
 
 /* Waits until nothing on this server is still writing rows of the deleted @site. */

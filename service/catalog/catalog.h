@@ -14,7 +14,7 @@ typedef struct
   GBytes *pseudonym_key; /* or NULL */
   /* NULL, or the Unix milliseconds of a caller that does the threads' work itself, in a simulation.
    */
-  gint64 (*clock) (void);
+  gint64 (*clock) (void), (*steady_clock) (void);
 } ScoiiCatalogOptions;
 
 /* @store must outlive the catalog. Fails with SCOII_ERROR_PRECONDITION, having written nothing, if
@@ -37,6 +37,11 @@ ScoiiSnapshot *scoii_catalog_read (ScoiiCatalog *catalog, const char *name,
 ScoiiSite *scoii_catalog_create (ScoiiCatalog *catalog, const char *name,
                                  const ScoiiSiteChange *change, const ScoiiCancel *cancel,
                                  GError **error);
+
+/* Returns: (transfer full): the snapshot that a new site with @change would have. It makes nothing.
+ */
+ScoiiSnapshot *scoii_catalog_imagine (ScoiiCatalog *catalog, const ScoiiSiteChange *change,
+                                      GError **error);
 
 /* Removes the site and its rows. */
 gboolean scoii_catalog_delete (ScoiiCatalog *catalog, const char *name, const ScoiiCancel *cancel,

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "catalog/catalog-private.h"
+#include "compact/retention.h"
 #include "journal/follow.h"
 
 #define NICENESS 10
@@ -36,7 +37,7 @@ struct ScoiiScheduler
   GCond stopped; /* under the compactors' lock */
   _Atomic gboolean healthy;
   _Atomic guint64 n_failures;
-  gint64 audited_at, listed_at, reclaimed_at; /* the collecting thread's own */
+  gint64 clock_read_at, audited_at, listed_at, reclaimed_at; /* the collecting thread's own */
 };
 
 static gboolean
@@ -47,7 +48,8 @@ is_due (ScoiiSite *site, ScoiiTask task, ScoiiGoal *goal)
   if (!scoii_elapsed (now, site->compactor.ended_at[task], site->compactor.backoff[task]))
     return FALSE;
   if (task == SCOII_TASK_COLLECT)
-    return scoii_garbage_is_due (&site->compactor.collector, &site->journal, now);
+    return scoii_retention_is_due (&site->compactor)
+           || scoii_garbage_is_due (&site->compactor.collector, &site->journal, now);
 
   g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_peek (&site->journal, NULL);
   if (!snapshot)
@@ -66,7 +68,15 @@ do_task (ScoiiSite *site, ScoiiTask task, GError **error)
   ScoiiGoal goal;
 
   if (task == SCOII_TASK_COLLECT)
-    return scoii_compactor_collect (&site->compactor, FALSE, &site->stop, error);
+    {
+      /* Damage that stops the one must not stop the other. */
+      g_autoptr (GError) failure = NULL;
+
+      if (scoii_retention_is_due (&site->compactor))
+        scoii_retention_apply (&site->compactor, &site->stop, &failure);
+      return scoii_compactor_collect (&site->compactor, FALSE, &site->stop, error)
+             && (!failure || scoii_pass_on (error, &failure));
+    }
   /* Another server may have done it. */
   if (site->journal.node->store->shared
       && !scoii_journal_catch_up (&site->journal, &site->stop, error))
@@ -149,6 +159,18 @@ maintain_store (ScoiiScheduler *scheduler, gboolean bulk_loading)
     }
 }
 
+/* If this fails the older readings still hold, and other work reports what is wrong with the store. */
+static void
+read_clock (ScoiiScheduler *scheduler)
+{
+  ScoiiCatalog *catalog = scheduler->catalog;
+  ScoiiNode *node = &catalog->shared.node;
+  const gint64 steady = scoii_clock_get_steady (&node->clock);
+
+  if (steady - catalog->readings.steady >= SCOII_READING_EVERY && is_time (&scheduler->clock_read_at, steady, SCOII_MINUTE))
+    scoii_registry_read_clock (node->store, &node->clock, &catalog->readings, &scheduler->stop, NULL);
+}
+
 gboolean
 scoii_scheduler_run (ScoiiScheduler *scheduler, ScoiiTask task)
 {
@@ -157,6 +179,8 @@ scoii_scheduler_run (ScoiiScheduler *scheduler, ScoiiTask task)
   gboolean worked = FALSE, bulk_loading = FALSE;
   ScoiiGoal goal;
 
+  if (task == SCOII_TASK_COLLECT)
+    read_clock (scheduler);
   for (guint i = 0; i < sites->len && scoii_cancel_check (&scheduler->stop, NULL); i++)
     {
       ScoiiSite *site = sites->pdata[i];
@@ -288,7 +312,7 @@ scoii_scheduler_new (ScoiiCatalog *catalog)
   scheduler->healthy = TRUE;
   scheduler->workers = g_ptr_array_new_with_free_func (g_free);
   g_cond_init (&scheduler->stopped);
-  if (catalog->shared.node.clock)
+  if (catalog->shared.node.clock.wall)
     return scheduler;
   for (guint i = 0; i < catalog->shared.compactors.n_fold_threads; i++)
     add_worker (scheduler, "fold", run_tasks, SCOII_TASK_FOLD);

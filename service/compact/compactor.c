@@ -74,9 +74,12 @@ build (ScoiiCompactor *compactor, const ScoiiHeldClaim *held, const ScoiiInputs 
        const ScoiiCancel *cancel, GError **error)
 {
   g_autoptr (GError) failure = NULL;
+  ScoiiView view = held->snapshot->view;
   ScoiiSegmentInfo info;
 
-  if (scoii_view_build (&held->snapshot->view, inputs, held->id, cancel, &info, &failure)
+  /* Only an erasure may drop fixes. The horizon goes by a clock that may be wrong. */
+  view.horizon = SCOII_TIME_MIN;
+  if (scoii_view_build (&view, inputs, held->id, cancel, &info, &failure)
           ? commit (held, inputs, &info, cancel, error)
           : fail_reading (held, &failure, cancel, error))
     return TRUE;
@@ -135,7 +138,10 @@ remove_erased (ScoiiCompactor *compactor, const ScoiiHeldClaim *held, const Scoi
 
   for (; n_clean < step->n_inputs; n_clean++)
     {
-      if (!scoii_view_holds_masked (view, step->inputs[n_clean], cancel, &holds, &failure))
+      if (!scoii_view_holds_masked (view,
+                                    &view->segments[scoii_state_find_segment (
+                                        held->snapshot->state, step->inputs[n_clean])],
+                                    cancel, &holds, &failure))
         return fail_reading (held, &failure, cancel, error);
       if (holds)
         break;
@@ -147,6 +153,18 @@ remove_erased (ScoiiCompactor *compactor, const ScoiiHeldClaim *held, const Scoi
     return FALSE;
   return !holds
          || build (compactor, held, &(ScoiiInputs){ &step->inputs[n_clean], 1, 0 }, cancel, error);
+}
+
+/* A full disk's reserve is for removing data. Merges, and rewrites that only renew, can wait. */
+static gboolean
+has_room (const ScoiiSnapshot *snapshot, const ScoiiInputs *inputs, GError **error)
+{
+  guint64 size = 0;
+
+  for (gsize i = 0; i < inputs->n_segments; i++)
+    size += snapshot->view.segments[scoii_state_find_segment (snapshot->state, inputs->segments[i])]
+                .bytes;
+  return scoii_reserve_admit (snapshot->view.store->reserve, size, error);
 }
 
 static gboolean
@@ -164,10 +182,9 @@ merge (ScoiiCompactor *compactor, const ScoiiGoal *goal, const ScoiiCancel *canc
     {
     case SCOII_STEP_ERASE:
       return remove_erased (compactor, &held, &step, cancel, error);
-    case SCOII_STEP_DROP:
-      return commit (&held, &inputs, NULL, cancel, error);
     case SCOII_STEP_BUILD:
-      return build (compactor, &held, &inputs, cancel, error);
+      return has_room (held.snapshot, &inputs, error)
+             && build (compactor, &held, &inputs, cancel, error);
     default:
       return TRUE;
     }

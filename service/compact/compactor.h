@@ -35,6 +35,8 @@ typedef struct
   ScoiiSemaphore running[SCOII_N_TASKS];
   _Atomic gint64 ended_at[SCOII_N_TASKS], backoff[SCOII_N_TASKS]; /* before the next of its kind */
 
+  _Atomic gint64 expired_at; /* the steady time at which retention was last applied, or 0 */
+
   /* Ingest sets these. While it is stalled, @resume is called whenever a fold begins or ends. */
   _Atomic gboolean stalled;
   _Atomic gint64 bulk_at; /* when fixes last came very fast */

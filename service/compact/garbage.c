@@ -69,12 +69,12 @@ is_garbage (const ScoiiSnapshot *snapshot, guint64 id)
 /* With no @snapshot every segment goes. Unless @spared is NULL, those that a query is reading stay,
  * and it is set if there is one. */
 static gboolean
-sweep (const ScoiiRows *rows, ScoiiJournal *journal, const ScoiiSnapshot *snapshot,
-       gboolean *spared, gsize *n_removed, GError **error)
+sweep (const ScoiiRows *rows, const ScoiiHead *head, ScoiiJournal *journal,
+       const ScoiiSnapshot *snapshot, gboolean *spared, gsize *n_removed, GError **error)
 {
   g_autoptr (GArray) ids = g_array_new (FALSE, FALSE, sizeof (guint64));
 
-  if (!scoii_segment_list (rows->store, rows->site, ids, rows->cancel, error))
+  if (!scoii_segment_list (rows->store, rows->site, head->checkpoint, ids, rows->cancel, error))
     return FALSE;
   for (guint i = 0; i < ids->len; i++)
     {
@@ -103,9 +103,8 @@ delete_garbage (ScoiiCollector *collector, ScoiiJournal *journal, const ScoiiRow
 
   /* No command lies between the two, so an earlier checkpoint has this same state. */
   checkpoint->slot = MIN (checkpoint->slot, head.checkpoint);
-  if (!scoii_slots_remove (rows, everywhere ? 0 : collector->trimmed + 1, head.watermark, n_removed,
-                           error)
-      || !scoii_blobs_remove (rows, scoii_checkpoint_needs, checkpoint, n_removed, error))
+  if (!scoii_slots_remove (rows, &head, everywhere ? 0 : collector->trimmed + 1, n_removed, error)
+      || !scoii_blobs_remove (rows, &head, scoii_checkpoint_needs, checkpoint, n_removed, error))
     return FALSE;
   collector->trimmed = head.watermark;
   collector->checkpointed = snapshot->view.slot;
@@ -116,7 +115,7 @@ delete_garbage (ScoiiCollector *collector, ScoiiJournal *journal, const ScoiiRow
   /* It is set first, so that a build that fails meanwhile can ask for another sweep. */
   collector->swept = MAX (snapshot->view.slot, 1);
 
-  gboolean ok = sweep (rows, journal, snapshot, thorough ? NULL : &spared, n_removed, error);
+  gboolean ok = sweep (rows, &head, journal, snapshot, thorough ? NULL : &spared, n_removed, error);
   if (!ok || spared)
     collector->swept = 0;
   if (ok && everywhere)
@@ -145,8 +144,10 @@ scoii_garbage_collect (ScoiiCollector *collector, ScoiiJournal *journal, gboolea
 gboolean
 scoii_garbage_remove_site (const ScoiiRows *rows, gsize *n_removed, GError **error)
 {
-  return scoii_head_raise (rows, &(ScoiiHead){ .deleted = TRUE }, error)
-         && scoii_slots_remove (rows, 0, G_MAXINT64, n_removed, error)
-         && scoii_blobs_remove (rows, NULL, NULL, n_removed, error)
-         && sweep (rows, NULL, NULL, NULL, n_removed, error);
+  ScoiiHead head = { .deleted = TRUE };
+
+  return scoii_head_raise (rows, &head, error)
+         && scoii_slots_remove (rows, &head, 0, n_removed, error)
+         && scoii_blobs_remove (rows, &head, NULL, NULL, n_removed, error)
+         && sweep (rows, &head, NULL, NULL, NULL, n_removed, error);
 }

@@ -1,5 +1,6 @@
 #include "compact/manual.h"
 
+#include "compact/retention.h"
 #include "journal/follow.h"
 #include "journal/held-claim.h"
 
@@ -47,9 +48,7 @@ make_goal (ScoiiCompactor *compactor, ScoiiGoal *goal, const ScoiiCancel *cancel
   g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_read (compactor->journal, cancel, error);
 
   if (snapshot)
-    *goal = (ScoiiGoal){ .erased = snapshot->state->erased,
-                         .horizon = snapshot->view.horizon,
-                         .origin = snapshot->view.slot };
+    *goal = (ScoiiGoal){ .erased = snapshot->state->erased, .origin = snapshot->view.slot };
   return snapshot != NULL;
 }
 
@@ -64,16 +63,6 @@ free_space (ScoiiCompactor *compactor, const ScoiiCancel *cancel, GError **error
   gboolean ok = scoii_compactor_collect (compactor, TRUE, cancel, error);
   scoii_semaphore_release (&compactor->running[SCOII_TASK_COLLECT]);
   return ok && store->ops->reclaim (store, error);
-}
-
-gboolean
-scoii_compact_expired (ScoiiCompactor *compactor, const ScoiiCancel *cancel, GError **error)
-{
-  ScoiiGoal goal;
-
-  return make_goal (compactor, &goal, cancel, error)
-         && reach_goal (compactor, SCOII_TASK_FOLD, &goal, cancel, error)
-         && reach_goal (compactor, SCOII_TASK_MERGE, &goal, cancel, error);
 }
 
 /* Ends the claims that may have written what was erased, or that keep it from being deleted. */
@@ -100,7 +89,6 @@ scoii_compact_erased (ScoiiCompactor *compactor, const ScoiiCancel *cancel, GErr
   if (!make_goal (compactor, &goal, cancel, error))
     return FALSE;
   goal.origin = goal.erased;
-  goal.horizon = SCOII_TIME_MIN;
   return reach_goal (compactor, SCOII_TASK_FOLD, &goal, cancel, error)
          && reach_goal (compactor, SCOII_TASK_MERGE, &goal, cancel, error)
          && end_old_claims (compactor, goal.erased, cancel, error)
@@ -118,7 +106,8 @@ scoii_compact_now (ScoiiCompactor *compactor, gboolean merge, const ScoiiCancel 
     return FALSE;
   if (!merge)
     return TRUE;
-  if (!make_goal (compactor, &goal, cancel, error))
+  if (!scoii_retention_apply (compactor, cancel, error)
+      || !make_goal (compactor, &goal, cancel, error))
     return FALSE;
   goal.merge = SCOII_MERGE_ALL;
   goal.renewed = TRUE;

@@ -8,10 +8,6 @@
 gboolean scoii_compact_now (ScoiiCompactor *compactor, gboolean merge, const ScoiiCancel *cancel,
                             GError **error);
 
-/* Takes the fixes that have expired out of the tail and the segments. */
-gboolean scoii_compact_expired (ScoiiCompactor *compactor, const ScoiiCancel *cancel,
-                                GError **error);
-
 /* Takes all that has been erased out of every row, and off the disk as far as the store can. */
 gboolean scoii_compact_erased (ScoiiCompactor *compactor, const ScoiiCancel *cancel,
                                GError **error);

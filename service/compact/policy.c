@@ -41,15 +41,6 @@ scoii_policy_tail_is_full (const ScoiiSnapshot *snapshot)
          || snapshot->node->tail_bytes > snapshot->node->tail_budget;
 }
 
-/* Returns: the time before which expired fixes are worth a rewrite. */
-static gint64
-overdue_horizon (const ScoiiSnapshot *snapshot)
-{
-  gint64 retention = snapshot->state->config->retention;
-
-  return snapshot->view.horizon - CLAMP (retention / 16, SCOII_MINUTE, SCOII_DAY);
-}
-
 gboolean
 scoii_policy_needs_fold (const ScoiiSnapshot *snapshot, gboolean stalled, gint64 now)
 {
@@ -67,8 +58,7 @@ scoii_policy_needs_fold (const ScoiiSnapshot *snapshot, gboolean stalled, gint64
     return TRUE;
   return scoii_elapsed (now, snapshot->opened, SETTLE)
          && (view->tails[0].basis < snapshot->state->erased
-             || view->tails[0].revision != view->revision
-             || view->tails[0].first < overdue_horizon (snapshot));
+             || view->tails[0].revision != view->revision);
 }
 
 gboolean
@@ -91,7 +81,6 @@ ScoiiGoal
 scoii_policy_get_goal (const ScoiiSnapshot *snapshot, gboolean bulk_loading)
 {
   return (ScoiiGoal){ .erased = snapshot->state->erased,
-                      .horizon = overdue_horizon (snapshot),
                       .merge = bulk_loading ? SCOII_MERGE_URGENT : SCOII_MERGE_DUE,
                       .origin = snapshot->view.slot,
                       .renewed = !bulk_loading };
@@ -202,29 +191,18 @@ choose_merge (const ScoiiSnapshot *snapshot, const ScoiiGoal *goal, gint64 now, 
 static gboolean
 is_outdated (const ScoiiView *view, const ScoiiSegmentInfo *info)
 {
-  return info->revision != view->revision || info->max_gap != view->settings.max_gap
-         || info->jitter != view->settings.jitter;
+  return info->revision != view->revision || !scoii_segment_has_stops (info, view->settings);
 }
 
 ScoiiStep
 scoii_policy_choose (const ScoiiSnapshot *snapshot, const ScoiiGoal *goal, gint64 now)
 {
   const ScoiiView *view = &snapshot->view;
-  gint64 horizon = MIN (goal->horizon, view->horizon);
   ScoiiStep step = { 0 };
-
-  for (gsize i = 0; goal->horizon > SCOII_TIME_MIN && i < view->n_segments; i++)
-    if (view->segments[i].last < view->horizon)
-      add_input (&step, SCOII_STEP_DROP, view->segments[i].id);
-  if (step.kind)
-    return step;
 
   for (gsize i = 0; view->masks && i < view->n_segments; i++)
     if (history_of (snapshot, i)->clean_up_to < goal->erased)
       add_input (&step, SCOII_STEP_ERASE, view->segments[i].id);
-  for (gsize i = 0; !step.kind && i < view->n_segments; i++)
-    if (view->segments[i].first < horizon)
-      add_input (&step, SCOII_STEP_BUILD, view->segments[i].id);
   if (!step.kind && goal->merge != SCOII_MERGE_NONE)
     choose_merge (snapshot, goal, now, &step);
   /* Oldest first, since each segment's stops carry on from the one before. */

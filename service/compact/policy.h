@@ -25,13 +25,10 @@ typedef enum
 typedef struct
 {
   guint64 erased; /* they hold nothing that was erased up to this slot */
-  gint64 horizon; /* nor fixes from before this that have expired */
   ScoiiMergeLevel merge;
   guint64 origin;   /* only what was folded up to this slot is merged or renewed */
   gboolean renewed; /* they were made under the present atlas and settings */
 } ScoiiGoal;
-
-#define SCOII_NO_GOAL ((ScoiiGoal){ .horizon = SCOII_TIME_MIN })
 
 /* Returns: what background work aims for. */
 ScoiiGoal scoii_policy_get_goal (const ScoiiSnapshot *snapshot, gboolean bulk_loading);
@@ -40,7 +37,6 @@ typedef enum
 {
   SCOII_STEP_NONE,
   SCOII_STEP_ERASE, /* rewrite the first of the inputs that holds something erased */
-  SCOII_STEP_DROP,  /* all that they hold has expired */
   SCOII_STEP_BUILD, /* make one segment of them */
 } ScoiiStepKind;
 

@@ -14,7 +14,9 @@ typedef struct
   const guint32 *cell_index;                 /* from 1, or 0 for none */
   const gint64 *time_deltas;                 /* never NULL; the first is from 0 */
   const gint32 *x, *y;                       /* whole units, */
-  const double *real_x, *real_y;             /* or else metres or degrees, NaN where missing */
+  const double *real_x, *real_y;             /* or else the site's own numbers, NaN where missing */
+  const guint32 *accuracies;                 /* centimetres */
+  gboolean restored;                         /* from a backup, so a fix may have expired */
   const guint8 *rejects;                     /* a ScoiiReject that the caller has found */
   gboolean states_coordinates;               /* refuses the batch unless the site has */
   ScoiiCoordinates coordinates;              /* these */

@@ -1,5 +1,6 @@
 #include "ingest/intake.h"
 
+#include "compact/retention.h"
 #include "model/geo.h"
 
 #define BLOCKED G_MAXUINT8 /* a verdict: accepted, and not kept */
@@ -10,7 +11,8 @@ typedef struct
   const ScoiiColumns *columns;
   const ScoiiAtlas *atlas;
   ScoiiCoordinates coordinates;
-  gint64 latest;
+  const ScoiiProjection *projection;
+  gint64 horizon, latest;
   guint8 *object_verdicts, *floor_verdicts;
   gsize n_objects, n_floors; /* as sent */
   GPtrArray *floors;
@@ -119,8 +121,10 @@ put_in_cell (Checker *checker, const char *cell, ScoiiFix *fix)
   ScoiiPoint point;
   gpointer number;
 
-  if (!scoii_atlas_find_place (checker->atlas, cell, fix->time, &floor, &point))
-    return SCOII_REJECT_UNKNOWN_CELL;
+  const ScoiiCellMatch match
+      = scoii_atlas_find_point (checker->atlas, cell, fix->time, &floor, &point);
+  if (match != SCOII_CELL_FOUND)
+    return match == SCOII_CELL_AMBIGUOUS ? SCOII_REJECT_AMBIGUOUS_CELL : SCOII_REJECT_UNKNOWN_CELL;
   if (!checker->plan_floors)
     checker->plan_floors = g_hash_table_new (g_str_hash, g_str_equal);
   if (!g_hash_table_lookup_extended (checker->plan_floors, floor, NULL, &number))
@@ -149,9 +153,14 @@ put_at_point (const Checker *checker, gsize i, ScoiiFix *fix)
     }
   else if (!columns->real_x || isnan (columns->real_x[i]) || isnan (columns->real_y[i]))
     return SCOII_REJECT_NO_POSITION;
-  else if (!scoii_geo_to_units (checker->coordinates, columns->real_x[i], columns->real_y[i],
-                                &point))
-    return SCOII_REJECT_OUT_OF_BOUNDS;
+  else
+    {
+      double x = columns->real_x[i], y = columns->real_y[i];
+
+      scoii_projection_apply (checker->projection, &x, &y);
+      if (!scoii_geo_to_units (checker->coordinates, x, y, &point))
+        return SCOII_REJECT_OUT_OF_BOUNDS;
+    }
   fix->x = point.x;
   fix->y = point.y;
   return checker->floor_verdicts[fix->floor];
@@ -170,6 +179,8 @@ judge (Checker *checker, gsize i, ScoiiFix *fix)
     return SCOII_REJECT_TOO_EARLY;
   if (fix->time > checker->latest)
     return SCOII_REJECT_TOO_LATE;
+  if (fix->time < checker->horizon)
+    return SCOII_REJECT_EXPIRED;
 
   ScoiiReject reason = cell ? put_in_cell (checker, columns->cells[cell - 1], fix)
                             : put_at_point (checker, i, fix);
@@ -204,6 +215,7 @@ check_fixes (Checker *checker)
       fix->time = time = scoii_wrapping_add (time, columns->time_deltas[i]);
       fix->object = columns->object_index ? columns->object_index[i] : 0;
       fix->floor = columns->floor_index ? columns->floor_index[i] : 0;
+      fix->accuracy = columns->accuracies ? MIN (columns->accuracies[i], SCOII_MAX_ACCURACY) : 0;
       checker->sent_index[fix - intake->batch.fixes] = (guint32)i;
 
       guint8 verdict = judge (checker, i, fix);
@@ -263,7 +275,7 @@ unprepare (ScoiiIntake *intake)
   g_clear_pointer (&intake->names, g_string_chunk_free);
   g_clear_pointer (&intake->bytes, g_byte_array_unref);
   g_clear_pointer (&intake->chunks, g_array_unref);
-  intake->next_piece = 0;
+  intake->next_chunk = 0;
   intake->memory = 0;
 }
 
@@ -276,11 +288,15 @@ scoii_intake_is_ready (const ScoiiIntake *intake, const ScoiiSnapshot *snapshot)
 void
 scoii_intake_prepare (ScoiiIntake *intake, const ScoiiSnapshot *snapshot)
 {
-  g_auto (Checker) checker = { .intake = intake,
-                               .columns = &intake->columns,
-                               .atlas = snapshot->state->atlas,
-                               .coordinates = snapshot->state->config->coordinates,
-                               .latest = scoii_node_now (snapshot->node) + SCOII_MAX_AHEAD };
+  g_auto (Checker) checker
+      = { .intake = intake,
+          .columns = &intake->columns,
+          .atlas = snapshot->state->atlas,
+          .coordinates = snapshot->state->config->coordinates,
+          .projection = &snapshot->state->config->projection,
+          .horizon
+          = intake->columns.restored ? SCOII_TIME_MIN : scoii_retention_get_horizon (snapshot),
+          .latest = scoii_clock_get_latest (&snapshot->node->clock) + SCOII_MAX_AHEAD };
   const ScoiiPseudonyms *pseudonyms;
 
   unprepare (intake);
@@ -301,12 +317,12 @@ scoii_intake_prepare (ScoiiIntake *intake, const ScoiiSnapshot *snapshot)
 void
 scoii_intake_advance (ScoiiIntake *intake)
 {
-  const ScoiiChunk *chunk = scoii_intake_get_piece (intake, 0);
+  const ScoiiChunk *chunk = scoii_intake_get_chunk (intake, 0);
 
   intake->outside += chunk->outside;
   intake->unknown_floor += chunk->unknown_floor;
   intake->n_written = chunk->n_sent;
-  intake->next_piece++;
+  intake->next_chunk++;
 }
 
 ScoiiReceipt
@@ -330,4 +346,19 @@ scoii_intake_clear (ScoiiIntake *intake)
   g_clear_pointer (&intake->rejected_index, g_array_unref);
   g_clear_pointer (&intake->rejected_reason, g_array_unref);
   unprepare (intake);
+}
+
+void
+scoii_intake_try (const ScoiiColumns *columns, const ScoiiSnapshot *snapshot, ScoiiIngestFunc done,
+                  gpointer user_data)
+{
+  ScoiiIntake intake = { .columns = *columns };
+
+  scoii_intake_prepare (&intake, snapshot);
+  while (scoii_intake_count_chunks (&intake) > 0)
+    scoii_intake_advance (&intake);
+
+  ScoiiReceipt receipt = scoii_intake_get_receipt (&intake);
+  done (intake.refusal ? NULL : &receipt, intake.refusal, user_data);
+  scoii_intake_clear (&intake);
 }

@@ -29,7 +29,7 @@ typedef struct
   GStringChunk *names;
   GByteArray *bytes;
   GArray *chunks;
-  guint next_piece;
+  guint next_chunk;
   gsize memory;
 } ScoiiIntake;
 
@@ -40,16 +40,16 @@ gboolean scoii_intake_is_ready (const ScoiiIntake *intake, const ScoiiSnapshot *
 void scoii_intake_prepare (ScoiiIntake *intake, const ScoiiSnapshot *snapshot);
 
 static inline guint
-scoii_intake_count_pieces (const ScoiiIntake *intake)
+scoii_intake_count_chunks (const ScoiiIntake *intake)
 {
-  return intake->chunks ? intake->chunks->len - intake->next_piece : 0;
+  return intake->chunks ? intake->chunks->len - intake->next_chunk : 0;
 }
 
 /* Returns: the chunk @index of those that are not yet written. */
 static inline const ScoiiChunk *
-scoii_intake_get_piece (const ScoiiIntake *intake, guint index)
+scoii_intake_get_chunk (const ScoiiIntake *intake, guint index)
 {
-  return &g_array_index (intake->chunks, ScoiiChunk, intake->next_piece + index);
+  return &g_array_index (intake->chunks, ScoiiChunk, intake->next_chunk + index);
 }
 
 /* Notes that the first of those is written. */
@@ -57,3 +57,7 @@ void scoii_intake_advance (ScoiiIntake *intake);
 
 ScoiiReceipt scoii_intake_get_receipt (const ScoiiIntake *intake);
 void scoii_intake_clear (ScoiiIntake *intake);
+
+/* Calls @done with the receipt that @columns would get under @snapshot, and stores nothing. */
+void scoii_intake_try (const ScoiiColumns *columns, const ScoiiSnapshot *snapshot,
+                       ScoiiIngestFunc done, gpointer user_data);

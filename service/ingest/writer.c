@@ -23,7 +23,7 @@ typedef struct
 /* The requests at the front of the queue that the next entry deals with, in whole or in part. */
 typedef struct
 {
-  guint n_requests, n_pieces;
+  guint n_requests, n_chunks;
   gsize size, n_fixes;
 } Draft;
 
@@ -84,25 +84,25 @@ acknowledge_first (ScoiiWriter *writer)
 }
 
 static guint
-count_pieces (const Waiting *request)
+count_chunks (const Waiting *request)
 {
-  return request->error ? 0 : scoii_intake_count_pieces (&request->intake);
+  return request->error ? 0 : scoii_intake_count_chunks (&request->intake);
 }
 
 /* Returns: FALSE if the entry has no room for all that is left of @request. */
 static gboolean
 draft_request (Draft *draft, Waiting *request, gboolean tail_is_full)
 {
-  for (request->n_drafted = 0; request->n_drafted < count_pieces (request); request->n_drafted++)
+  for (request->n_drafted = 0; request->n_drafted < count_chunks (request); request->n_drafted++)
     {
-      const ScoiiChunk *chunk = scoii_intake_get_piece (&request->intake, request->n_drafted);
+      const ScoiiChunk *chunk = scoii_intake_get_chunk (&request->intake, request->n_drafted);
 
       if (tail_is_full || draft->size + chunk->size > SCOII_ROW_ROOM
           || draft->n_fixes + chunk->n_fixes > SCOII_ENTRY_MAX_FIXES)
         return FALSE;
       draft->size += chunk->size;
       draft->n_fixes += chunk->n_fixes;
-      draft->n_pieces++;
+      draft->n_chunks++;
     }
   return TRUE;
 }
@@ -132,19 +132,22 @@ make_draft (ScoiiWriter *writer, const ScoiiSnapshot *base, gboolean tail_is_ful
 static ScoiiOutcome
 append_draft (ScoiiWriter *writer, const ScoiiSnapshot *base, const Draft *draft, GError **error)
 {
+  if (!scoii_reserve_admit (writer->journal->node->store->reserve, draft->size, error))
+    return SCOII_IN_DOUBT;
+
   ScoiiEntryHeader header
       = { scoii_token_new (), scoii_node_now (writer->journal->node), SCOII_ENTRY_FIXES };
   GByteArray *entry = scoii_entry_begin (&header, draft->size);
-  g_autofree ScoiiBatch *batches = g_new (ScoiiBatch, draft->n_pieces);
+  g_autofree ScoiiBatch *batches = g_new (ScoiiBatch, draft->n_chunks);
   ScoiiEffect effect = { .batches = batches };
 
-  for (GList *link = writer->queue.head; effect.n_batches < draft->n_pieces; link = link->next)
+  for (GList *link = writer->queue.head; effect.n_batches < draft->n_chunks; link = link->next)
     {
       const Waiting *request = link->data;
 
       for (guint i = 0; i < request->n_drafted; i++)
         {
-          const ScoiiChunk *chunk = scoii_intake_get_piece (&request->intake, i);
+          const ScoiiChunk *chunk = scoii_intake_get_chunk (&request->intake, i);
           ScoiiBatch *batch = &batches[effect.n_batches++];
 
           *batch = request->intake.batch;
@@ -187,7 +190,7 @@ write_once (ScoiiWriter *writer, Draft *draft, GError **error)
   if (full && draft->n_requests < writer->queue.length
       && !scoii_compactor_stall (writer->compactor, error))
     return SCOII_IN_DOUBT;
-  return draft->n_pieces > 0 ? append_draft (writer, base, draft, error)
+  return draft->n_chunks > 0 ? append_draft (writer, base, draft, error)
                              : confirm_draft (writer, base, error);
 }
 
@@ -245,7 +248,7 @@ write_entry (ScoiiWriter *writer)
 
       for (; request->n_drafted > 0; request->n_drafted--)
         scoii_intake_advance (&request->intake);
-      if (count_pieces (request) == 0)
+      if (count_chunks (request) == 0)
         acknowledge_first (writer);
     }
 }

@@ -20,7 +20,7 @@ scoii_journal_get_base (ScoiiJournal *journal, gboolean catch_up, const ScoiiCan
 {
   gint64 pause = journal->pause_until - g_get_monotonic_time ();
 
-  if (pause > 0 && !journal->node->clock)
+  if (pause > 0 && !journal->node->clock.wall)
     g_usleep ((gulong)pause);
   if (catch_up || (journal->losses == 0 && has_rival (journal))
       || scoii_elapsed (scoii_node_now (journal->node), journal->caught_up_at, FRESH_FOR))

@@ -20,8 +20,16 @@ put_masks (GHashTable *masks, GByteArray *out)
   scoii_put_unsigned (out, g_list_length (objects));
   for (GList *at = objects; at; at = at->next)
     {
+      const GArray *list = g_hash_table_lookup (masks, at->data);
+
       scoii_put_text (out, at->data);
-      scoii_put_unsigned (out, *(guint64 *)g_hash_table_lookup (masks, at->data));
+      scoii_put_unsigned (out, list->len);
+      for (guint i = 0; i < list->len; i++)
+        {
+          scoii_put_unsigned (out, g_array_index (list, ScoiiMask, i).slot);
+          scoii_put_signed (out, g_array_index (list, ScoiiMask, i).window.from);
+          scoii_put_signed (out, g_array_index (list, ScoiiMask, i).window.to);
+        }
     }
 }
 
@@ -58,6 +66,16 @@ put_segments_and_claims (const ScoiiState *state, GByteArray *out)
 }
 
 static void
+put_plans (const GArray *plans, GByteArray *out)
+{
+  for (guint i = 0; plans && i < plans->len; i++)
+    {
+      scoii_put_unsigned (out, g_array_index (plans, ScoiiStoredPlan, i).id);
+      scoii_put_signed (out, g_array_index (plans, ScoiiStoredPlan, i).version.from);
+    }
+}
+
+static void
 put_checkpoint (const ScoiiCheckpoint *checkpoint, GByteArray *out)
 {
   const ScoiiState *state = checkpoint->state;
@@ -70,11 +88,10 @@ put_checkpoint (const ScoiiCheckpoint *checkpoint, GByteArray *out)
   put_masks (state->masks, out);
   for (guint64 back = 0; back < MIN (checkpoint->slot, SCOII_RECENT_TOKENS); back++)
     scoii_put_unsigned (out, checkpoint->tokens[(checkpoint->slot - back) % SCOII_RECENT_TOKENS]);
-  for (guint i = 0; i < state->plans->len; i++)
-    {
-      scoii_put_unsigned (out, g_array_index (state->plans, ScoiiStoredPlan, i).id);
-      scoii_put_signed (out, g_array_index (state->plans, ScoiiStoredPlan, i).version.from);
-    }
+  scoii_put_signed (out, state->labelled_at);
+  scoii_put_unsigned (out, state->undo_plans ? 1 + state->undo_plans->len : 0);
+  put_plans (state->undo_plans, out);
+  put_plans (state->plans, out);
 }
 
 static gboolean
@@ -153,33 +170,50 @@ get_masks (ScoiiState *state, ScoiiReader *reader)
 {
   guint n = get_length (reader);
 
-  state->masks = n ? scoii_masks_new () : NULL;
+  state->masks = n ? scoii_masks_copy (NULL, 0) : NULL;
   for (; n > 0 && !reader->failed; n--)
     {
       const char *object = scoii_get_text (reader);
 
-      scoii_masks_add (state->masks, object, scoii_get_unsigned (reader));
+      for (guint left = reader->format > 1 ? get_length (reader) : 1; left > 0; left--)
+        {
+          ScoiiMask mask = { scoii_get_unsigned (reader), SCOII_ALL_TIME };
+
+          if (reader->format > 1)
+            {
+              mask.window.from = scoii_get_time (reader);
+              mask.window.to = scoii_get_time (reader);
+            }
+          scoii_masks_add (state->masks, object, mask);
+        }
     }
 }
 
 static const ScoiiStoredPlan *
 find_plan (const ScoiiState *state, guint64 id)
 {
-  for (guint i = 0; state && i < state->plans->len; i++)
-    if (g_array_index (state->plans, ScoiiStoredPlan, i).id == id)
-      return &g_array_index (state->plans, ScoiiStoredPlan, i);
+  for (guint list = 0; state && list < 2; list++)
+    {
+      const GArray *plans = list ? state->undo_plans : state->plans;
+
+      for (guint i = 0; plans && i < plans->len; i++)
+        if (g_array_index (plans, ScoiiStoredPlan, i).id == id)
+          return &g_array_index (plans, ScoiiStoredPlan, i);
+    }
   return NULL;
 }
 
+/* Reads up to @most into @plans, which is one of the lists of @state. */
 static gboolean
-get_plans (ScoiiState *state, ScoiiReader *reader, const ScoiiRows *rows, const ScoiiState *old,
-           GError **error)
+get_plans (ScoiiState *state, GArray *plans, guint most, ScoiiReader *reader, const ScoiiRows *rows,
+           const ScoiiState *old, GError **error)
 {
-  for (gint64 last = G_MININT64; scoii_reader_left (reader) > 0;)
+  for (gint64 last = G_MININT64; plans->len < most && scoii_reader_left (reader) > 0;)
     {
       ScoiiStoredPlan stored = { .id = scoii_get_unsigned (reader) };
       const ScoiiStoredPlan *known = find_plan (old, stored.id);
 
+      known = known ? known : find_plan (state, stored.id);
       stored.version.from = scoii_get_time (reader);
       if (!scoii_reader_require (reader, stored.version.from > last))
         break;
@@ -188,7 +222,7 @@ get_plans (ScoiiState *state, ScoiiReader *reader, const ScoiiRows *rows, const 
                                   : scoii_plan_fetch (rows, stored.id, error);
       if (!stored.version.plan)
         return FALSE;
-      g_array_append_val (state->plans, stored);
+      g_array_append_val (plans, stored);
       scoii_reader_require (reader, scoii_plan_get_coordinates (stored.version.plan)
                                         == state->config->coordinates);
     }
@@ -212,7 +246,7 @@ get_objects (ScoiiState *state, const ScoiiRows *rows, const ScoiiState *old, GE
     }
 
   g_autoptr (GBytes) blob
-      = scoii_blob_read (rows, SCOII_BLOB_OBJECTS, state->objects_changed, error);
+      = scoii_blob_read (rows, SCOII_BLOB_OBJECTS, state->objects_changed, &(guint8){ 0 }, error);
   if (!blob)
     return FALSE;
 
@@ -239,13 +273,17 @@ ScoiiReplica *
 scoii_checkpoint_read (const ScoiiRows *rows, const ScoiiHead *head, const ScoiiState *old,
                        GError **error)
 {
-  g_autoptr (GBytes) blob = scoii_blob_read (rows, SCOII_BLOB_CHECKPOINT, head->checkpoint, error);
+  guint8 format;
+  g_autoptr (GBytes) blob
+      = scoii_blob_read (rows, SCOII_BLOB_CHECKPOINT, head->checkpoint, &format, error);
   g_autoptr (GError) failure = NULL;
 
   if (!blob)
     return NULL;
 
   ScoiiReader reader = scoii_reader_of (g_bytes_get_data (blob, NULL), g_bytes_get_size (blob));
+  reader.format = format;
+
   guint64 salt = scoii_get_unsigned (&reader);
   g_autoptr (ScoiiSiteConfig) config = scoii_site_config_decode (NULL, &reader, &failure);
   if (!config)
@@ -262,7 +300,12 @@ scoii_checkpoint_read (const ScoiiRows *rows, const ScoiiHead *head, const Scoii
   for (guint64 back = 0; back < MIN (head->checkpoint, SCOII_RECENT_TOKENS); back++)
     replica->known.tokens[(head->checkpoint - back) % SCOII_RECENT_TOKENS]
         = scoii_get_unsigned (&reader);
-  if (!get_plans (state, &reader, rows, old, error))
+  state->labelled_at = format > 1 ? scoii_get_time (&reader) : 0;
+
+  const guint n_undo = format > 1 ? scoii_get_count (&reader, 1 + SCOII_MAX_CONFIG_ITEMS) : 0;
+  state->undo_plans = n_undo ? scoii_plans_copy (NULL) : NULL;
+  if ((n_undo && !get_plans (state, state->undo_plans, n_undo - 1, &reader, rows, old, error))
+      || !get_plans (state, state->plans, G_MAXUINT, &reader, rows, old, error))
     return NULL;
   if (reader.failed)
     return fail_to_parse (head, NULL, error);

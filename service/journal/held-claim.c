@@ -28,9 +28,8 @@ scoii_claim_take (ScoiiHeldClaim *held, ScoiiJournal *journal, ScoiiClaimKind ki
 
       if (claim->token != held->token)
         continue;
-      /* Retention may have grown since the claim without this server knowing yet. */
       held->id = claim->id;
-      held->snapshot = scoii_snapshot_as_of (last, claim->time);
+      held->snapshot = g_steal_pointer (&last);
       return TRUE;
     }
   return last && scoii_fail (error, SCOII_ERROR_MISSING, "other work has overtaken this");
@@ -79,7 +78,8 @@ scoii_claim_is_dead (ScoiiJournal *journal, const ScoiiClaim *claim, gint64 now)
   const ScoiiNode *node = journal->node;
 
   if (node->store->shared && claim->owner != node->id)
-    return now - claim->time >= (claim->kind == SCOII_CLAIM_READ ? READ_LIFE : BUILD_LIFE);
+    return scoii_elapsed (now, claim->time,
+                          claim->kind == SCOII_CLAIM_READ ? READ_LIFE : BUILD_LIFE);
 
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&journal->lock);
   return find_own (journal, claim->token) < 0;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "index/read/cache.h"
-#include "model/limits.h"
+#include "journal/clock.h"
 #include "state/identity.h"
 
 typedef struct
@@ -11,7 +11,7 @@ typedef struct
   ScoiiCache *cache;
   ScoiiPseudonyms *pseudonyms; /* NULL without a key */
   guint64 id;                  /* of this run of this server */
-  gint64 (*clock) (void);      /* NULL but in a simulation, which has no threads */
+  ScoiiClock clock;
 
   /* The memory of all tails, and how many sites have one. */
   gsize tail_budget;
@@ -22,7 +22,7 @@ typedef struct
 static inline gint64
 scoii_node_now (const ScoiiNode *node)
 {
-  return node->clock ? node->clock () : g_get_real_time () / 1000;
+  return scoii_clock_now (&node->clock);
 }
 
 /* Whether @span has passed since @then. If the clock was put back, it has. */

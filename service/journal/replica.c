@@ -109,7 +109,8 @@ scoii_replica_step (ScoiiReplica *replica, const ScoiiEntryHeader *header,
     add_fixes (replica, effect, header->time);
   else if (effect->next)
     take_state (replica, effect->next);
-  replica->cut |= header->kind == SCOII_ENTRY_ERASE || header->kind == SCOII_ENTRY_CUT;
+  replica->cut |= header->kind == SCOII_ENTRY_ERASE || header->kind == SCOII_ENTRY_EXPIRE
+                  || header->kind == SCOII_ENTRY_CUT;
 }
 
 ScoiiLocator *
@@ -184,7 +185,8 @@ scoii_replica_apply (ScoiiReplica *replica, const ScoiiRow *row, const ScoiiRows
                    : apply_command (replica, &header, &body, rows, &failure))
         return TRUE;
       /* No writer appends what is refused. */
-      if (failure->code == SCOII_ERROR_INVALID || failure->code == SCOII_ERROR_PRECONDITION)
+      if (failure->code == SCOII_ERROR_INVALID || failure->code == SCOII_ERROR_PRECONDITION
+          || failure->code == SCOII_ERROR_NOT_FOUND)
         failure->code = SCOII_ERROR_DAMAGED;
     }
   g_prefix_error (&failure, "journal entry %" G_GUINT64_FORMAT ": ", replica->slot + 1);

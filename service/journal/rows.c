@@ -1,6 +1,8 @@
 #include "journal/rows.h"
 
 #define SITE_END 6 /* the offset in a key of what follows the site */
+#define ENTRY_SLOTS_A_SCAN (1 << 17)
+#define BLOB_SLOTS_A_SCAN (1 << 21) /* few slots have a blob */
 
 static ScoiiKey
 site_key (guint32 site, char class_)
@@ -104,8 +106,6 @@ scoii_head_raise (const ScoiiRows *rows, ScoiiHead *head, GError **error)
       *head = (ScoiiHead){ MAX (old.watermark, least.watermark),
                            MAX (old.checkpoint, least.checkpoint), MAX (old.starved, least.starved),
                            old.deleted || least.deleted };
-      if (head->deleted)
-        *head = (ScoiiHead){ .deleted = TRUE };
 
       g_autoptr (GBytes) value = row.value = seal_head (&row.key, head);
       if (expected && g_bytes_equal (value, expected))
@@ -116,14 +116,32 @@ scoii_head_raise (const ScoiiRows *rows, ScoiiHead *head, GError **error)
   return TRUE;
 }
 
+/* HBase steps over the markers of deleted rows until it compacts them away, which may be a week. So
+ * no one scan covers more than @width of the slots up to @dense, past which few rows have been
+ * deleted. */
+static gboolean
+remove_numbered (const ScoiiRows *rows, char class_, guint64 first, guint64 dense, guint64 end,
+                 guint64 width, ScoiiKeyFunc keep, gconstpointer user_data, gsize *n_removed,
+                 GError **error)
+{
+  for (guint64 next; first < end; first = next)
+    {
+      next = first + width < dense ? first + width : end;
+      if (!scoii_rows_remove (rows->store, numbered_key (rows->site, class_, first),
+                              numbered_key (rows->site, class_, next), keep, user_data, n_removed,
+                              rows->cancel, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
 gboolean
-scoii_slots_remove (const ScoiiRows *rows, guint64 first, guint64 last, gsize *n_removed,
+scoii_slots_remove (const ScoiiRows *rows, const ScoiiHead *head, guint64 first, gsize *n_removed,
                     GError **error)
 {
-  return first > last
-         || scoii_rows_remove (rows->store, scoii_slot_key (rows->site, first),
-                               scoii_slot_key (rows->site, last + 1), NULL, NULL, n_removed,
-                               rows->cancel, error);
+  return remove_numbered (rows, SCOII_CLASS_JOURNAL, first, head->watermark,
+                          head->deleted ? G_MAXINT64 : head->watermark + 1, ENTRY_SLOTS_A_SCAN,
+                          NULL, NULL, n_removed, error);
 }
 
 guint64
@@ -134,12 +152,11 @@ scoii_blob_read_key (const ScoiiKey *key, ScoiiBlobKind *kind)
 }
 
 gboolean
-scoii_blobs_remove (const ScoiiRows *rows, ScoiiKeyFunc keep, gconstpointer user_data,
-                    gsize *n_removed, GError **error)
+scoii_blobs_remove (const ScoiiRows *rows, const ScoiiHead *head, ScoiiKeyFunc keep,
+                    gconstpointer user_data, gsize *n_removed, GError **error)
 {
-  return scoii_rows_remove (rows->store, numbered_key (rows->site, SCOII_CLASS_BLOB, 0),
-                            numbered_key (rows->site, SCOII_CLASS_BLOB, G_MAXUINT64), keep,
-                            user_data, n_removed, rows->cancel, error);
+  return remove_numbered (rows, SCOII_CLASS_BLOB, 0, head->checkpoint, G_MAXINT64,
+                          BLOB_SLOTS_A_SCAN, keep, user_data, n_removed, error);
 }
 
 gboolean
@@ -167,7 +184,7 @@ scoii_blob_write (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, const
 
 static gboolean
 append_chunk (const ScoiiRows *rows, ScoiiKey key, GByteArray *out, guint32 *n_chunks,
-              GError **error)
+              guint8 *format, GError **error)
 {
   ScoiiRow row = { key, NULL };
   ScoiiReader reader;
@@ -180,18 +197,20 @@ append_chunk (const ScoiiRows *rows, ScoiiKey key, GByteArray *out, guint32 *n_c
     return scoii_fail (error, SCOII_ERROR_MISSING, "a row is missing");
   if (!scoii_row_open (&row, &reader, error))
     return FALSE;
+  *format = reader.format;
   *n_chunks = scoii_get_count (&reader, G_MAXUINT / SCOII_STORE_MAX_VALUE);
   g_byte_array_append (out, reader.at, (guint)scoii_reader_left (&reader));
   return *n_chunks > 0 || scoii_fail (error, SCOII_ERROR_DAMAGED, "a row makes no sense");
 }
 
 GBytes *
-scoii_blob_read (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, GError **error)
+scoii_blob_read (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, guint8 *format,
+                 GError **error)
 {
   g_autoptr (GByteArray) out = g_byte_array_new ();
 
   for (guint32 i = 0, n_chunks = 1; i < n_chunks; i++)
-    if (!append_chunk (rows, chunk_key (rows->site, kind, slot, i), out, &n_chunks, error))
+    if (!append_chunk (rows, chunk_key (rows->site, kind, slot, i), out, &n_chunks, format, error))
       {
         g_prefix_error (error, "the %s of slot %" G_GUINT64_FORMAT ": ",
                         kind == SCOII_BLOB_PLAN      ? "plan"
@@ -206,7 +225,7 @@ scoii_blob_read (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, GError
 ScoiiPlan *
 scoii_plan_fetch (gconstpointer rows, guint64 id, GError **error)
 {
-  g_autoptr (GBytes) bytes = scoii_blob_read (rows, SCOII_BLOB_PLAN, id, error);
+  g_autoptr (GBytes) bytes = scoii_blob_read (rows, SCOII_BLOB_PLAN, id, &(guint8){ 0 }, error);
 
   return bytes ? scoii_plan_decode (bytes, error) : NULL;
 }

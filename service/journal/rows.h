@@ -37,9 +37,10 @@ gboolean scoii_head_raise (const ScoiiRows *rows, ScoiiHead *head, GError **erro
 
 ScoiiKey scoii_slot_key (guint32 site, guint64 slot);
 
-/* Deletes the journal from the slot @first to @last. Adds to *@n_removed. */
-gboolean scoii_slots_remove (const ScoiiRows *rows, guint64 first, guint64 last, gsize *n_removed,
-                             GError **error);
+/* Deletes the journal from the slot @first up to the watermark of @head, or to its end if the site
+ * is deleted. Adds to *@n_removed. */
+gboolean scoii_slots_remove (const ScoiiRows *rows, const ScoiiHead *head, guint64 first,
+                             gsize *n_removed, GError **error);
 
 /* A blob is bytes of any size, named by a kind and a slot. Every server that writes one writes the
  * same bytes. */
@@ -52,15 +53,16 @@ typedef enum
 
 gboolean scoii_blob_write (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot,
                            const guint8 *bytes, gsize size, GError **error);
-/* Fails with SCOII_ERROR_MISSING if any of it is absent. */
-GBytes *scoii_blob_read (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, GError **error);
+/* Sets *@format to that of its rows. Fails with SCOII_ERROR_MISSING if any of it is absent. */
+GBytes *scoii_blob_read (const ScoiiRows *rows, ScoiiBlobKind kind, guint64 slot, guint8 *format,
+                         GError **error);
 
 /* Returns: the slot of the blob that has a row with @key. */
 guint64 scoii_blob_read_key (const ScoiiKey *key, ScoiiBlobKind *kind);
 
 /* Deletes the blobs that @keep, which may be NULL, does not ask for. Adds to *@n_removed. */
-gboolean scoii_blobs_remove (const ScoiiRows *rows, ScoiiKeyFunc keep, gconstpointer user_data,
-                             gsize *n_removed, GError **error);
+gboolean scoii_blobs_remove (const ScoiiRows *rows, const ScoiiHead *head, ScoiiKeyFunc keep,
+                             gconstpointer user_data, gsize *n_removed, GError **error);
 
 /* Reads the plan blob @id from the ScoiiRows @rows. */
 ScoiiPlan *scoii_plan_fetch (gconstpointer rows, guint64 id, GError **error);

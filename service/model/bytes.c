@@ -18,6 +18,18 @@ scoii_put_signed (GByteArray *out, gint64 value)
   scoii_put_unsigned (out, scoii_zigzag (value));
 }
 
+typedef union
+{
+  double real;
+  guint64 bits;
+} RealBits;
+
+void
+scoii_put_real (GByteArray *out, double value)
+{
+  scoii_put_unsigned (out, (RealBits){ .real = value }.bits);
+}
+
 void
 scoii_put_text (GByteArray *out, const char *text)
 {
@@ -36,7 +48,7 @@ scoii_reader_of (gconstpointer data, gsize size)
 {
   const guint8 *at = size ? data : (gconstpointer) "";
 
-  return (ScoiiReader){ at, at + size, FALSE };
+  return (ScoiiReader){ at, at + size, FALSE, SCOII_FORMAT };
 }
 
 guint64
@@ -46,6 +58,12 @@ scoii_get_unsigned (ScoiiReader *reader)
 
   return scoii_reader_require (reader, scoii_varint_read (&reader->at, reader->end, &value)) ? value
                                                                                              : 0;
+}
+
+double
+scoii_get_real (ScoiiReader *reader)
+{
+  return (RealBits){ .bits = scoii_get_unsigned (reader) }.real;
 }
 
 gint64

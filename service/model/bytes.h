@@ -3,12 +3,16 @@
 
 #include <glib.h>
 
+/* The version of what is stored. docs/format.md says how each differs. */
+#define SCOII_FORMAT 2
+
 /* Reading past the end, or nonsense, sets @failed and gives 0 or "" from then on. So check once,
  * after the last read. */
 typedef struct
 {
   const guint8 *at, *end;
   gboolean failed;
+  guint8 format; /* that the bytes were stored in */
 } ScoiiReader;
 
 static inline guint64
@@ -58,12 +62,14 @@ scoii_varint_read (const guint8 **at, const guint8 *end, guint64 *value)
 
 void scoii_put_unsigned (GByteArray *out, guint64 value);
 void scoii_put_signed (GByteArray *out, gint64 value);
+void scoii_put_real (GByteArray *out, double value);
 void scoii_put_text (GByteArray *out, const char *text);
 void scoii_put_bytes (GByteArray *out, gconstpointer data, gsize size);
 
 ScoiiReader scoii_reader_of (gconstpointer data, gsize size);
 guint64 scoii_get_unsigned (ScoiiReader *reader);
 gint64 scoii_get_signed (ScoiiReader *reader);
+double scoii_get_real (ScoiiReader *reader);
 /* Fails unless it is from SCOII_TIME_MIN to SCOII_TIME_MAX. */
 gint64 scoii_get_time (ScoiiReader *reader);
 /* Fails if the number is above @most. */
@@ -85,6 +91,6 @@ static inline gboolean
 scoii_reader_require (ScoiiReader *reader, gboolean holds)
 {
   if (!holds)
-    *reader = (ScoiiReader){ reader->end, reader->end, TRUE };
+    *reader = (ScoiiReader){ reader->end, reader->end, TRUE, reader->format };
   return !reader->failed;
 }

@@ -23,7 +23,15 @@ typedef struct
   gint64 time;
   gint32 x, y;
   guint32 object, floor, cell;
+  guint32 accuracy; /* the error that it states, in centimetres, or 0 */
 } ScoiiFix;
+
+/* Of two fixes that differ only in accuracy, the one that states the smaller error counts. */
+static inline guint32
+scoii_accuracy_merge (guint32 a, guint32 b)
+{
+  return MIN (a - 1, b - 1) + 1; /* 0 wraps round, and so comes last */
+}
 
 /* The order of one object's fixes: by time, the name of the floor, x and y. */
 static inline int
@@ -55,13 +63,27 @@ typedef struct
 
 #define SCOII_EMPTY_BOX ((ScoiiBox){ G_MAXINT32, G_MAXINT32, G_MININT32, G_MININT32 })
 
-/* The stop rule, in milliseconds. None is negative or above SCOII_MAX_SETTING. */
+/* The stop rule. Where settings are a change to others, a negative one keeps the other's value. */
 typedef struct
 {
-  gint64 max_gap, jitter, min_dwell;
+  gint64 max_gap, jitter, min_dwell; /* milliseconds, up to SCOII_MAX_SETTING */
+  gint64 accuracy;                   /* centimetres, or SCOII_ACCURACY_AUTO */
+  gint64 delay;                      /* milliseconds, up to SCOII_MAX_DELAY */
+  gint64 inside_bias;                /* percent */
 } ScoiiSettings;
 
-#define SCOII_DEFAULT_SETTINGS ((ScoiiSettings){ 600000, 60000, 60000 })
+#define SCOII_MAX_ACCURACY 65535
+#define SCOII_ACCURACY_AUTO (SCOII_MAX_ACCURACY + 1)
+#define SCOII_DEFAULT_SETTINGS                                                                     \
+  ((ScoiiSettings){ 600000, 60000, 60000, SCOII_ACCURACY_AUTO, 300000, 50 })
+
+/* Whether both make the same stops. min_dwell only tells which of them are visits. */
+static inline gboolean
+scoii_settings_make_same_stops (ScoiiSettings a, ScoiiSettings b)
+{
+  return a.max_gap == b.max_gap && a.jitter == b.jitter && a.accuracy == b.accuracy
+         && (a.accuracy == 0 || (a.delay == b.delay && a.inside_bias == b.inside_bias));
+}
 
 static inline gboolean
 scoii_window_holds (ScoiiWindow window, gint64 time)
@@ -114,4 +136,8 @@ typedef enum
   SCOII_REJECT_NAME_TOO_LONG,
   SCOII_REJECT_BAD_TEXT,
   SCOII_REJECT_UNKNOWN_CELL,
+  SCOII_REJECT_EXPIRED,
+  SCOII_REJECT_AMBIGUOUS_CELL,
+  SCOII_REJECT_BAD_ACCURACY,
+  SCOII_N_REJECTS,
 } ScoiiReject;

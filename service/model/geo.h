@@ -17,6 +17,22 @@ typedef struct
   gint32 x, y;
 } ScoiiPoint;
 
+/* How a site's own numbers map to metres from its origin. @crs is "" if they are those already. */
+typedef struct
+{
+  const char *crs;
+  double origin_x, origin_y, metres_per_unit;
+} ScoiiProjection;
+
+#define SCOII_NO_PROJECTION ((ScoiiProjection){ "", 0, 0, 1 })
+
+static inline void
+scoii_projection_apply (const ScoiiProjection *projection, double *x, double *y)
+{
+  *x = (*x - projection->origin_x) * projection->metres_per_unit;
+  *y = (*y - projection->origin_y) * projection->metres_per_unit;
+}
+
 /* Returns: the whole units in a metre, or in a degree. */
 static inline double
 scoii_geo_scale (ScoiiCoordinates coordinates)

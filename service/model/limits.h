@@ -24,3 +24,5 @@
 #define SCOII_EARLIEST_TIME ((gint64)-5364662400000) /* 1800-01-01 */
 #define SCOII_MAX_AHEAD SCOII_DAY                    /* of the server's clock */
 #define SCOII_MAX_SETTING (36500 * SCOII_DAY)
+
+#define SCOII_MAX_DELAY SCOII_HOUR

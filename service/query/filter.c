@@ -2,16 +2,19 @@
 
 #include "model/sort.h"
 #include "model/vector.h"
+#include "query/hints.h"
 
 #define WANTED 1U
 #define BARRED 2U
+#define MET 4U /* some object had it */
 
 /* An object has one value for a key at a time, so it has a wanted value for every key just when it
  * has as many wanted labels as there are keys. */
 struct ScoiiLabelFilter
 {
   const ScoiiSnapshot *snapshot;
-  GHashTable *roles; /* from KEY=VALUE to WANTED, BARRED or both */
+  GHashTable *roles; /* from KEY=VALUE to some of WANTED, BARRED and MET */
+  const char *subject;
   gint64 n_keys;
   GString *text;
   SCOII_VECTOR (ScoiiKeyed) changes; /* a time, and a role shifted left over 1 for a begin */
@@ -75,12 +78,14 @@ list_changes (ScoiiLabelFilter *filter, const char *object)
   filter->changes.n = 0;
   for (gsize i = 0; i < n_labels; i++)
     {
-      guint roles;
+      gpointer label, value;
 
       g_string_printf (filter->text, "%s=%s", labels[i].key, labels[i].value);
-      roles = GPOINTER_TO_UINT (g_hash_table_lookup (filter->roles, filter->text->str));
-      if (!roles)
+      if (!g_hash_table_lookup_extended (filter->roles, filter->text->str, &label, &value))
         continue;
+
+      const guint roles = GPOINTER_TO_UINT (value);
+      g_hash_table_insert (filter->roles, label, GUINT_TO_POINTER (roles | MET));
       *scoii_vector_push (&filter->changes)
           = (ScoiiKeyed){ (guint64)(labels[i].window.from - SCOII_TIME_MIN), roles << 1 | 1 };
       *scoii_vector_push (&filter->changes)
@@ -97,6 +102,11 @@ scoii_label_filter_allow (const char *object, GArray *windows, gpointer data)
   ScoiiWindow part = { 0, SCOII_TIME_MIN };
   gint64 n_wanted = 0, n_barred = 0;
 
+  if (g_strcmp0 (object, filter->subject) == 0)
+    {
+      g_array_append_vals (windows, &SCOII_ALL_TIME, 1);
+      return;
+    }
   list_changes (filter, object);
   for (gsize i = 0; i < filter->changes.n; i++)
     {
@@ -116,4 +126,18 @@ scoii_label_filter_allow (const char *object, GArray *windows, gpointer data)
       n_wanted += change.value >> 1 & WANTED ? step : 0;
       n_barred += change.value >> 1 & BARRED ? step : 0;
     }
+}
+
+void
+scoii_label_filter_spare (ScoiiLabelFilter *filter, const char *subject)
+{
+  filter->subject = subject;
+}
+
+void
+scoii_label_filter_warn (const ScoiiLabelFilter *filter, ScoiiTexts labels, GPtrArray *warnings)
+{
+  for (gsize i = 0; i < labels.n; i++)
+    if (!(GPOINTER_TO_UINT (g_hash_table_lookup (filter->roles, labels.items[i])) & MET))
+      scoii_check_label (filter->snapshot->state->labels, labels.items[i], warnings);
 }

@@ -11,6 +11,13 @@ ScoiiLabelFilter *scoii_label_filter_new (const ScoiiSnapshot *snapshot, ScoiiTe
                                           ScoiiTexts without, GError **error);
 void scoii_label_filter_free (ScoiiLabelFilter *filter);
 
+/* Lets every fix of @subject count. Call it before any object is looked at. */
+void scoii_label_filter_spare (ScoiiLabelFilter *filter, const char *subject);
+
+/* Warns of each of the filter's @labels that no object has. It is quickest after the query. */
+void scoii_label_filter_warn (const ScoiiLabelFilter *filter, ScoiiTexts labels,
+                              GPtrArray *warnings);
+
 /* A ScoiiAllowFunc, whose @data is the filter. */
 void scoii_label_filter_allow (const char *object, GArray *windows, gpointer data);
 

@@ -1,9 +1,11 @@
 #include "query/query.h"
 
 #include "index/read/summary.h"
+#include "model/calendar.h"
 #include "model/search.h"
 #include "model/sort.h"
 #include "query/filter.h"
+#include "query/hints.h"
 
 #define PAGE_FORMAT 1
 
@@ -13,8 +15,11 @@ scoii_query_suspend (ScoiiQuery *query)
   g_clear_pointer (&query->next_page, g_byte_array_unref);
   query->next_page = g_byte_array_new ();
   scoii_put_unsigned (query->next_page, PAGE_FORMAT);
-  scoii_put_signed (query->next_page, query->window.from);
-  scoii_put_signed (query->next_page, query->window.to);
+
+  const ScoiiWindow window
+      = scoii_query_hides_window (query) ? query->question->window : query->window;
+  scoii_put_signed (query->next_page, window.from);
+  scoii_put_signed (query->next_page, window.to);
   return query->next_page;
 }
 
@@ -63,6 +68,23 @@ fill_window (ScoiiQuery *query, ScoiiWindow asked, GError **error)
   return scoii_scan_finish (query->scan, error);
 }
 
+static void
+warn_of_grouping (ScoiiQuery *query, const char *group_by)
+{
+  const ScoiiAtlas *atlas = query->view->atlas;
+  g_auto (ScoiiHint) hint = { .word = group_by };
+
+  for (guint32 cell = 1; cell <= scoii_atlas_get_n_cells (atlas); cell++)
+    for (const char *const *tag = scoii_atlas_get_cell (atlas, cell)->tags; *tag; tag++)
+      {
+        g_autofree char *known = g_strdup_printf ("tag:%.*s", (int)strcspn (*tag, "="), *tag);
+
+        scoii_hint_offer (&hint, known);
+      }
+  hint.found = FALSE;
+  scoii_hint_warn (&hint, "no cell has a group by", query->warnings);
+}
+
 static gboolean
 set_options (ScoiiQuery *query, const ScoiiQuestion *question, GError **error)
 {
@@ -79,6 +101,8 @@ set_options (ScoiiQuery *query, const ScoiiQuestion *question, GError **error)
       if (!query->grouping)
         return FALSE;
       query->n_places = scoii_grouping_get_n_groups (query->grouping);
+      if (!query->n_places)
+        warn_of_grouping (query, group_by);
     }
   if (!question->only.n && !question->without.n)
     return TRUE;
@@ -96,14 +120,26 @@ scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
 
   *query = (ScoiiQuery){
     .snapshot = snapshot,
+    .question = question,
     .view = view,
+    .warnings = g_ptr_array_new_with_free_func (g_free),
     .scan = scoii_scan_new (view, question->cancel),
     .partitioned = question->partitioned,
     .position = scoii_reader_of (question->page, question->page_size),
   };
+  if (!snapshot->state->config->time_zone)
+    {
+      scoii_calendar_find_zone (snapshot->state->config->zone, error);
+      if (error && *error)
+        (*error)->code = SCOII_ERROR_PRECONDITION;
+      g_prefix_error (
+          error, "this server's tzdata lacks the site's zone, so install it or change the zone: ");
+      return NULL;
+    }
   if (!set_options (query, question, error)
-      || !(question->page_size ? resume (query, question, error)
-                               : fill_window (query, question->window, error)))
+      || (question->page_size && !resume (query, question, error))
+      || ((!query->resumed || scoii_query_hides_window (query))
+          && !fill_window (query, question->window, error)))
     return NULL;
   return g_steal_pointer (&query);
 }
@@ -123,6 +159,7 @@ scoii_query_free (ScoiiQuery *query)
   g_clear_pointer (&query->grouping, scoii_grouping_free);
   g_clear_pointer (&query->filter, scoii_label_filter_free);
   g_clear_pointer (&query->next_page, g_byte_array_unref);
+  g_ptr_array_unref (query->warnings);
   g_free (query);
 }
 
@@ -205,12 +242,21 @@ find_places (const ScoiiQuery *query, const char *name, GArray *found, GError **
 
   if (group != SCOII_OUTSIDE)
     g_array_append_val (found, group);
-  else if (query->grouping)
-    return scoii_fail (error, SCOII_ERROR_NOT_FOUND, "cells: there is no group \"%s\"", name);
-  else if (!scoii_atlas_find_cells (query->view->atlas, name, found))
-    return scoii_fail (error, SCOII_ERROR_NOT_FOUND, "cells: no cell has the id or name \"%s\"",
-                       name);
-  return TRUE;
+  if (query->grouping ? group != SCOII_OUTSIDE
+                      : scoii_atlas_find_cells (query->view->atlas, name, found) > 0)
+    return TRUE;
+
+  g_auto (ScoiiHint) hint = { .word = name };
+  for (guint32 place = 1; place <= query->n_places; place++)
+    {
+      scoii_hint_offer (&hint, scoii_query_describe (query, place).name);
+      scoii_hint_offer (&hint, scoii_query_describe (query, place).id);
+    }
+
+  g_autofree char *advice = scoii_hint_describe (&hint);
+  return scoii_fail (error, SCOII_ERROR_NOT_FOUND, "cells: %s \"%s\"%s%s",
+                     query->grouping ? "there is no group" : "no cell has the id or name", name,
+                     *advice ? "." : "", advice);
 }
 
 gboolean

@@ -24,12 +24,15 @@ typedef struct
   const guint8 *page;       /* an earlier query's next_page */
   gsize page_size;
   const ScoiiCancel *cancel;
+  /* With this, nothing in the answer may differ between no object and fewer than so many. */
+  guint32 min_objects;
   gboolean partitioned; /* takes longer and less memory: for a retry after SCOII_ERROR_EXHAUSTED */
 } ScoiiQuestion;
 
 typedef struct
 {
   const ScoiiSnapshot *snapshot;
+  const ScoiiQuestion *question;
   const ScoiiView *view;
   ScoiiScan *scan; /* applies the labels; its stats are the explanation */
   /* With missing bounds filled in, as they were on the first page. If there was no fix to fill them
@@ -45,7 +48,8 @@ typedef struct
   ScoiiReader position;
   GByteArray *next_page; /* NULL unless a row was refused */
 
-  struct ScoiiLabelFilter *filter;
+  struct ScoiiLabelFilter *filter; /* or NULL */
+  GPtrArray *warnings;             /* about the parts of the question that match nothing */
 } ScoiiQuery;
 
 /* @snapshot and @question must outlive the query. Fails with SCOII_ERROR_INVALID, naming the field.
@@ -56,6 +60,17 @@ ScoiiQuery *scoii_query_new (const ScoiiSnapshot *snapshot, const ScoiiQuestion 
 ScoiiQuery *scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
                                      const ScoiiQuestion *question, GError **error);
 void scoii_query_free (ScoiiQuery *query);
+
+/* Whether a bound that the query filled in must be kept from the caller: it is one object's time.
+ */
+static inline gboolean
+scoii_query_hides_window (const ScoiiQuery *query)
+{
+  const ScoiiQuestion *question = query->question;
+
+  return question->min_objects
+         && (question->window.from == SCOII_TIME_MIN || question->window.to == SCOII_TIME_MAX);
+}
 
 /* Returns: the place of @cell, or SCOII_OUTSIDE. */
 static inline guint32

@@ -22,6 +22,7 @@ grant_clear (gpointer data)
 
   g_free (grant->name);
   g_strfreev (grant->sites);
+  g_strfreev (grant->labels);
 }
 
 void
@@ -45,6 +46,19 @@ scoii_grant_has_site (const ScoiiGrant *grant, const char *site)
   const char *const *sites = (const char *const *)grant->sites;
 
   return g_strv_contains (sites, "*") || g_strv_contains (sites, site);
+}
+
+gboolean
+scoii_grant_check_label (const ScoiiGrant *grant, const char *label, GError **error)
+{
+  const char *const *labels = (const char *const *)grant->labels;
+  g_autofree char *key = g_strndup (label, strcspn (label, "="));
+
+  return !labels || g_strv_contains (labels, label) || g_strv_contains (labels, key)
+         || scoii_fail (error, SCOII_ERROR_DENIED,
+                        "this token may not filter by \"%s\", which its \"labels\" in the token "
+                        "file do not list",
+                        label);
 }
 
 /* Returns: (transfer full): the items of a list, which has at least one. */
@@ -103,10 +117,20 @@ read_min_objects (GKeyFile *file, ScoiiGrant *grant, GError **error)
   return TRUE;
 }
 
+/* A label that few objects have singles them out, however many others are left in the figures. */
+static gboolean
+read_labels (GKeyFile *file, ScoiiGrant *grant, GError **error)
+{
+  if (g_key_file_has_key (file, grant->name, "labels", NULL))
+    return (grant->labels = read_list (file, grant->name, "labels", error)) != NULL;
+  grant->labels = grant->min_objects ? g_new0 (char *, 1) : NULL;
+  return TRUE;
+}
+
 static gboolean
 read_grant (GKeyFile *file, const char *name, GHashTable *grants, GError **error)
 {
-  static const char *const known[] = { "token", "sites", "scopes", "min-objects", NULL };
+  static const char *const known[] = { "token", "sites", "scopes", "min-objects", "labels", NULL };
   g_auto (GStrv) keys = g_key_file_get_keys (file, name, NULL, NULL);
   g_autofree char *token = g_key_file_get_value (file, name, "token", NULL);
 
@@ -114,7 +138,7 @@ read_grant (GKeyFile *file, const char *name, GHashTable *grants, GError **error
   for (GStrv key = keys; *key; key++)
     if (!g_strv_contains (known, *key))
       return scoii_fail (error, SCOII_ERROR_INVALID,
-                         "a key is not token, sites, scopes or min-objects");
+                         "a key is not token, sites, scopes, min-objects or labels");
   if (!token || strlen (g_strstrip (token)) < MIN_TOKEN_BYTES || !g_str_is_ascii (token))
     return scoii_fail (error, SCOII_ERROR_INVALID, "\"token\" needs at least %d ASCII characters",
                        MIN_TOKEN_BYTES);
@@ -125,7 +149,8 @@ read_grant (GKeyFile *file, const char *name, GHashTable *grants, GError **error
                             grant))
     return scoii_fail (error, SCOII_ERROR_INVALID, "another section has the same token");
   grant->sites = read_list (file, name, "sites", error);
-  return grant->sites && read_scopes (file, grant, error) && read_min_objects (file, grant, error);
+  return grant->sites && read_scopes (file, grant, error) && read_min_objects (file, grant, error)
+         && read_labels (file, grant, error);
 }
 
 static GHashTable *
@@ -153,15 +178,21 @@ read_grants (GBytes *contents, GError **error)
   return g_steal_pointer (&grants);
 }
 
+static gboolean
+is_same_list (GStrv a, GStrv b)
+{
+  return a && b ? g_strv_equal ((const char *const *)a, (const char *const *)b) : a == b;
+}
+
 /* A grant that is unchanged carries over, so that its open streams go on. */
 static void
 carry_over (gpointer digest, gpointer value, gpointer grants)
 {
   ScoiiGrant *old = value;
-  const ScoiiGrant *new = g_hash_table_lookup (grants, digest);
+  const ScoiiGrant *next = g_hash_table_lookup (grants, digest);
 
-  if (new &&new->scopes == old->scopes &&new->min_objects == old->min_objects
-      && g_strv_equal ((const char *const *)new->sites, (const char *const *)old->sites))
+  if (next && next->scopes == old->scopes && next->min_objects == old->min_objects
+      && is_same_list (next->sites, old->sites) && is_same_list (next->labels, old->labels))
     g_hash_table_insert (grants, g_strdup (digest), g_atomic_rc_box_acquire (old));
   else
     g_atomic_int_set (&old->revoked, TRUE);

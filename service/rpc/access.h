@@ -21,6 +21,7 @@ typedef struct
   ScoiiScope scopes;
   GStrv sites;       /* "*" is every site */
   guint min_objects; /* figures about fewer objects are suppressed */
+  GStrv labels;      /* those that it may filter by, as KEY or KEY=VALUE; NULL for any */
   gint revoked;      /* atomic: the file no longer says this */
 } ScoiiGrant;
 
@@ -44,3 +45,6 @@ void scoii_grant_unref (ScoiiGrant *grant);
 gboolean scoii_grant_check_scope (const ScoiiGrant *grant, ScoiiScope scopes, const char *what,
                                   GError **error);
 gboolean scoii_grant_has_site (const ScoiiGrant *grant, const char *site);
+
+/* Fails with SCOII_ERROR_DENIED unless @grant may filter by @label, which is KEY=VALUE. */
+gboolean scoii_grant_check_label (const ScoiiGrant *grant, const char *label, GError **error);

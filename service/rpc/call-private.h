@@ -46,6 +46,8 @@ struct ScoiiCall
   grpc_byte_buffer *request;
   gsize n_requests;
   gboolean partitioned;
+  guint64 version;
+  guint n_misses; /* attempts that missed a row, since @version changed */
   ScoiiArena *arena;
   gpointer state;
   GDestroyNotify free_state;

@@ -37,9 +37,11 @@ void scoii_call_finish (ScoiiCall *call);
 /* Asks for produce to run. Any thread may call it, until the call's state has been freed. */
 void scoii_call_wake (ScoiiCall *call);
 
-/* A merge may delete rows under a question, which is then asked again of a newer snapshot.
- * Returns: TRUE, clearing *@error, if that is why try number @attempt failed and it is not the
- * last. */
-gboolean scoii_call_may_retry (guint attempt, GError **error);
+/* A merge may delete rows under a question, which is then asked again of a newer snapshot. That
+ * goes on for as long as the @version of the site's segments keeps changing. A row that stays
+ * missing from one version is lost. Returns: TRUE, clearing *@error, if the call should try again.
+ */
+gboolean scoii_call_may_retry (ScoiiCall *call, GError **error);
+void scoii_call_note_version (ScoiiCall *call, guint64 version);
 /* Whether an earlier attempt at this call ran out of memory. */
 gboolean scoii_call_must_partition (const ScoiiCall *call);

@@ -8,7 +8,7 @@
 #define WEIGHT_PER_BYTE 8           /* the bytes, their message, and what is made from it */
 #define WEIGHT_LEAST 2048
 #define MOST_INFLATION 1032 /* of the deflate format */
-#define ATTEMPTS 5
+#define ATTEMPTS 5          /* on one version of a site */
 
 static gsize
 get_limit (const ScoiiCall *call)
@@ -73,13 +73,21 @@ check_site (const ScoiiCall *call, const ProtobufCMessage *request, GError **err
          || scoii_fail (error, SCOII_ERROR_DENIED, "the token is not for the site \"%s\"", site);
 }
 
-gboolean
-scoii_call_may_retry (guint attempt, GError **error)
+void
+scoii_call_note_version (ScoiiCall *call, guint64 version)
 {
-  if (attempt >= ATTEMPTS || !g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING))
+  if (version != call->version)
+    call->n_misses = 0;
+  call->version = version;
+}
+
+gboolean
+scoii_call_may_retry (ScoiiCall *call, GError **error)
+{
+  if (!g_error_matches (*error, SCOII_ERROR, SCOII_ERROR_MISSING) || ++call->n_misses >= ATTEMPTS)
     return FALSE;
   g_clear_error (error);
-  return TRUE;
+  return scoii_cancel_check (&call->cancel, error);
 }
 
 gboolean
@@ -94,7 +102,7 @@ answer (ScoiiCall *call, const ProtobufCMessage *request, GError **error)
   g_auto (ScoiiArena) arena = { 0 };
 
   call->arena = &arena;
-  for (guint attempt = 1;; attempt++)
+  for (;;)
     {
       gpointer response = scoii_arena_message (&arena, call->method->response);
 
@@ -109,7 +117,7 @@ answer (ScoiiCall *call, const ProtobufCMessage *request, GError **error)
           call->partitioned = TRUE;
           g_clear_error (error);
         }
-      else if (!scoii_call_may_retry (attempt, error))
+      else if (!scoii_call_may_retry (call, error))
         return FALSE;
       scoii_arena_clear (&arena);
     }

@@ -11,7 +11,7 @@ registry_key (void)
 }
 
 static ScoiiRegistration *
-listing_at (const ScoiiRegistry *registry, guint index)
+registration_at (const ScoiiRegistry *registry, guint index)
 {
   return &g_array_index (registry->registrations, ScoiiRegistration, index);
 }
@@ -23,6 +23,17 @@ parse (ScoiiRegistry *registry, ScoiiReader *reader)
 
   registry->generation = scoii_get_unsigned (reader);
   registry->last_number = scoii_get_count (reader, G_MAXUINT32);
+  registry->reading_token = reader->format > 1 ? scoii_get_unsigned (reader) : 0;
+  for (guint n = reader->format > 1 ? scoii_get_count (reader, scoii_reader_left (reader)) : 0;
+       n > 0; n--)
+    {
+      ScoiiReading reading;
+
+      reading.age = scoii_get_time (reader);
+      reading.earliest = scoii_get_time (reader);
+      reading.latest = scoii_get_time (reader);
+      g_array_append_val (registry->readings, reading);
+    }
   while (scoii_reader_left (reader) > 0)
     {
       ScoiiRegistration registration;
@@ -46,9 +57,19 @@ seal (const ScoiiRegistry *registry, const ScoiiKey *key)
 
   scoii_put_unsigned (out, registry->generation);
   scoii_put_unsigned (out, registry->last_number);
+  scoii_put_unsigned (out, registry->reading_token);
+  scoii_put_unsigned (out, registry->readings->len);
+  for (guint i = 0; i < registry->readings->len; i++)
+    {
+      const ScoiiReading *reading = &g_array_index (registry->readings, ScoiiReading, i);
+
+      scoii_put_signed (out, reading->age);
+      scoii_put_signed (out, reading->earliest);
+      scoii_put_signed (out, reading->latest);
+    }
   for (guint i = 0; i < registry->registrations->len; i++)
     {
-      const ScoiiRegistration *registration = listing_at (registry, i);
+      const ScoiiRegistration *registration = registration_at (registry, i);
 
       scoii_put_unsigned (out, registration->number);
       scoii_put_unsigned (out, registration->status);
@@ -67,7 +88,8 @@ scoii_registry_read (ScoiiStore *store, ScoiiRegistry *registry, const ScoiiCanc
   ScoiiReader reader;
 
   *registry
-      = (ScoiiRegistry){ .registrations = g_array_new (FALSE, FALSE, sizeof (ScoiiRegistration)) };
+      = (ScoiiRegistry){ .registrations = g_array_new (FALSE, FALSE, sizeof (ScoiiRegistration)),
+                         .readings = g_array_new (FALSE, FALSE, sizeof (ScoiiReading)) };
   if (!store->ops->get (store, &row, 1, cancel, error))
     return FALSE;
   registry->value = row.value;
@@ -87,6 +109,7 @@ scoii_registry_clear (ScoiiRegistry *registry)
 {
   g_clear_pointer (&registry->value, g_bytes_unref);
   g_clear_pointer (&registry->registrations, g_array_unref);
+  g_clear_pointer (&registry->readings, g_array_unref);
 }
 
 /* A swap that seems refused may have been applied, so @edit must change nothing the second time. */
@@ -127,7 +150,7 @@ reserve (ScoiiRegistry *registry, gpointer user_data, GError **error)
 
   for (guint i = 0; i < registry->registrations->len; i++)
     {
-      const ScoiiRegistration *registration = listing_at (registry, i);
+      const ScoiiRegistration *registration = registration_at (registry, i);
 
       if (registration->status == SCOII_SITE_PENDING && registration->mark == new->mark)
         {
@@ -159,9 +182,9 @@ const ScoiiRegistration *
 scoii_registry_find (const ScoiiRegistry *registry, const char *name)
 {
   for (guint i = 0; i < registry->registrations->len; i++)
-    if (listing_at (registry, i)->status == SCOII_SITE_NAMED
-        && g_str_equal (listing_at (registry, i)->name, name))
-      return listing_at (registry, i);
+    if (registration_at (registry, i)->status == SCOII_SITE_NAMED
+        && g_str_equal (registration_at (registry, i)->name, name))
+      return registration_at (registry, i);
   return NULL;
 }
 
@@ -179,8 +202,8 @@ set (ScoiiRegistry *registry, gpointer user_data, GError **error)
   ScoiiRegistration *old = NULL;
 
   for (guint i = 0; i < registry->registrations->len; i++)
-    if (listing_at (registry, i)->number == new->number)
-      old = listing_at (registry, i);
+    if (registration_at (registry, i)->number == new->number)
+      old = registration_at (registry, i);
   if (!old || old->status == SCOII_SITE_DEAD)
     return new->status == SCOII_SITE_DEAD
            || scoii_fail (error, SCOII_ERROR_NOT_FOUND, "the site %s has been deleted", new->name);
@@ -210,7 +233,7 @@ expire (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **erro
 
   for (guint i = registry->registrations->len; i-- > 0;)
     {
-      ScoiiRegistration *registration = listing_at (registry, i);
+      ScoiiRegistration *registration = registration_at (registry, i);
 
       if (registration->status == SCOII_SITE_DEAD && registration->since < expiry->dead)
         g_array_remove_index (registry->registrations, i);
@@ -226,4 +249,44 @@ scoii_registry_expire (ScoiiStore *store, gint64 now, gint64 pending, gint64 dea
                        const ScoiiCancel *cancel, GError **error)
 {
   return update (store, expire, &(Expiry){ now, pending, dead }, cancel, error);
+}
+
+typedef struct
+{
+  ScoiiClock *clock;
+  ScoiiReadingsSeen before, after;
+  guint64 token;
+} ClockReading;
+
+/* Only the time since this server saw the last reading is known to have passed since it was taken.
+ */
+static gboolean
+add_reading (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **error)
+{
+  ClockReading *reading = user_data;
+  const gint64 steady = scoii_clock_get_steady (reading->clock);
+
+  if (registry->reading_token == reading->token)
+    return TRUE;
+  if (!reading->before.token || reading->before.token == registry->reading_token)
+    {
+      scoii_readings_add (registry->readings, scoii_clock_now (reading->clock),
+                          reading->before.token ? steady - reading->before.steady : 0);
+      registry->reading_token = reading->token;
+    }
+  reading->after = (ScoiiReadingsSeen){ registry->reading_token, steady };
+  scoii_clock_set_readings (reading->clock, registry->readings, steady);
+  return TRUE;
+}
+
+gboolean
+scoii_registry_read_clock (ScoiiStore *store, ScoiiClock *clock, ScoiiReadingsSeen *seen,
+                           const ScoiiCancel *cancel, GError **error)
+{
+  ClockReading reading = { clock, *seen, *seen, scoii_token_new () };
+
+  if (!update (store, add_reading, &reading, cancel, error))
+    return FALSE;
+  *seen = reading.after;
+  return TRUE;
 }

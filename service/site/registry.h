@@ -1,6 +1,8 @@
-/* registry.h: the one row that lists a store's sites. Its envelope is the store's format marker. */
+/* registry.h: the one row that lists a store's sites, and keeps its readings of the clock. Its
+ * envelope is the store's format marker. */
 #pragma once
 
+#include "journal/clock.h"
 #include "journal/rows.h"
 
 typedef enum
@@ -25,6 +27,8 @@ typedef struct
   guint64 generation;
   guint32 last_number;
   GArray *registrations; /* by number */
+  GArray *readings;      /* of ScoiiReading */
+  guint64 reading_token; /* drawn by whoever added the last */
 } ScoiiRegistry;
 
 gboolean scoii_registry_read (ScoiiStore *store, ScoiiRegistry *registry, const ScoiiCancel *cancel,
@@ -45,6 +49,18 @@ gboolean scoii_registry_set (ScoiiStore *store, const ScoiiRegistration *registr
 /* Makes the numbers that were pending before @pending dead, and drops those dead before @dead. */
 gboolean scoii_registry_expire (ScoiiStore *store, gint64 now, gint64 pending, gint64 dead,
                                 const ScoiiCancel *cancel, GError **error);
+
+/* What a server last saw of the readings. It starts as zeros. */
+typedef struct
+{
+  guint64 token;
+  gint64 steady;
+} ScoiiReadingsSeen;
+
+/* Adds a reading of @clock, unless another server has added one since @seen, and gives @clock the
+ * readings. A server that has seen none always adds one. */
+gboolean scoii_registry_read_clock (ScoiiStore *store, ScoiiClock *clock, ScoiiReadingsSeen *seen,
+                                    const ScoiiCancel *cancel, GError **error);
 
 /* Returns: (nullable) */
 const ScoiiRegistration *scoii_registry_find (const ScoiiRegistry *registry, const char *name);

@@ -1,6 +1,7 @@
 #include "site/site.h"
 
 #include "compact/manual.h"
+#include "compact/retention.h"
 #include "journal/append.h"
 #include "journal/follow.h"
 #include "journal/held-claim.h"
@@ -102,13 +103,12 @@ scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change, const Scoi
   if (!config)
     return FALSE;
 
-  gint64 before = snapshot->state->config->retention, after = config->retention;
+  const gboolean retains = change->to.retention >= 0;
   g_clear_pointer (&snapshot, scoii_snapshot_unref);
-  if (before > 0 && (after == 0 || after > before)
-      && !scoii_compact_expired (&site->compactor, cancel, error))
-    return FALSE;
-  return scoii_journal_submit (&site->journal, scoii_command_configure (change, fingerprint),
-                               cancel, error)
+  return (!retains || scoii_retention_apply (&site->compactor, cancel, error))
+         && scoii_journal_submit (&site->journal, scoii_command_configure (change, fingerprint),
+                                  cancel, error)
+         && (!retains || scoii_retention_apply (&site->compactor, cancel, error))
          && (!change->sets_pseudonyms || list_fingerprint (site, cancel, error));
 }
 
@@ -138,7 +138,8 @@ scoii_site_set_plan (ScoiiSite *site, ScoiiPlan *plan, gint64 from, const ScoiiC
   g_autoptr (GBytes) bytes = scoii_plan_encode (plan);
   g_auto (ScoiiHeldClaim) held = { 0 };
 
-  if (!scoii_claim_take (&held, &site->journal, SCOII_CLAIM_PLAN, cancel, error))
+  if (!scoii_reserve_admit (rows.store->reserve, g_bytes_get_size (bytes), error)
+      || !scoii_claim_take (&held, &site->journal, SCOII_CLAIM_PLAN, cancel, error))
     return FALSE;
   return has_plan (held.snapshot->state, bytes, from)
          || (scoii_blob_write (&rows, SCOII_BLOB_PLAN, held.id, g_bytes_get_data (bytes, NULL),
@@ -179,12 +180,13 @@ gboolean
 scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n_edits,
                   const ScoiiCancel *cancel, GError **error)
 {
+  const gint64 now = scoii_clock_get_latest (&site->shared->node.clock);
   g_autofree ScoiiLabelEdit *sorted = g_new (ScoiiLabelEdit, n_edits);
   g_autoptr (GStringChunk) text = g_string_chunk_new (4096);
   const ScoiiPseudonyms *pseudonyms;
   g_autoptr (ScoiiState) state = read_naming (site, &pseudonyms, cancel, error);
 
-  if (!state)
+  if (!state || !scoii_reserve_admit (site->journal.node->store->reserve, n_edits * 64, error))
     return FALSE;
   for (gsize i = 0; i < n_edits; i++)
     {
@@ -194,6 +196,7 @@ scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n_edits,
           return FALSE;
         }
       sorted[i] = (ScoiiLabelEdit){ resolve (edits[i].object, pseudonyms, text), edits[i].label };
+      sorted[i].label.set_at = now;
     }
   /* The sort is stable, so each object's edits keep their order. */
   g_qsort_with_data (sorted, (gint)n_edits, sizeof *sorted, compare_objects, NULL);
@@ -208,13 +211,15 @@ gboolean
 scoii_site_erase (ScoiiSite *site, const ScoiiErasure *erasure, const ScoiiCancel *cancel,
                   GError **error)
 {
-  g_autofree const char **names = g_new (const char *, erasure->n_objects);
+  g_autofree const char **names = g_new (const char *, erasure->n_objects + 1);
+  const gsize n_names = erasure->window ? MAX (erasure->n_objects, 1) : erasure->n_objects;
   g_autoptr (GStringChunk) text = g_string_chunk_new (4096);
   const ScoiiPseudonyms *pseudonyms;
   g_autoptr (ScoiiState) state = read_naming (site, &pseudonyms, cancel, error);
 
   if (!state)
     return FALSE;
+  names[0] = SCOII_EVERY_OBJECT;
   for (gsize i = 0; i < erasure->n_objects; i++)
     {
       if (!*erasure->objects[i])
@@ -223,12 +228,13 @@ scoii_site_erase (ScoiiSite *site, const ScoiiErasure *erasure, const ScoiiCance
         return FALSE;
       names[i] = resolve (erasure->objects[i], pseudonyms, text);
     }
-  for (gsize next = 0; next < erasure->n_objects;)
-    if (!scoii_journal_submit (&site->journal,
-                               scoii_command_erase (state,
-                                                    (ScoiiTexts){ names, erasure->n_objects },
-                                                    erasure->block, &next),
-                               cancel, error))
+  for (gsize next = 0; next < n_names;)
+    if (!scoii_journal_submit (
+            &site->journal,
+            scoii_command_erase (state, (ScoiiTexts){ names, n_names },
+                                 erasure->window ? *erasure->window : SCOII_ALL_TIME,
+                                 erasure->block, &next),
+            cancel, error))
       return FALSE;
   g_clear_pointer (&state, scoii_state_unref);
   return !erasure->wait || scoii_compact_erased (&site->compactor, cancel, error);

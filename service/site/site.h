@@ -44,7 +44,8 @@ void scoii_site_ingest (ScoiiSite *site, const ScoiiColumns *columns, const Scoi
 void scoii_site_wake_writer (ScoiiSite *site);
 void scoii_site_write (ScoiiSite *site);
 
-/* Before retention grows, what has expired is removed, so that it cannot come back. */
+/* With a retention, what has expired under the old one or the new is erased, and cannot come back.
+ */
 gboolean scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change,
                                const ScoiiCancel *cancel, GError **error);
 
@@ -60,9 +61,10 @@ gboolean scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n
 typedef struct
 {
   const char *const *objects;
-  gsize n_objects;
-  gboolean block; /* also drops their future fixes */
-  gboolean wait;  /* also waits until no stored row holds them */
+  gsize n_objects;           /* with a window, none stands for all */
+  gboolean block;            /* also drops their future fixes */
+  gboolean wait;             /* also waits until no stored row holds them */
+  const ScoiiWindow *window; /* NULL for all their fixes, and their labels */
 } ScoiiErasure;
 
 gboolean scoii_site_erase (ScoiiSite *site, const ScoiiErasure *erasure, const ScoiiCancel *cancel,

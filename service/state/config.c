@@ -7,6 +7,8 @@
 #include "plan/grouping.h"
 #include "state/identity.h"
 
+#define MAX_CRS_BYTES 16384
+
 typedef struct
 {
   ScoiiSiteConfig config;
@@ -20,6 +22,9 @@ put_settings (GByteArray *out, ScoiiSettings settings)
   scoii_put_signed (out, settings.max_gap);
   scoii_put_signed (out, settings.jitter);
   scoii_put_signed (out, settings.min_dwell);
+  scoii_put_signed (out, settings.accuracy);
+  scoii_put_signed (out, settings.delay);
+  scoii_put_signed (out, settings.inside_bias);
 }
 
 void
@@ -45,6 +50,13 @@ scoii_change_encode (const ScoiiSiteChange *change, guint64 fingerprint, GByteAr
       scoii_put_text (out, to->aliases[i].alias);
       scoii_put_text (out, to->aliases[i].floor);
     }
+  scoii_put_unsigned (out, to->projection.crs != NULL);
+  if (!to->projection.crs)
+    return;
+  scoii_put_text (out, to->projection.crs);
+  scoii_put_real (out, to->projection.origin_x);
+  scoii_put_real (out, to->projection.origin_y);
+  scoii_put_real (out, to->projection.metres_per_unit);
 }
 
 void
@@ -56,9 +68,10 @@ scoii_site_config_encode (const ScoiiSiteConfig *config, GByteArray *out)
 ScoiiSettings
 scoii_settings_fill (ScoiiSettings settings, ScoiiSettings defaults)
 {
-  return (ScoiiSettings){ settings.max_gap < 0 ? defaults.max_gap : settings.max_gap,
-                          settings.jitter < 0 ? defaults.jitter : settings.jitter,
-                          settings.min_dwell < 0 ? defaults.min_dwell : settings.min_dwell };
+#define FILL(member) (settings.member < 0 ? defaults.member : settings.member)
+  return (ScoiiSettings){ FILL (max_gap),  FILL (jitter), FILL (min_dwell),
+                          FILL (accuracy), FILL (delay),  FILL (inside_bias) };
+#undef FILL
 }
 
 static gboolean
@@ -72,12 +85,46 @@ read_duration (ScoiiReader *reader, const char *field, gint64 *duration, GError 
                         field);
 }
 
+/* The API has checked these, so a larger one can only be damage. */
+static gint64
+get_up_to (ScoiiReader *reader, gint64 most)
+{
+  gint64 value = reader->format > 1 ? scoii_get_signed (reader) : -1;
+
+  return scoii_reader_require (reader, value <= most) ? MAX (value, -1) : -1;
+}
+
 static gboolean
 read_settings (ScoiiReader *reader, ScoiiSettings *settings, GError **error)
 {
-  return read_duration (reader, "max_gap", &settings->max_gap, error)
-         && read_duration (reader, "jitter", &settings->jitter, error)
-         && read_duration (reader, "min_dwell", &settings->min_dwell, error);
+  if (!read_duration (reader, "max_gap", &settings->max_gap, error)
+      || !read_duration (reader, "jitter", &settings->jitter, error)
+      || !read_duration (reader, "min_dwell", &settings->min_dwell, error))
+    return FALSE;
+  settings->accuracy = get_up_to (reader, SCOII_ACCURACY_AUTO);
+  settings->delay = get_up_to (reader, SCOII_MAX_DELAY);
+  settings->inside_bias = get_up_to (reader, 100);
+  return TRUE;
+}
+
+static gboolean
+read_projection (ScoiiReader *reader, ScoiiProjection *projection, GError **error)
+{
+  if (reader->format == 1 || !scoii_get_count (reader, 1))
+    return TRUE;
+  projection->crs = scoii_get_text (reader);
+  projection->origin_x = scoii_get_real (reader);
+  projection->origin_y = scoii_get_real (reader);
+  projection->metres_per_unit = scoii_get_real (reader);
+  if (!*projection->crs)
+    *projection = SCOII_NO_PROJECTION;
+  if (strlen (projection->crs) > MAX_CRS_BYTES)
+    return scoii_fail (error, SCOII_ERROR_INVALID,
+                       "projection: crs is longer than the limit of %d bytes", MAX_CRS_BYTES);
+  return (isfinite (projection->origin_x) && isfinite (projection->origin_y)
+          && projection->metres_per_unit >= 1e-6 && projection->metres_per_unit <= 1e6)
+         || scoii_fail (error, SCOII_ERROR_INVALID,
+                        "projection: it needs an origin, and metres_per_unit from 1e-6 to 1e6");
 }
 
 /* Rules and aliases both begin with their name. */
@@ -116,8 +163,7 @@ read_groups (OwnedConfig *owned, ScoiiReader *reader, GError **error)
           || !read_settings (reader, &rule.settings, error))
         return FALSE;
 
-      gboolean set
-          = rule.settings.max_gap >= 0 || rule.settings.jitter >= 0 || rule.settings.min_dwell >= 0;
+      gboolean set = memcmp (&rule.settings, &SCOII_KEEP_SETTINGS, sizeof rule.settings) != 0;
       if (!replace (owned->groups, rule.group_by, set ? &rule : NULL, "group_settings", error))
         return FALSE;
     }
@@ -155,7 +201,8 @@ read_change (OwnedConfig *owned, ScoiiReader *reader, GError **error)
 
   if (!read_settings (reader, &settings, error)
       || !read_duration (reader, "retention", &retention, error)
-      || !read_groups (owned, reader, error) || !read_aliases (owned, reader, error))
+      || !read_groups (owned, reader, error) || !read_aliases (owned, reader, error)
+      || !read_projection (reader, &config->projection, error))
     return FALSE;
   if (reader->failed)
     return scoii_fail (error, SCOII_ERROR_INVALID, "the configuration makes no sense");
@@ -165,6 +212,8 @@ read_change (OwnedConfig *owned, ScoiiReader *reader, GError **error)
 
   if (coordinates)
     config->coordinates = (ScoiiCoordinates)(coordinates - 1);
+  if (config->coordinates == SCOII_LONLAT)
+    config->projection = SCOII_NO_PROJECTION;
   if (pseudonyms)
     config->fingerprint = pseudonyms == 2 ? fingerprint : 0;
   config->pseudonyms = config->fingerprint != 0;
@@ -173,8 +222,9 @@ read_change (OwnedConfig *owned, ScoiiReader *reader, GError **error)
   config->settings = scoii_settings_fill (settings, config->settings);
   if (retention >= 0)
     config->retention = retention;
-  config->time_zone = scoii_calendar_find_zone (config->zone, error);
-  return config->time_zone != NULL;
+  /* A site must open even on a machine that lacks its zone, so that the zone can be changed. */
+  config->time_zone = scoii_calendar_find_zone (config->zone, NULL);
+  return TRUE;
 }
 
 static void
@@ -191,6 +241,7 @@ adopt_text (OwnedConfig *owned)
       aliases[i].floor = g_string_chunk_insert (owned->text, aliases[i].floor);
     }
   owned->config.zone = g_string_chunk_insert (owned->text, owned->config.zone);
+  owned->config.projection.crs = g_string_chunk_insert (owned->text, owned->config.projection.crs);
   owned->config.groups = groups;
   owned->config.n_groups = owned->groups->len;
   owned->config.aliases = aliases;
@@ -204,7 +255,10 @@ scoii_site_config_decode (const ScoiiSiteConfig *old, ScoiiReader *change, GErro
   g_autoptr (ScoiiSiteConfig) config = &owned->config;
 
   *owned = (OwnedConfig){
-    old ? *old : (ScoiiSiteConfig){ .zone = "UTC", .settings = SCOII_DEFAULT_SETTINGS },
+    old ? *old
+        : (ScoiiSiteConfig){ .zone = "UTC",
+                             .settings = SCOII_DEFAULT_SETTINGS,
+                             .projection = SCOII_NO_PROJECTION },
     g_string_chunk_new (64),
     g_array_new (FALSE, FALSE, sizeof (ScoiiGroupRule)),
     g_array_new (FALSE, FALSE, sizeof (ScoiiFloorAlias)),
@@ -224,6 +278,13 @@ scoii_site_config_new (const ScoiiSiteConfig *old, const ScoiiSiteChange *change
 {
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
+  if (change->to.zone)
+    {
+      g_autoptr (GTimeZone) zone = scoii_calendar_find_zone (change->to.zone, error);
+
+      if (!zone)
+        return NULL;
+    }
   scoii_change_encode (change, fingerprint, bytes);
 
   ScoiiReader reader = scoii_reader_of (bytes->data, bytes->len);
@@ -251,6 +312,16 @@ void
 scoii_site_config_unref (ScoiiSiteConfig *config)
 {
   g_atomic_rc_box_release_full (config, clear_owned);
+}
+
+gboolean
+scoii_site_config_has_same_coordinates (const ScoiiSiteConfig *a, const ScoiiSiteConfig *b)
+{
+  const ScoiiProjection *p = &a->projection, *q = &b->projection;
+
+  return a->coordinates == b->coordinates && g_str_equal (p->crs, q->crs)
+         && p->origin_x == q->origin_x && p->origin_y == q->origin_y
+         && p->metres_per_unit == q->metres_per_unit;
 }
 
 gboolean

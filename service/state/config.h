@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/bytes.h"
+#include "model/geo.h"
 #include "plan/atlas.h"
 
 #define SCOII_MAX_CONFIG_ITEMS 1000 /* groupings with a rule, aliases, and dated plans: each */
@@ -24,21 +25,22 @@ typedef struct
   gsize n_aliases;
   gint64 retention; /* milliseconds; 0 keeps fixes for ever */
   gboolean pseudonyms;
+  ScoiiProjection projection;
 
   /* These are worked out, so a change leaves them out. */
-  GTimeZone *time_zone;
-  guint64 fingerprint; /* of the key that makes its pseudonyms, or 0 */
+  GTimeZone *time_zone; /* NULL if this machine lacks the zone */
+  guint64 fingerprint;  /* of the key that makes its pseudonyms, or 0 */
 } ScoiiSiteConfig;
 
-/* In @to, a negative number or a NULL zone keeps the site's value. Each rule and alias replaces the
- * one of its name; a rule with no setting, or an alias of the floor "", removes it. */
+/* In @to, a negative number, or a NULL zone or crs, keeps the site's value. Each rule and alias
+ * replaces the one of its name; a rule with no setting, or an alias of the floor "", removes it. */
 typedef struct
 {
   ScoiiSiteConfig to;
   gboolean sets_coordinates, sets_pseudonyms;
 } ScoiiSiteChange;
 
-#define SCOII_KEEP_SETTINGS ((ScoiiSettings){ -1, -1, -1 })
+#define SCOII_KEEP_SETTINGS ((ScoiiSettings){ -1, -1, -1, -1, -1, -1 })
 #define SCOII_NO_CHANGE                                                                            \
   ((ScoiiSiteChange){ .to = { .settings = SCOII_KEEP_SETTINGS, .retention = -1 } })
 
@@ -53,12 +55,15 @@ void scoii_site_config_encode (const ScoiiSiteConfig *config, GByteArray *out);
  * Returns: (transfer full): a configuration that owns its text, and never changes. */
 ScoiiSiteConfig *scoii_site_config_decode (const ScoiiSiteConfig *old, ScoiiReader *change,
                                            GError **error);
-/* Likewise for a change that is not encoded. */
+/* Likewise for a change that is not encoded, whose zone this machine must have. */
 ScoiiSiteConfig *scoii_site_config_new (const ScoiiSiteConfig *old, const ScoiiSiteChange *change,
                                         guint64 fingerprint, GError **error);
 ScoiiSiteConfig *scoii_site_config_ref (ScoiiSiteConfig *config);
 void scoii_site_config_unref (ScoiiSiteConfig *config);
 
+/* Whether x and y mean the same in both. */
+gboolean scoii_site_config_has_same_coordinates (const ScoiiSiteConfig *a,
+                                                 const ScoiiSiteConfig *b);
 gboolean scoii_site_config_has_same_aliases (const ScoiiSiteConfig *a, const ScoiiSiteConfig *b);
 
 /* Returns: the stop rule for the grouping @group_by, or the site's if that is NULL or has none. */

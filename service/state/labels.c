@@ -59,7 +59,7 @@ object_new (const char *name, const ScoiiLabel *labels, guint n_labels)
     {
       char *value = g_stpcpy (text, labels[i].key) + 1;
 
-      object->labels[i] = (ScoiiLabel){ text, value, labels[i].window };
+      object->labels[i] = (ScoiiLabel){ text, value, labels[i].window, labels[i].set_at };
       text = g_stpcpy (value, labels[i].value) + 1;
     }
   return object;
@@ -268,6 +268,7 @@ enum
   HAS_VALUE = 1,
   HAS_FROM = 2,
   HAS_TO = 4,
+  HAS_SET_AT = 8,
 };
 
 void
@@ -275,7 +276,7 @@ scoii_label_edit_encode (const ScoiiLabelEdit *edit, GByteArray *out)
 {
   const ScoiiLabel *label = &edit->label;
   guint has = (label->value ? HAS_VALUE : 0) | (label->window.from > SCOII_TIME_MIN ? HAS_FROM : 0)
-              | (label->window.to < SCOII_TIME_MAX ? HAS_TO : 0);
+              | (label->window.to < SCOII_TIME_MAX ? HAS_TO : 0) | (label->set_at ? HAS_SET_AT : 0);
 
   scoii_put_unsigned (out, has);
   scoii_put_text (out, edit->object);
@@ -286,18 +287,21 @@ scoii_label_edit_encode (const ScoiiLabelEdit *edit, GByteArray *out)
     scoii_put_signed (out, label->window.from);
   if (has & HAS_TO)
     scoii_put_signed (out, label->window.to);
+  if (has & HAS_SET_AT)
+    scoii_put_signed (out, label->set_at);
 }
 
 static gboolean
 read_edit (ScoiiReader *reader, ScoiiLabelEdit *edit)
 {
-  guint has = scoii_get_count (reader, HAS_VALUE | HAS_FROM | HAS_TO);
+  guint has = scoii_get_count (reader, HAS_VALUE | HAS_FROM | HAS_TO | HAS_SET_AT);
 
   edit->object = scoii_get_text (reader);
   edit->label.key = scoii_get_text (reader);
   edit->label.value = has & HAS_VALUE ? scoii_get_text (reader) : NULL;
   edit->label.window.from = has & HAS_FROM ? scoii_get_signed (reader) : SCOII_TIME_MIN;
   edit->label.window.to = has & HAS_TO ? scoii_get_signed (reader) : SCOII_TIME_MAX;
+  edit->label.set_at = has & HAS_SET_AT ? scoii_get_time (reader) : 0;
   return scoii_reader_require (reader, scoii_label_edit_check (edit, NULL));
 }
 

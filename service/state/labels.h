@@ -12,6 +12,7 @@ typedef struct
 {
   const char *key, *value;
   ScoiiWindow window;
+  gint64 set_at; /* 0 if it was set in format 1 */
 } ScoiiLabel;
 
 typedef struct

@@ -15,15 +15,21 @@ begin_command (ScoiiEntryKind kind, const ScoiiState *state)
   return command;
 }
 
-/* Checks that key, and readies the labels for a change. */
-static gboolean
-begin_naming (ScoiiState *state, ScoiiReader *reader, const ScoiiCommandContext *context,
-              GError **error)
+static void
+own_labels (ScoiiState *state, const ScoiiCommandContext *context)
 {
   g_autoptr (ScoiiLabels) shared = state->labels;
 
   state->labels = scoii_labels_copy (shared);
   state->objects_changed = context->slot;
+}
+
+/* Checks that key, and readies the labels for a change. */
+static gboolean
+begin_naming (ScoiiState *state, ScoiiReader *reader, const ScoiiCommandContext *context,
+              GError **error)
+{
+  own_labels (state, context);
   return scoii_get_unsigned (reader) == state->config->fingerprint
          || scoii_fail (error, SCOII_ERROR_PRECONDITION,
                         "the site's pseudonyms have just changed: send the request again");
@@ -64,15 +70,8 @@ static void
 copy_masks (ScoiiState *state, guint64 spent)
 {
   g_autoptr (GHashTable) shared = state->masks;
-  GHashTableIter iter;
-  gpointer object, slot;
 
-  state->masks = scoii_masks_new ();
-  if (!shared)
-    return;
-  for (g_hash_table_iter_init (&iter, shared); g_hash_table_iter_next (&iter, &object, &slot);)
-    if (*(guint64 *)slot > spent)
-      scoii_masks_add (state->masks, object, *(guint64 *)slot);
+  state->masks = scoii_masks_copy (shared, spent);
 }
 
 void
@@ -92,17 +91,26 @@ scoii_state_drop_spent_masks (ScoiiState *state, const ScoiiCommandContext *cont
     g_clear_pointer (&state->masks, g_hash_table_unref);
 }
 
-ScoiiCommand
-scoii_command_restore_blocklist (const ScoiiState *state, const guint8 *digests, gsize size)
+static ScoiiCommand
+begin_erasure (const ScoiiState *state, const guint8 *digests, gsize size, ScoiiWindow window)
 {
   ScoiiCommand command = begin_command (SCOII_ENTRY_ERASE, state);
 
   scoii_put_bytes (command.body, digests, size);
+  scoii_put_signed (command.body, window.from);
+  scoii_put_signed (command.body, window.to);
   return command;
 }
 
 ScoiiCommand
-scoii_command_erase (const ScoiiState *state, ScoiiTexts objects, gboolean block, gsize *next)
+scoii_command_restore_blocklist (const ScoiiState *state, const guint8 *digests, gsize size)
+{
+  return begin_erasure (state, digests, size, SCOII_ALL_TIME);
+}
+
+ScoiiCommand
+scoii_command_erase (const ScoiiState *state, ScoiiTexts objects, ScoiiWindow window,
+                     gboolean block, gsize *next)
 {
   g_autoptr (GByteArray) names = g_byte_array_new (), digests = g_byte_array_new ();
 
@@ -119,7 +127,7 @@ scoii_command_erase (const ScoiiState *state, ScoiiTexts objects, gboolean block
         }
     }
 
-  ScoiiCommand command = scoii_command_restore_blocklist (state, digests->data, digests->len);
+  ScoiiCommand command = begin_erasure (state, digests->data, digests->len, window);
   g_byte_array_append (command.body, names->data, names->len);
   return command;
 }
@@ -142,14 +150,88 @@ scoii_apply_erase (ScoiiState *state, ScoiiReader *reader, const ScoiiCommandCon
       state->rules_changed = context->slot;
     }
 
+  ScoiiWindow window = SCOII_ALL_TIME;
+  if (reader->format > 1)
+    {
+      window.from = scoii_get_time (reader);
+      window.to = scoii_get_time (reader);
+    }
   copy_masks (state, 0);
   while (scoii_reader_left (reader) > 0)
     {
       const char *object = scoii_get_text (reader);
 
-      scoii_masks_add (state->masks, object, context->slot);
-      scoii_labels_forget (state->labels, object);
+      scoii_masks_add (state->masks, object, (ScoiiMask){ context->slot, window });
+      if (window.from == SCOII_TIME_MIN && window.to == SCOII_TIME_MAX)
+        scoii_labels_forget (state->labels, object);
     }
+  state->erased = context->slot;
+  scoii_state_drop_spent_masks (state, context);
+  return TRUE;
+}
+
+ScoiiCommand
+scoii_command_expire (const ScoiiState *state, gint64 now, ScoiiTexts objects, gsize *next)
+{
+  ScoiiCommand command = scoii_command_new (SCOII_ENTRY_EXPIRE);
+
+  scoii_put_signed (command.body, now);
+  scoii_put_signed (command.body, state->config->retention);
+  while (*next < objects.n && command.body->len < COMMAND_BYTES)
+    scoii_put_text (command.body, objects.items[(*next)++]);
+  return command;
+}
+
+gboolean
+scoii_label_is_older (const ScoiiLabel *label, const ScoiiState *state, gint64 horizon)
+{
+  const gint64 set_at = label->set_at ? label->set_at : state->labelled_at;
+
+  return set_at && set_at < horizon
+         && (label->window.to < SCOII_TIME_MAX ? label->window.to : label->window.from) <= horizon;
+}
+
+static void
+expire_labels (ScoiiState *state, const char *object, gint64 horizon,
+               const ScoiiCommandContext *context)
+{
+  g_autoptr (GByteArray) edits = g_byte_array_new ();
+  gsize n_labels;
+  const ScoiiLabel *labels = scoii_labels_get (state->labels, object, &n_labels);
+
+  /* A fix may have come since the command was written. */
+  for (const ScoiiTailPart *tail = context->tails; tail < context->tails + context->n_tails; tail++)
+    if (tail->last >= horizon
+        && scoii_tail_find_object (tail, object, scoii_name_hash (object)) != SCOII_NO_NAME)
+      return;
+  for (gsize i = 0; i < n_labels; i++)
+    if (scoii_label_is_older (&labels[i], state, horizon))
+      scoii_label_edit_encode (
+          &(ScoiiLabelEdit){ object, { labels[i].key, NULL, labels[i].window, 0 } }, edits);
+
+  ScoiiReader reader = scoii_reader_of (edits->data, edits->len);
+  scoii_labels_apply (state->labels, &reader);
+}
+
+gboolean
+scoii_apply_expire (ScoiiState *state, ScoiiReader *reader, const ScoiiCommandContext *context,
+                    GError **error)
+{
+  const gint64 now = scoii_get_time (reader), retention = scoii_get_signed (reader);
+
+  if (!retention || retention != state->config->retention)
+    return scoii_fail (error, SCOII_ERROR_MISSING, "the retention has changed");
+  if (!state->labelled_at)
+    state->labelled_at = MAX (now, context->time);
+  if (scoii_reader_left (reader) > 0)
+    own_labels (state, context);
+  while (scoii_reader_left (reader) > 0)
+    expire_labels (state, scoii_get_text (reader), now - retention, context);
+
+  copy_masks (state, 0);
+  scoii_masks_add (
+      state->masks, SCOII_EVERY_OBJECT,
+      (ScoiiMask){ context->slot, { SCOII_TIME_MIN, MAX (now - retention, SCOII_TIME_MIN) } });
   state->erased = context->slot;
   scoii_state_drop_spent_masks (state, context);
   return TRUE;

@@ -14,7 +14,19 @@ array_like (const GArray *model, guint item_size)
   return model ? g_array_append_vals (array, model->data, model->len) : array;
 }
 
-/* Gives @state arrays of its own, in place of those that it points to. */
+GArray *
+scoii_plans_copy (const GArray *plans)
+{
+  GArray *copy = array_like (plans, sizeof (ScoiiStoredPlan));
+
+  g_array_set_clear_func (copy, clear_plan);
+  for (guint i = 0; i < copy->len; i++)
+    scoii_plan_ref (g_array_index (copy, ScoiiStoredPlan, i).version.plan);
+  return copy;
+}
+
+/* Gives @state arrays of its own, in place of those that it points to. Lists of plans are shared.
+ */
 static void
 own_arrays (ScoiiState *state)
 {
@@ -23,10 +35,9 @@ own_arrays (ScoiiState *state)
   state->histories = array_like (state->histories, sizeof (ScoiiHistory));
   state->claims = array_like (state->claims, sizeof (ScoiiClaim));
   state->obsolete = array_like (state->obsolete, sizeof (ScoiiObsolete));
-  state->plans = array_like (state->plans, sizeof (ScoiiStoredPlan));
-  g_array_set_clear_func (state->plans, clear_plan);
-  for (guint i = 0; i < state->plans->len; i++)
-    scoii_plan_ref (g_array_index (state->plans, ScoiiStoredPlan, i).version.plan);
+  state->plans = state->plans ? g_array_ref (state->plans) : scoii_plans_copy (NULL);
+  if (state->undo_plans)
+    g_array_ref (state->undo_plans);
 }
 
 ScoiiState *
@@ -81,6 +92,7 @@ scoii_state_unref (ScoiiState *state)
   g_bytes_unref (state->blocklist);
   g_clear_pointer (&state->masks, g_hash_table_unref);
   g_array_unref (state->plans);
+  g_clear_pointer (&state->undo_plans, g_array_unref);
   g_array_unref (state->segments);
   g_array_unref (state->histories);
   g_array_unref (state->claims);
@@ -99,18 +111,6 @@ scoii_state_make_atlas (ScoiiState *state)
   g_clear_pointer (&state->atlas, scoii_atlas_unref);
   state->atlas = scoii_atlas_new (config->coordinates, versions, state->plans->len, config->aliases,
                                   config->n_aliases);
-}
-
-GHashTable *
-scoii_masks_new (void)
-{
-  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-}
-
-void
-scoii_masks_add (GHashTable *masks, const char *object, guint64 slot)
-{
-  g_hash_table_replace (masks, g_strdup (object), g_memdup2 (&slot, sizeof slot));
 }
 
 gint

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "index/format/segment.h"
+#include "index/read/masks.h"
 #include "index/read/tail.h"
 #include "state/config.h"
 #include "state/labels.h"
@@ -52,9 +53,12 @@ typedef struct
   gint references;
   guint64 salt;
   ScoiiSiteConfig *config;
-  GArray *plans; /* of ScoiiStoredPlan, oldest first */
+  GArray *plans;      /* of ScoiiStoredPlan, oldest first */
+  GArray *undo_plans; /* likewise, as they were before their last change; NULL if there was none */
   ScoiiAtlas *atlas;
   ScoiiLabels *labels;
+  gint64 labelled_at; /* stands for the set_at of labels that have none; 0 until retention first
+                         runs */
   GBytes *blocklist;
   GHashTable *masks; /* as in a view */
   GArray *segments;  /* of ScoiiSegmentInfo, by their first fix */
@@ -78,12 +82,11 @@ ScoiiState *scoii_state_copy (const ScoiiState *state);
 ScoiiState *scoii_state_ref (const ScoiiState *state);
 void scoii_state_unref (ScoiiState *state);
 
+/* Returns: (transfer full): an array of ScoiiStoredPlan with the items of @plans (nullable). */
+GArray *scoii_plans_copy (const GArray *plans);
+
 /* For a state that is being made: makes the atlas from the plans and the config. */
 void scoii_state_make_atlas (ScoiiState *state);
-
-/* Returns: (transfer full): an empty table of masks. */
-GHashTable *scoii_masks_new (void);
-void scoii_masks_add (GHashTable *masks, const char *object, guint64 slot);
 
 /* Returns: the index of the live segment @id, or -1. */
 gint scoii_state_find_segment (const ScoiiState *state, guint64 id);

@@ -59,7 +59,7 @@ brute_settings (GRand *rand)
 {
   static const gint64 gaps[] = { 0, 3, 10, 10, 40 }, jitters[] = { 0, 1, 2, 4, 6, 6, 11, 30 };
 
-  return (ScoiiSettings){ gaps[g_rand_int_range (rand, 0, G_N_ELEMENTS (gaps))],
+  return (ScoiiSettings){ .max_gap = gaps[g_rand_int_range (rand, 0, G_N_ELEMENTS (gaps))],
                           jitters[g_rand_int_range (rand, 0, G_N_ELEMENTS (jitters))],
                           g_rand_int_range (rand, 0, 8) };
 }

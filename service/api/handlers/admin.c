@@ -1,4 +1,4 @@
-/* Compact, Check and Erase. */
+/* Compact and Check. */
 #include "api/handlers/handlers.h"
 #include "api/request.h"
 #include "compact/manual.h"
@@ -46,19 +46,5 @@ check (ScoiiCall *call, gconstpointer message, gpointer reply, GError **error)
   return TRUE;
 }
 
-static gboolean
-erase (ScoiiCall *call, gconstpointer message, G_GNUC_UNUSED gpointer reply, GError **error)
-{
-  const Scoii__V1__EraseRequest *request = message;
-  ScoiiSite *site = scoii_request_find_site (call, request->site, error);
-  ScoiiErasure erasure = { .objects = (const char *const *)request->objects,
-                           .n_objects = request->n_objects,
-                           .block = request->block,
-                           .wait = request->wait };
-
-  return site && scoii_site_erase (site, &erasure, scoii_call_get_cancel (call), error);
-}
-
 const ScoiiHandler scoii_handler_compact = { .answer = compact };
 const ScoiiHandler scoii_handler_check = { .answer = check };
-const ScoiiHandler scoii_handler_erase = { .answer = erase };

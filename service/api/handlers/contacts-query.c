@@ -29,8 +29,7 @@ answer_contacts (ScoiiCall *call, gconstpointer message, gpointer response, GErr
 {
   const Scoii__V1__ContactsQueryRequest *request = message;
   ScoiiAnswer *answer = scoii_answer_begin (call, request, error);
-  const char *object
-      = answer ? scoii_answer_identify (answer, request->object, "object", error) : NULL;
+  const char *object = answer ? scoii_answer_set_subject (answer, request->object, error) : NULL;
 
   if (!object)
     return FALSE;

@@ -23,6 +23,8 @@ extern const ScoiiHandler scoii_handler_get_site;
 extern const ScoiiHandler scoii_handler_list_sites;
 extern const ScoiiHandler scoii_handler_delete_site;
 extern const ScoiiHandler scoii_handler_upload_plan;
+extern const ScoiiHandler scoii_handler_remove_plan;
+extern const ScoiiHandler scoii_handler_undo_plan;
 extern const ScoiiHandler scoii_handler_list_cells;
 extern const ScoiiHandler scoii_handler_set_labels;
 extern const ScoiiHandler scoii_handler_remove_labels;

@@ -1,6 +1,7 @@
 /* Ingest and IngestBatch. The site reads a batch's columns where protobuf-c left them. */
 #include "api/handlers/handlers.h"
 #include "api/request.h"
+#include "ingest/intake.h"
 #include "model/names.h"
 
 /* The two methods' messages have the same fields, so one type stands for both. */
@@ -17,7 +18,7 @@ typedef struct
 
 typedef struct
 {
-  ScoiiService *service;
+  ScoiiService *service; /* NULL in a dry run, which counts for nothing */
   ScoiiReply *reply;
   guint64 batch_id;
 } Pending;
@@ -84,11 +85,12 @@ read_columns (const Scoii__V1__FixColumns *message, ScoiiColumns *columns, GErro
     .time_deltas = n ? message->time_delta_ms : columns->time_deltas,
     .x = COLUMN (x),
     .y = COLUMN (y),
+    .accuracies = COLUMN (accuracy_cm),
   };
   columns->states_coordinates
       = scoii_read_coordinates (message->coordinates, &columns->coordinates);
   return CHECK (object_index, message->n_objects <= 1) && CHECK (cell_index, TRUE)
-         && CHECK (floor_index, message->n_floors <= 1 || all_in_cells)
+         && CHECK (accuracy_cm, TRUE) && CHECK (floor_index, message->n_floors <= 1 || all_in_cells)
          && CHECK (x, all_in_cells && !message->n_y) && CHECK (y, all_in_cells && !message->n_x);
 #undef CHECK
 #undef COLUMN
@@ -118,8 +120,8 @@ static void
 read_fixes (ScoiiArena *arena, const IngestRequest *request, ScoiiColumns *columns)
 {
   gsize n = request->n_fixes;
-  guint32 *objects = scoii_arena_array (arena, guint32, 3 * n), *floors = objects + n,
-          *cells = floors + n;
+  guint32 *objects = scoii_arena_array (arena, guint32, 4 * n), *floors = objects + n,
+          *cells = floors + n, *accuracies = cells + n;
   double *x = scoii_arena_array (arena, double, 2 * n), *y = x + n;
   gint64 *deltas = scoii_arena_array (arena, gint64, n), time = 0;
   guint8 *rejects = scoii_arena_array (arena, guint8, n);
@@ -131,6 +133,7 @@ read_fixes (ScoiiArena *arena, const IngestRequest *request, ScoiiColumns *colum
                              .time_deltas = deltas,
                              .real_x = x,
                              .real_y = y,
+                             .accuracies = accuracies,
                              .rejects = rejects };
   columns->objects = number_texts (arena, request, offsetof (Scoii__V1__Fix, object), objects,
                                    &columns->n_objects);
@@ -146,6 +149,9 @@ read_fixes (ScoiiArena *arena, const IngestRequest *request, ScoiiColumns *colum
 
       rejects[i] = fix->time && scoii_timestamp_to_ms (fix->time, &time) ? SCOII_ACCEPTED
                                                                          : SCOII_REJECT_NO_TIME;
+      if (!rejects[i] && !(fix->accuracy_m >= 0))
+        rejects[i] = SCOII_REJECT_BAD_ACCURACY;
+      accuracies[i] = scoii_centimetres (fix->accuracy_m);
       deltas[i] = time - before;
       x[i] = fix->x_given_case ? fix->x : NAN;
       y[i] = fix->y_given_case ? fix->y : NAN;
@@ -169,12 +175,14 @@ acknowledge (const ScoiiReceipt *receipt, const GError *error, gpointer user_dat
   g_autofree Scoii__V1__RejectReason *reasons
       = g_new (Scoii__V1__RejectReason, receipt->n_rejected);
   for (guint32 i = 0; i < receipt->n_rejected; i++)
+    reasons[i] = (Scoii__V1__RejectReason)receipt->rejected_reason[i];
+  if (pending->service)
     {
-      reasons[i] = (Scoii__V1__RejectReason)receipt->rejected_reason[i];
-      pending->service->fixes[reasons[i]]++;
+      for (guint32 i = 0; i < receipt->n_rejected; i++)
+        pending->service->fixes[reasons[i]]++;
+      pending->service->fixes[SCOII_ACCEPTED] += receipt->accepted;
+      pending->service->outside += receipt->outside;
     }
-  pending->service->fixes[SCOII_ACCEPTED] += receipt->accepted;
-  pending->service->outside += receipt->outside;
 
   message.accepted = receipt->accepted;
   message.outside = receipt->outside;
@@ -185,6 +193,25 @@ acknowledge (const ScoiiReceipt *receipt, const GError *error, gpointer user_dat
   response.batch_id = pending->batch_id;
   response.receipt = &message;
   scoii_reply_complete (pending->reply, &response, NULL);
+}
+
+/* Returns: (transfer full): the site's snapshot or, if there is no such site, that of a new one. */
+static ScoiiSnapshot *
+read_for_trial (ScoiiCall *call, const char *name, const ScoiiColumns *columns, GError **error)
+{
+  ScoiiCatalog *catalog = scoii_request_get_catalog (call);
+  g_autoptr (GError) failure = NULL;
+  ScoiiSnapshot *snapshot
+      = scoii_catalog_read (catalog, name, scoii_call_get_cancel (call), &failure);
+  ScoiiSiteChange change = SCOII_NO_CHANGE;
+
+  change.sets_coordinates = columns->states_coordinates;
+  change.to.coordinates = columns->coordinates;
+  if (scoii_error_is (failure, SCOII_ERROR_NOT_FOUND))
+    return scoii_catalog_imagine (catalog, &change, error);
+  if (failure)
+    scoii_pass_on (error, &failure);
+  return snapshot;
 }
 
 static gboolean
@@ -202,14 +229,21 @@ receive (ScoiiCall *call, gconstpointer message, GError **error)
   else if (!read_columns (request->columns, &columns, error))
     return FALSE;
 
-  ScoiiSite *site = find_site (call, request->site, error);
-  if (!site)
+  ScoiiSite *site = request->dry_run ? NULL : find_site (call, request->site, error);
+  g_autoptr (ScoiiSnapshot) trial
+      = request->dry_run ? read_for_trial (call, request->site, &columns, error) : NULL;
+  if (!site && !trial)
     return FALSE;
 
   Pending *pending = scoii_arena_array (arena, Pending, 1);
-  scoii_arena_keep (arena, scoii_site_ref (site), (GDestroyNotify)scoii_site_unref);
-  *pending = (Pending){ scoii_call_get_service (call), scoii_call_defer (call), request->batch_id };
-  scoii_site_ingest (site, &columns, scoii_call_get_cancel (call), acknowledge, pending);
+  if (site)
+    scoii_arena_keep (arena, scoii_site_ref (site), (GDestroyNotify)scoii_site_unref);
+  *pending = (Pending){ trial ? NULL : scoii_call_get_service (call), scoii_call_defer (call),
+                        request->batch_id };
+  if (trial)
+    scoii_intake_try (&columns, trial, acknowledge, pending);
+  else
+    scoii_site_ingest (site, &columns, scoii_call_get_cancel (call), acknowledge, pending);
   return TRUE;
 }
 

@@ -1,7 +1,9 @@
 /* SetLabels, RemoveLabels and ListLabels. */
 #include "api/handlers/handlers.h"
 #include "api/request.h"
+#include "compact/retention.h"
 #include "rpc/page.h"
+#include "state/objects.h"
 
 static gboolean
 edit (ScoiiCall *call, const char *name, Scoii__V1__Label *const *labels, gsize n_labels,
@@ -12,6 +14,7 @@ edit (ScoiiCall *call, const char *name, Scoii__V1__Label *const *labels, gsize 
   for (gsize i = 0; i < n_labels; i++)
     {
       edits[i].object = labels[i]->object;
+      edits[i].label.set_at = 0;
       edits[i].label.key = labels[i]->key;
       edits[i].label.value = removes ? NULL : labels[i]->value;
       if (!scoii_read_window (labels[i]->window, "window", &edits[i].label.window, error))
@@ -45,6 +48,8 @@ typedef struct
 {
   ScoiiArena *arena;
   ScoiiPage *page;
+  const ScoiiState *state;
+  ScoiiScan *scan;
   ScoiiBookmark first;
   const char *only; /* or NULL */
   ProtobufCBinaryData *token;
@@ -57,9 +62,15 @@ add_labels (const char *object, const ScoiiLabel *labels, gsize n_labels, gpoint
 
   if (listing->only && !g_str_equal (object, listing->only))
     return FALSE;
+
+  /* Retention hides a label at once, as it does a fix. */
+  const gboolean expired
+      = scoii_retention_takes_labels (listing->scan, listing->state, object, labels, n_labels);
   for (guint32 i = g_str_equal (object, listing->first.name) ? listing->first.skip : 0;
        i < n_labels; i++)
-    if (!scoii_page_add (listing->page, scoii_make_label (listing->arena, object, &labels[i])))
+    if (!(expired
+          && scoii_label_is_older (&labels[i], listing->state, listing->scan->view->horizon))
+        && !scoii_page_add (listing->page, scoii_make_label (listing->arena, object, &labels[i])))
       {
         *listing->token
             = scoii_request_make_bookmark (listing->arena, (ScoiiBookmark){ object, i });
@@ -82,10 +93,14 @@ list_labels (ScoiiCall *call, gconstpointer message, gpointer reply, GError **er
       && !(listing.only
            = scoii_request_identify (listing.arena, snapshot, request->object, "object", error)))
     return FALSE;
+
+  g_autoptr (ScoiiScan) scan = listing.scan
+      = scoii_scan_new_background (&snapshot->view, scoii_call_get_cancel (call));
+  listing.state = snapshot->state;
   listing.page = scoii_page_new (listing.arena, response, "labels", request->page_size);
   scoii_labels_list (snapshot->state->labels, listing.only ? listing.only : listing.first.name,
                      add_labels, &listing);
-  return TRUE;
+  return scoii_scan_finish (scan, error);
 }
 
 const ScoiiHandler scoii_handler_set_labels = { .answer = set_labels };

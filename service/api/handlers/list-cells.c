@@ -1,5 +1,6 @@
 #include "api/handlers/handlers.h"
 #include "api/request.h"
+#include "plan/grouping.h"
 #include "rpc/page.h"
 
 /* Returns: (nullable) */
@@ -14,9 +15,45 @@ find_plan (const ScoiiAtlas *atlas, gint64 time)
   return n ? versions[n - 1].plan : NULL;
 }
 
+typedef struct
+{
+  const Scoii__V1__ListCellsRequest *request;
+  const ScoiiSnapshot *snapshot;
+  const ScoiiPlan *plan;
+  const ScoiiGrouping *grouping; /* or NULL */
+  ScoiiPage *page;
+} CellListing;
+
+static const char *
+find_group (const CellListing *listing, const ScoiiCell *cell)
+{
+  const ScoiiAtlas *atlas = listing->snapshot->view.atlas;
+  g_autoptr (GArray) found = g_array_new (FALSE, FALSE, sizeof (guint32));
+
+  for (guint i = listing->grouping ? scoii_atlas_find_cells (atlas, cell->id, found) : 0; i-- > 0;)
+    {
+      const guint32 number = g_array_index (found, guint32, i),
+                    group = scoii_grouping_get_map (listing->grouping)[number];
+      const ScoiiCell *known = scoii_atlas_get_cell (atlas, number);
+
+      if (group != SCOII_OUTSIDE && g_str_equal (known->id, cell->id)
+          && g_str_equal (known->name, cell->name))
+        return scoii_grouping_get_name (listing->grouping, group);
+    }
+  return "";
+}
+
+/* Returns: (nullable): the one of @floors that @name means. */
+static const char *
+find_floor (const ScoiiAtlas *atlas, const char *const *floors, const char *name)
+{
+  while (*floors && !scoii_atlas_is_same_floor (atlas, *floors, name))
+    floors++;
+  return *floors;
+}
+
 static gboolean
-add_cell (ScoiiPage *page, const ScoiiPlan *plan, const ScoiiCell *cell, double area,
-          gboolean geometry)
+add_cell (const CellListing *listing, const ScoiiCell *cell, guint32 index)
 {
   g_auto (ScoiiArena) arena = { 0 };
   Scoii__V1__Cell message = SCOII__V1__CELL__INIT;
@@ -28,11 +65,13 @@ add_cell (ScoiiPage *page, const ScoiiPlan *plan, const ScoiiCell *cell, double 
   message.n_floors = g_strv_length (message.floors);
   message.tags = (char **)cell->tags;
   message.n_tags = g_strv_length (message.tags);
-  message.area_m2 = area;
-  if (geometry)
-    message.polygons = scoii_make_polygons (&arena, cell->shape, scoii_plan_get_coordinates (plan),
+  message.area_m2 = scoii_plan_get_area (listing->plan, index);
+  message.passage = (Scoii__V1__Passage)scoii_plan_get_passage (listing->plan, index);
+  message.group = (char *)find_group (listing, cell);
+  if (listing->request->geometry)
+    message.polygons = scoii_make_polygons (&arena, cell->shape, listing->snapshot->state->config,
                                             &message.n_polygons);
-  return scoii_page_add (page, &message);
+  return scoii_page_add (listing->page, &message);
 }
 
 static gboolean
@@ -49,15 +88,28 @@ list_cells (ScoiiCall *call, gconstpointer message, gpointer reply, GError **err
       || !scoii_request_read_bookmark (request->page_token, &first, error))
     return FALSE;
 
-  const ScoiiPlan *plan = find_plan (snapshot->view.atlas, time);
-  ScoiiPage *page = scoii_page_new (arena, response, "cells", request->page_size);
+  const ScoiiAtlas *atlas = snapshot->view.atlas;
+  const ScoiiPlan *plan = find_plan (atlas, time);
+  g_autoptr (ScoiiGrouping) grouping = NULL;
+  if (*request->group_by
+      && !(grouping = scoii_grouping_new (atlas, request->group_by, snapshot->name, error)))
+    return FALSE;
+
+  const CellListing listing = { request, snapshot, plan, grouping,
+                                scoii_page_new (arena, response, "cells", request->page_size) };
+  const char *floor = plan && *request->floor
+                          ? find_floor (atlas, scoii_plan_get_floors (plan), request->floor)
+                          : NULL;
   guint32 n_cells = 0;
   const ScoiiCell *cells = plan ? scoii_plan_get_cells (plan, &n_cells) : NULL;
 
   response->coordinates = scoii_make_coordinates (snapshot->state->config->coordinates);
+  response->projection = scoii_make_projection (arena, &snapshot->state->config->projection);
+  response->floor = (char *)(floor ? floor : "");
   for (guint32 i = 0; i < n_cells && !response->next_page_token.len; i++)
     if (strcmp (cells[i].id, first.name) >= 0
-        && !add_cell (page, plan, &cells[i], scoii_plan_get_area (plan, i), request->geometry))
+        && (!*request->floor || find_floor (atlas, cells[i].floors, request->floor))
+        && !add_cell (&listing, &cells[i], i))
       response->next_page_token
           = scoii_request_make_bookmark (arena, (ScoiiBookmark){ cells[i].id, 0 });
   return TRUE;

@@ -5,8 +5,8 @@
 #define DEFAULT_NEIGHBOURS 10
 
 static gboolean
-read_near (const Scoii__V1__NearQueryRequest *request, ScoiiCoordinates coordinates,
-           ScoiiNear *near, GError **error)
+read_near (const Scoii__V1__NearQueryRequest *request, const ScoiiSiteConfig *site, ScoiiNear *near,
+           GError **error)
 {
   *near = (ScoiiNear){ .k = request->k ? request->k : DEFAULT_NEIGHBOURS,
                        .floor = request->floor,
@@ -15,8 +15,7 @@ read_near (const Scoii__V1__NearQueryRequest *request, ScoiiCoordinates coordina
     return scoii_fail (error, SCOII_ERROR_INVALID, "k: the limit is %d", SCOII_MAX_NEIGHBOURS);
   if (!request->point)
     return scoii_fail (error, SCOII_ERROR_INVALID, "point: it is missing");
-  return scoii_geo_read_point (coordinates, request->point->x, request->point->y, &near->point,
-                               error)
+  return scoii_read_point (site, request->point->x, request->point->y, &near->point, error)
          || scoii_blame (error, "point");
 }
 
@@ -28,9 +27,11 @@ answer_near (ScoiiCall *call, gconstpointer request, gpointer response, GError *
   ScoiiNear near;
   gsize n;
 
-  if (!answer || !read_near (request, answer->coordinates, &near, error)
+  if (!answer || !read_near (request, answer->site, &near, error)
       || !scoii_query_near (answer->query, &near, &found, &n, error))
     return FALSE;
+
+  scoii_answer_check_floor (answer, near.floor);
 
   ScoiiPage *page = scoii_page_new (answer->arena, response, "neighbours", 0);
   for (gsize i = 0; i < n; i++)

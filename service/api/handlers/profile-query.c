@@ -24,8 +24,7 @@ answer_profile (ScoiiCall *call, gconstpointer message, gpointer reply, GError *
   const Scoii__V1__ProfileQueryRequest *request = message;
   Scoii__V1__ProfileQueryResponse *response = reply;
   ScoiiAnswer *answer = scoii_answer_begin (call, request, error);
-  const char *object
-      = answer ? scoii_answer_identify (answer, request->object, "object", error) : NULL;
+  const char *object = answer ? scoii_answer_set_subject (answer, request->object, error) : NULL;
   ScoiiProfile profile;
 
   if (!object || !scoii_query_profile (answer->query, object, &profile, error))

@@ -94,7 +94,6 @@ add_row (const ScoiiRangeRow *row, gpointer user_data)
   ScoiiAnswer *answer = rows->answer;
   ScoiiCell cell = scoii_query_describe (answer->query, row->place);
   Scoii__V1__RangeRow message = SCOII__V1__RANGE_ROW__INIT;
-  const guint32 groups[] = { row->objects, row->visitors, row->passers_by, row->returning };
 
   message.cell = (char *)cell.id;
   message.name = (char *)cell.name;
@@ -102,8 +101,8 @@ add_row (const ScoiiRangeRow *row, gpointer user_data)
   message.category = (char *)cell.category;
   message.begin = scoii_make_time (answer->arena, row->bucket.from);
   message.end = scoii_make_time (answer->arena, row->bucket.to);
-  for (gsize i = 0; i < G_N_ELEMENTS (groups); i++)
-    message.suppressed |= scoii_answer_suppresses (answer, groups[i]);
+  message.open_s = scoii_seconds (row->open);
+  message.suppressed = row->suppressed;
   if (!message.suppressed)
     set_figures (&message, row, rows->n_lengths);
   return scoii_page_add (answer->page, &message);
@@ -136,8 +135,7 @@ give_rows (ScoiiAnswer *answer, const RangeRequest *request, const ScoiiHours *h
   if (!scoii_query_range (answer->query, &question, add_row, &rows, &totals, error))
     return FALSE;
   response->buckets = totals.buckets;
-  /* Less the rows that are shown, the total would be the rows that are not. */
-  if (totals.buckets && !scoii_call_get_grant (answer->call)->min_objects)
+  if (totals.buckets)
     response->mean_entries = (double)totals.entries / totals.buckets;
   return TRUE;
 }

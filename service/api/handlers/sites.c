@@ -32,9 +32,15 @@ read_change (ScoiiArena *arena, const Scoii__V1__SiteConfig *message, ScoiiSiteC
   change->to.n_aliases = message->n_floor_aliases;
 
   change->sets_coordinates = scoii_read_coordinates (message->coordinates, &change->to.coordinates);
+  scoii_read_projection (message->projection, &change->to.projection);
+  if (message->projection && *message->projection->crs)
+    change->sets_coordinates = TRUE;
   change->to.zone = *message->zone ? message->zone : NULL;
   change->sets_pseudonyms = message->pseudonyms_given_case != 0;
   change->to.pseudonyms = change->sets_pseudonyms && message->pseudonyms;
+  if (message->projection && change->to.coordinates == SCOII_LONLAT)
+    return scoii_fail (error, SCOII_ERROR_INVALID,
+                       "config: projection: it is for a site in metres");
   return scoii_read_settings (message->settings, "config: settings", &change->to.settings, error)
          && scoii_read_duration (message->retention, "config: retention", &change->to.retention,
                                  error);
@@ -46,6 +52,7 @@ make_config (ScoiiArena *arena, const ScoiiSiteConfig *config)
   Scoii__V1__SiteConfig *message = scoii_arena_new (arena, site_config);
 
   message->coordinates = scoii_make_coordinates (config->coordinates);
+  message->projection = scoii_make_projection (arena, &config->projection);
   message->zone = (char *)config->zone;
   message->settings = scoii_make_settings (arena, config->settings);
   message->retention = scoii_make_duration (arena, config->retention);
@@ -104,26 +111,25 @@ scoii_sites_describe_changed (ScoiiArena *arena, ScoiiSite *site, GError **error
 }
 
 static Scoii__V1__SiteStatus *
-make_status (ScoiiArena *arena, const ScoiiSummary *summary, const ScoiiView *view)
+make_status (ScoiiArena *arena, const ScoiiSummary *summary, const ScoiiSnapshot *snapshot)
 {
   Scoii__V1__SiteStatus *message = scoii_arena_new (arena, site_status);
-  ScoiiCoordinates coordinates = scoii_atlas_get_coordinates (view->atlas);
 
   if (summary->extent.from < summary->extent.to)
     {
       message->extent = scoii_make_window (arena, summary->extent);
       message->bounds = scoii_arena_new (arena, box);
-      message->bounds->x0 = scoii_geo_from_units (coordinates, summary->box.x0);
-      message->bounds->y0 = scoii_geo_from_units (coordinates, summary->box.y0);
-      message->bounds->x1 = scoii_geo_from_units (coordinates, summary->box.x1);
-      message->bounds->y1 = scoii_geo_from_units (coordinates, summary->box.y1);
+      scoii_make_point (snapshot->state->config, summary->box.x0, summary->box.y0,
+                        &message->bounds->x0, &message->bounds->y0);
+      scoii_make_point (snapshot->state->config, summary->box.x1, summary->box.y1,
+                        &message->bounds->x1, &message->bounds->y1);
     }
   message->fixes = summary->n_fixes;
   message->outside_share = (double)summary->n_outside / (double)MAX (summary->n_fixes, 1);
   message->median_interval_s = scoii_seconds (summary->interval);
   message->bytes = summary->bytes;
   message->tail_fixes = summary->n_tail_fixes;
-  message->segments = (guint32)view->n_segments;
+  message->segments = (guint32)snapshot->view.n_segments;
   return message;
 }
 
@@ -142,9 +148,15 @@ describe (ScoiiCall *call, const char *name, gboolean with_status, GError **erro
   Scoii__V1__Site *message = make_site (arena, snapshot);
   if (!with_status)
     return message;
+  if (scoii_call_get_grant (call)->min_objects)
+    {
+      message->status = scoii_arena_new (arena, site_status);
+      message->status->withheld = TRUE;
+      return message;
+    }
   if (!scoii_view_summarize (view, scoii_call_get_cancel (call), &summary, error))
     return NULL;
-  message->status = make_status (arena, &summary, view);
+  message->status = make_status (arena, &summary, snapshot);
   return message;
 }
 

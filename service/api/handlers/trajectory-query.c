@@ -8,8 +8,7 @@ answer_trajectory (ScoiiCall *call, gconstpointer message, gpointer reply, GErro
   const Scoii__V1__TrajectoryQueryRequest *request = message;
   Scoii__V1__TrajectoryQueryResponse *response = reply;
   ScoiiAnswer *answer = scoii_answer_begin (call, request, error);
-  const char *object
-      = answer ? scoii_answer_identify (answer, request->object, "object", error) : NULL;
+  const char *object = answer ? scoii_answer_set_subject (answer, request->object, error) : NULL;
 
   if (!object)
     return FALSE;

@@ -5,6 +5,10 @@
 #include "api/handlers/handlers.h"
 #include "api/request.h"
 
+/* Proxies cut a stream that is silent for a minute, and do not pass on pings. */
+#define HEARTBEAT (20 * G_TIME_SPAN_SECOND)
+#define DEFAULT_DELAY SCOII_MINUTE
+
 typedef Scoii__V1__WatchResponse WatchResponse;
 
 typedef struct
@@ -14,6 +18,7 @@ typedef struct
   ScoiiQuestion question;
   ScoiiSite *site;
   ScoiiWatch *watch;
+  gint64 sent_at; /* on the monotonic clock */
 } Watcher;
 
 /* The replies for one step of the watch. */
@@ -55,12 +60,13 @@ watcher_new (ScoiiCall *call, ScoiiSite *site, const Scoii__V1__WatchRequest *re
 }
 
 static void
-send_with_token (const Watcher *watcher, WatchResponse *response)
+send_with_token (Watcher *watcher, WatchResponse *response)
 {
   g_autoptr (GBytes) token = scoii_watch_get_token (watcher->watch);
 
   response->resume_token.data = (guint8 *)g_bytes_get_data (token, &response->resume_token.len);
   scoii_call_send (watcher->call, response);
+  watcher->sent_at = g_get_monotonic_time ();
 }
 
 static gboolean
@@ -78,6 +84,9 @@ begin (ScoiiCall *call, gconstpointer message, GError **error)
   scoii_call_set_state (call, watcher, watcher_free);
   if (!scoii_answer_read_options (watcher->request->options, &watcher->question, error))
     return FALSE;
+  if (watcher->question.settings.delay < 0)
+    watcher->question.settings.delay = answer->query->settings.delay
+        = MIN (answer->query->settings.delay, DEFAULT_DELAY);
   watcher->watch = scoii_watch_new (answer->query->snapshot, &watcher->question,
                                     SCOII_TEXTS (watcher->request, cells), error);
   if (!watcher->watch)
@@ -118,7 +127,7 @@ add_event (const ScoiiEvent *event, gpointer user_data)
 static gboolean
 send_events (ScoiiCall *call, GError **error)
 {
-  const Watcher *watcher = scoii_call_get_state (call);
+  Watcher *watcher = scoii_call_get_state (call);
   g_autoptr (ScoiiSnapshot) snapshot = scoii_journal_peek (&watcher->site->journal, error);
   g_autoptr (GPtrArray) responses = g_ptr_array_new ();
   Batch batch = { scoii_call_get_arena (call), responses, NULL };
@@ -132,6 +141,8 @@ send_events (ScoiiCall *call, GError **error)
     scoii_call_send (call, responses->pdata[i]);
   if (responses->len)
     send_with_token (watcher, responses->pdata[responses->len - 1]);
+  else if (g_get_monotonic_time () - watcher->sent_at >= HEARTBEAT)
+    send_with_token (watcher, scoii_arena_new (batch.arena, watch_response));
   if (more)
     scoii_call_wake (call);
   return TRUE;
@@ -142,15 +153,16 @@ produce (ScoiiCall *call, GError **error)
 {
   const Watcher *watcher = scoii_call_get_state (call);
 
-  for (guint attempt = 1; !send_events (call, error); attempt++)
+  while (!send_events (call, error))
     {
-      if (!scoii_call_may_retry (attempt, error))
+      if (!scoii_call_may_retry (call, error))
         return FALSE;
 
       g_autoptr (ScoiiSnapshot) caught_up
           = scoii_site_read (watcher->site, scoii_call_get_cancel (call), error);
       if (!caught_up)
         return FALSE;
+      scoii_call_note_version (call, caught_up->state->garbage_made);
     }
   return TRUE;
 }

@@ -10,15 +10,14 @@ typedef Scoii__V1__WithinQueryResponse WithinResponse;
 G_STATIC_ASSERT (SCOII_MOST_SQUARES * 16 <= SCOII_PAGE_BYTES);
 
 static gboolean
-read_box (const Scoii__V1__Box *message, ScoiiCoordinates coordinates, ScoiiBox *box,
-          GError **error)
+read_box (const Scoii__V1__Box *message, const ScoiiSiteConfig *site, ScoiiBox *box, GError **error)
 {
   ScoiiPoint low, high;
 
-  if (!scoii_geo_read_point (coordinates, message->x0, message->y0, &low, error)
-      || !scoii_geo_read_point (coordinates, message->x1, message->y1, &high, error))
+  if (!scoii_read_point (site, message->x0, message->y0, &low, error)
+      || !scoii_read_point (site, message->x1, message->y1, &high, error))
     return FALSE;
-  if (low.y > high.y || (low.x > high.x && coordinates == SCOII_METRES))
+  if (low.y > high.y || (low.x > high.x && site->coordinates == SCOII_METRES))
     return scoii_fail (error, SCOII_ERROR_INVALID, "%s",
                        low.y > high.y ? "y0 is above y1" : "x0 is above x1");
   *box = (ScoiiBox){ low.x, low.y, high.x, high.y };
@@ -28,14 +27,14 @@ read_box (const Scoii__V1__Box *message, ScoiiCoordinates coordinates, ScoiiBox 
 static gboolean
 read_region (ScoiiAnswer *answer, const WithinRequest *request, ScoiiRegion *region, GError **error)
 {
-  *region = (ScoiiRegion){ scoii_geo_extent (answer->coordinates), .floor = request->floor };
+  *region = (ScoiiRegion){ scoii_geo_extent (answer->site->coordinates), .floor = request->floor };
+  scoii_answer_check_floor (answer, request->floor);
   if (request->box && request->n_polygons)
     return scoii_fail (error, SCOII_ERROR_INVALID, "box: give this or polygons, not both");
   if (request->box)
-    return read_box (request->box, answer->coordinates, &region->box, error)
-           || scoii_blame (error, "box");
-  return scoii_read_shape (answer->arena, request->polygons, request->n_polygons,
-                           answer->coordinates, "polygons", &region->shape, error)
+    return read_box (request->box, answer->site, &region->box, error) || scoii_blame (error, "box");
+  return scoii_read_shape (answer->arena, request->polygons, request->n_polygons, answer->site,
+                           "polygons", &region->shape, error)
          && (region->shape.n_rings || !request->n_polygons
              || scoii_fail (error, SCOII_ERROR_INVALID, "polygons: the shape has no area"));
 }
@@ -44,16 +43,16 @@ static gboolean
 read_grid (const ScoiiAnswer *answer, const WithinRequest *request, ScoiiSquaresSpec *grid,
            GError **error)
 {
-  double side = rint (request->grid * scoii_geo_scale (answer->coordinates));
+  double side = rint (request->grid * scoii_geo_scale (answer->site->coordinates));
 
   if (!(side >= 1 && side <= G_MAXUINT32))
     return scoii_fail (error, SCOII_ERROR_INVALID, "grid: it must be from %s",
-                       answer->coordinates == SCOII_LONLAT ? "1e-7 to 429 degrees"
-                                                           : "1 mm to 4,294 km");
+                       answer->site->coordinates == SCOII_LONLAT ? "1e-7 to 429 degrees"
+                                                                 : "1 mm to 4,294 km");
   *grid = (ScoiiSquaresSpec){
     (gint64)side,
     request->page_size ? MIN (request->page_size, SCOII_MOST_SQUARES) : SCOII_MOST_SQUARES,
-    scoii_call_get_grant (answer->call)->min_objects,
+    answer->query->question->min_objects,
   };
   return TRUE;
 }
@@ -63,7 +62,7 @@ make_grid (ScoiiAnswer *answer, gint64 side, const ScoiiSquare *squares, gsize n
 {
   Scoii__V1__Grid *message = scoii_arena_new (answer->arena, grid);
 
-  message->size = scoii_geo_from_units (answer->coordinates, side);
+  message->size = scoii_geo_from_units (answer->site->coordinates, side);
   message->n_column = message->n_row = message->n_fixes = n;
   message->column = scoii_arena_array (answer->arena, gint32, n);
   message->row = scoii_arena_array (answer->arena, gint32, n);

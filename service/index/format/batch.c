@@ -5,9 +5,9 @@
 #include "index/format/column.h"
 #include "model/limits.h"
 
-/* Upper bounds on the bytes of a fix's five columns, and of everything that comes once. */
-#define FIX_BYTES 24
-#define HEAD_BYTES 160
+/* Upper bounds on the bytes of a fix's six columns, and of everything that comes once. */
+#define FIX_BYTES 27
+#define HEAD_BYTES 192
 
 /* Numbers from 0 the names that a part of a batch uses. */
 typedef struct
@@ -50,6 +50,7 @@ scoii_batch_encode (const ScoiiBatch *batch, gsize start, gsize room, GByteArray
   Used floors = { batch->floors, g_new0 (guint32, batch->n_floors), 0, g_byte_array_new () };
   const ScoiiFix *fixes = batch->fixes + start;
   gsize n = 0, size = HEAD_BYTES;
+  guint32 accuracies = 0;
 
   for (; start + n < batch->n_fixes; n++)
     {
@@ -58,6 +59,7 @@ scoii_batch_encode (const ScoiiBatch *batch, gsize start, gsize room, GByteArray
         break;
       use (&objects, fixes[n].object);
       use (&floors, fixes[n].floor);
+      accuracies |= fixes[n].accuracy;
     }
 
   scoii_put_unsigned (out, n);
@@ -66,6 +68,9 @@ scoii_batch_encode (const ScoiiBatch *batch, gsize start, gsize room, GByteArray
   SCOII_PUT_COLUMN (out, n, AROUND, fixes[i].time - (i ? fixes[i - 1].time : 0));
   SCOII_PUT_COLUMN (out, n, PLAIN, fixes[i].x);
   SCOII_PUT_COLUMN (out, n, PLAIN, fixes[i].y);
+  scoii_put_unsigned (out, accuracies != 0);
+  if (accuracies)
+    SCOII_PUT_COLUMN (out, n, PLAIN, fixes[i].accuracy);
   return n;
 }
 
@@ -103,6 +108,9 @@ scoii_batch_decode (ScoiiReader *reader, ScoiiBatch *batch)
   });
   SCOII_GET_COLUMN (reader, n, fixes[i].x = (gint32)value);
   SCOII_GET_COLUMN (reader, n, fixes[i].y = (gint32)value);
+  if (reader->format > 1 && scoii_get_count (reader, 1))
+    SCOII_GET_COLUMN (reader, n,
+                      sound &= (fixes[i].accuracy = (guint32)value) <= SCOII_MAX_ACCURACY);
   return scoii_reader_require (reader, sound);
 }
 

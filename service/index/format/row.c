@@ -60,11 +60,13 @@ scoii_row_open (const ScoiiRow *row, ScoiiReader *payload, GError **error)
   sum = checksum (&row->key, bytes, size);
   if (memcmp (&sum, bytes + size, sizeof sum) != 0)
     return scoii_fail (error, SCOII_ERROR_DAMAGED, "the row fails its checksum");
-  if (bytes[size - 1] != SCOII_FORMAT)
-    return scoii_fail (error, SCOII_ERROR_PRECONDITION,
-                       "the store is in format %u, which a newer scoiid wrote; this one reads %u",
-                       bytes[size - 1], SCOII_FORMAT);
+  if (bytes[size - 1] > SCOII_FORMAT)
+    return scoii_fail (
+        error, SCOII_ERROR_PRECONDITION,
+        "the store is in format %u, which a newer scoiid wrote; this one reads up to %u",
+        bytes[size - 1], SCOII_FORMAT);
   *payload = scoii_reader_of (bytes, size - 1);
+  payload->format = bytes[size - 1];
   return TRUE;
 }
 

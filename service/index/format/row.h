@@ -6,7 +6,6 @@
 #include "model/bytes.h"
 #include "store/store.h"
 
-#define SCOII_FORMAT 1
 #define SCOII_KEY_HASHES 16
 #define SCOII_CLASS_SEGMENT 's' /* journal/rows.h has the other classes */
 

@@ -2,6 +2,7 @@
 
 #define ID_OFFSET 6
 #define KEY_SIZE 19
+#define IDS_A_SCAN (1 << 22)
 
 void
 scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out)
@@ -9,8 +10,20 @@ scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out)
   const guint64 counts[]
       = { info->id,        info->basis, info->newest,    info->revision,       info->n_fixes,
           info->n_outside, info->bytes, info->n_objects, info->n_manifest_rows };
-  const gint64 numbers[] = { info->max_gap, info->jitter, info->first,  info->last,    info->box.x0,
-                             info->box.y0,  info->box.x1, info->box.y1, info->interval };
+  const gint64 numbers[] = { info->settings.max_gap,
+                             info->settings.jitter,
+                             info->first,
+                             info->last,
+                             info->box.x0,
+                             info->box.y0,
+                             info->box.x1,
+                             info->box.y1,
+                             info->interval,
+                             info->stop_rule,
+                             info->settings.accuracy,
+                             info->settings.delay,
+                             info->settings.inside_bias,
+                             info->has_accuracy };
 
   for (gsize i = 0; i < G_N_ELEMENTS (counts); i++)
     scoii_put_unsigned (out, counts[i]);
@@ -30,8 +43,8 @@ scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info)
   info->bytes = scoii_get_unsigned (reader);
   info->n_objects = scoii_get_count (reader, SCOII_SEGMENT_MAX_FIXES);
   info->n_manifest_rows = scoii_get_count (reader, G_MAXUINT16);
-  info->max_gap = scoii_get_signed (reader);
-  info->jitter = scoii_get_signed (reader);
+  info->settings.max_gap = scoii_get_signed (reader);
+  info->settings.jitter = scoii_get_signed (reader);
   info->first = scoii_get_signed (reader);
   info->last = scoii_get_signed (reader);
   info->box.x0 = (gint32)scoii_get_signed (reader);
@@ -39,6 +52,15 @@ scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info)
   info->box.x1 = (gint32)scoii_get_signed (reader);
   info->box.y1 = (gint32)scoii_get_signed (reader);
   info->interval = scoii_get_signed (reader);
+  info->stop_rule = 1;
+  if (reader->format > 1)
+    {
+      info->stop_rule = (guint32)scoii_get_signed (reader);
+      info->settings.accuracy = scoii_get_signed (reader);
+      info->settings.delay = scoii_get_signed (reader);
+      info->settings.inside_bias = scoii_get_signed (reader);
+      info->has_accuracy = scoii_get_signed (reader) != 0;
+    }
   scoii_reader_require (reader, MIN (info->first, info->last) >= SCOII_TIME_MIN
                                     && MAX (info->first, info->last) <= SCOII_TIME_MAX);
 }
@@ -82,21 +104,23 @@ key_before (guint hash, guint32 site, guint64 id)
 }
 
 gboolean
-scoii_segment_list (ScoiiStore *store, guint32 site, GArray *ids, const ScoiiCancel *cancel,
-                    GError **error)
+scoii_segment_list (ScoiiStore *store, guint32 site, guint64 dense, GArray *ids,
+                    const ScoiiCancel *cancel, GError **error)
 {
   for (guint hash = 0; hash < SCOII_KEY_HASHES; hash++)
     for (guint64 id = 0; id < G_MAXUINT64; id++)
       {
-        ScoiiKey start = key_before (hash, site, id), end = key_before (hash, site, G_MAXUINT64);
+        const guint64 limit = id < dense && dense - id > IDS_A_SCAN ? id + IDS_A_SCAN : G_MAXUINT64;
+        ScoiiKey start = key_before (hash, site, id), end = key_before (hash, site, limit);
         ScoiiKey next = { 0 };
 
         if (!store->ops->scan (store, &start, &end, 1, TRUE, take_key, &next, cancel, error))
           return FALSE;
-        if (next.size != KEY_SIZE)
+        id = next.size == KEY_SIZE ? scoii_key_read (&next, ID_OFFSET, 8) : limit - 1;
+        if (next.size == KEY_SIZE)
+          g_array_append_val (ids, id);
+        if (id == G_MAXUINT64)
           break;
-        id = scoii_key_read (&next, ID_OFFSET, 8);
-        g_array_append_val (ids, id);
       }
   return TRUE;
 }

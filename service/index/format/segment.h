@@ -28,7 +28,9 @@ typedef struct
   guint64 basis;          /* the slot of the view that it was built from */
   guint64 newest;         /* the slot of the last of its fixes to arrive */
   guint64 revision;       /* of the atlas that located it */
-  gint64 max_gap, jitter; /* that its stops were made with */
+  guint32 stop_rule;      /* the SCOII_STOP_RULE that made its stops, */
+  ScoiiSettings settings; /* and with what */
+  gboolean has_accuracy;  /* some fix states its own */
   gint64 first, last;
   ScoiiBox box;
   guint64 n_fixes, n_outside, bytes;
@@ -36,14 +38,27 @@ typedef struct
   gint64 interval; /* the median time between an object's fixes, from a sample; 0 if none */
 } ScoiiSegmentInfo;
 
+/* Raise it whenever the timeline changes, so that older stops are not trusted, and are made again.
+ */
+#define SCOII_STOP_RULE 2
+
+/* Whether the segment's stops are the ones that this program makes with @settings. */
+static inline gboolean
+scoii_segment_has_stops (const ScoiiSegmentInfo *info, ScoiiSettings settings)
+{
+  return info->stop_rule == SCOII_STOP_RULE
+         && scoii_settings_make_same_stops (info->settings, settings);
+}
+
 void scoii_segment_info_encode (const ScoiiSegmentInfo *info, GByteArray *out);
 void scoii_segment_info_decode (ScoiiReader *reader, ScoiiSegmentInfo *info);
 
 ScoiiKey scoii_segment_key (guint32 site, guint64 id, ScoiiKind kind, guint32 number);
 const char *scoii_kind_get_name (ScoiiKind kind);
 
-/* Appends to @ids (of guint64) every segment of @site that has a row in the store. */
-gboolean scoii_segment_list (ScoiiStore *store, guint32 site, GArray *ids,
+/* Appends to @ids (of guint64) every segment of @site that has a row in the store. Ids up to @dense
+ * are scanned a range at a time, since HBase must step over the rows of those that were deleted. */
+gboolean scoii_segment_list (ScoiiStore *store, guint32 site, guint64 dense, GArray *ids,
                              const ScoiiCancel *cancel, GError **error);
 
 /* Deletes whatever rows the segment has. Adds to *@n_removed. */

@@ -98,6 +98,12 @@ scoii_tracks_encode (const ScoiiFix *fixes, gsize n_fixes, GByteArray *out)
   scoii_column_encode (columns.times, columns.n_steps, SCOII_COLUMN_PLAIN, out);
   scoii_column_encode (columns.xs, columns.n_steps, SCOII_COLUMN_AROUND, out);
   scoii_column_encode (columns.ys, columns.n_steps, SCOII_COLUMN_AROUND, out);
+  for (gsize k = 0; k < n_fixes; k++)
+    if (fixes[k].accuracy)
+      {
+        SCOII_PUT_COLUMN (out, n_fixes, PLAIN, fixes[i].accuracy);
+        break;
+      }
   g_free (columns.tracks.data);
   g_free (columns.runs.data);
 }
@@ -110,6 +116,7 @@ free_tracks (ScoiiBlock *base)
   scoii_column_clear (&block->times);
   scoii_column_clear (&block->xs);
   scoii_column_clear (&block->ys);
+  scoii_column_clear (&block->accuracies);
   g_bytes_unref (block->bytes);
   g_free (block->tracks);
   g_free (block->runs);
@@ -198,6 +205,8 @@ scoii_tracks_parse (GBytes *bytes, ScoiiReader *reader, ScoiiBounds bounds)
       memory += scoii_column_parse (reader, block->n_fixes - block->n_tracks, &block->times);
       memory += scoii_column_parse (reader, block->n_fixes - block->n_tracks, &block->xs);
       memory += scoii_column_parse (reader, block->n_fixes - block->n_tracks, &block->ys);
+      if ((block->has_accuracy = scoii_reader_left (reader) > 0))
+        memory += scoii_column_parse (reader, block->n_fixes, &block->accuracies);
     }
   block->block.free = free_tracks;
   block->block.memory
@@ -249,6 +258,16 @@ scoii_tracks_decode (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiWit
           fixes[i].object = track->object;
           fixes[i].floor = run->floor;
           fixes[i].cell = run->cell;
+          fixes[i].accuracy = 0;
+        }
+      if (block->has_accuracy)
+        {
+          const gint64 *values
+              = scoii_column_read (&block->accuracies, track->step + (gsize)(track - block->tracks),
+                                   track->n_fixes, buffers[0]);
+
+          for (gsize i = 0; i <= n_steps; i++)
+            fixes[i].accuracy = (guint32)values[i] & SCOII_MAX_ACCURACY;
         }
     }
 }

@@ -28,7 +28,8 @@ typedef struct
   guint32 n_tracks, n_fixes;
 
   GBytes *bytes;
-  ScoiiColumn times, xs, ys;
+  ScoiiColumn times, xs, ys, accuracies;
+  gboolean has_accuracy;
   struct ScoiiTrackRun *runs;
 } ScoiiTracks;
 
@@ -36,7 +37,8 @@ typedef enum
 {
   SCOII_WITH_TIMES = 1 << 0,
   SCOII_WITH_POSITIONS = 1 << 1, /* x and y */
-  SCOII_WITH_PLACES = 1 << 2,    /* object, floor and cell; in the space kind cells are 0 */
+  SCOII_WITH_PLACES
+  = 1 << 2, /* object, floor, cell and accuracy; in the space kind the last two are 0 */
   SCOII_WITH_ALL = 7,
 } ScoiiWith;
 

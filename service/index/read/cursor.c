@@ -104,9 +104,9 @@ next_track (const Reading *reading, Cursor *cursor)
   return track->object == object && track->first < reading->window.to ? track : NULL;
 }
 
-/* Returns: FALSE at the end of the piece or the window. Otherwise the cursor has a fix. */
+/* Returns: FALSE at the end of the piece or the window. */
 static gboolean
-fill_cursor (const Reading *reading, Cursor *cursor)
+read_next_track (const Reading *reading, Cursor *cursor)
 {
   ScoiiScan *scan = reading->scan;
   const ScoiiSource *source = cursor->piece.source;
@@ -146,6 +146,25 @@ fill_cursor (const Reading *reading, Cursor *cursor)
   return cursor->fix < cursor->end;
 }
 
+/* Returns: FALSE at the end of the piece or the window. Otherwise the cursor has a fix. */
+static gboolean
+fill_cursor (const Reading *reading, Cursor *cursor)
+{
+  while (read_next_track (reading, cursor))
+    {
+      ScoiiFix *kept = cursor->fix;
+
+      if (G_LIKELY (!scoii_holes_meet (cursor->piece.holes, kept->time, cursor->end[-1].time)))
+        return TRUE;
+      for (const ScoiiFix *fix = cursor->fix; fix < cursor->end; fix++)
+        if (!scoii_holes_meet (cursor->piece.holes, fix->time, fix->time))
+          *kept++ = *fix;
+      if ((cursor->end = kept) > cursor->fix)
+        return TRUE;
+    }
+  return FALSE;
+}
+
 static gboolean
 read_alone (const Reading *reading, const ScoiiPiece *piece)
 {
@@ -173,7 +192,7 @@ read_merged (const Reading *reading, const ScoiiPiece *pieces, gsize n_pieces)
   const ScoiiScan *scan = reading->scan;
   g_autofree Cursor *cursors = g_new (Cursor, n_pieces);
   g_autofree Cursor **heap = g_new (Cursor *, n_pieces);
-  ScoiiFix out[SCOII_TRACK_FIXES], previous = { .time = SCOII_TIME_MAX };
+  ScoiiFix out[SCOII_TRACK_FIXES];
   gboolean going = TRUE;
   gsize n = 0, n_out = 0;
 
@@ -189,18 +208,24 @@ read_merged (const Reading *reading, const ScoiiPiece *pieces, gsize n_pieces)
     {
       Cursor *cursor = heap[0];
 
-      if (cursor->fix->time != previous.time
-          || scoii_scan_compare_fixes (scan, cursor->fix, &previous))
-        out[n_out++] = previous = *cursor->fix;
+      if (n_out > 0 && cursor->fix->time == out[n_out - 1].time
+          && !scoii_scan_compare_fixes (scan, cursor->fix, &out[n_out - 1]))
+        out[n_out - 1].accuracy
+            = scoii_accuracy_merge (out[n_out - 1].accuracy, cursor->fix->accuracy);
+      else
+        {
+          /* Only now is it known that the last fix has no further repeat. */
+          if (n_out == SCOII_TRACK_FIXES)
+            going = reading->visit (out, n_out, reading->user_data);
+          n_out %= SCOII_TRACK_FIXES;
+          out[n_out++] = *cursor->fix;
+        }
       if (++cursor->fix == cursor->end && !fill_cursor (reading, cursor))
         heap[0] = heap[--n];
       SCOII_HEAP_SINK (heap, n, 0, comes_before (scan, a, b));
-      if (n_out == SCOII_TRACK_FIXES || (n == 0 && n_out > 0))
-        {
-          going = reading->visit (out, n_out, reading->user_data);
-          n_out = 0;
-        }
     }
+  if (going && n_out > 0)
+    going = reading->visit (out, n_out, reading->user_data);
   for (gsize i = 0; i < n_pieces; i++)
     scoii_block_unref (cursors[i].block);
   return going;
@@ -295,9 +320,10 @@ find_last_of (Reading reading, const ScoiiPiece *piece, ScoiiFix *fix)
   const ScoiiTailObject in_tail
       = entry ? (ScoiiTailObject){ 0 } : scoii_tail_get_object (source->tail, piece->number);
 
-  if (piece->last < reading.window.to && (entry || in_tail.in_order))
+  if (piece->last < reading.window.to && !piece->holes
+      && (entry ? !source->segment->has_accuracy : in_tail.in_order))
     {
-      *fix = entry ? (ScoiiFix){ entry->last, entry->x, entry->y, 0, entry->floor, entry->cell }
+      *fix = entry ? (ScoiiFix){ entry->last, entry->x, entry->y, 0, entry->floor, entry->cell, 0 }
                    : *scoii_tail_get_fix (source->tail, in_tail.newest);
       fix->object = reading.object->number;
       fix->floor = scoii_scan_get_floors (scan, source, NULL)[fix->floor];
@@ -335,7 +361,13 @@ scoii_object_find_last (ScoiiScan *scan, const ScoiiObject *object, ScoiiWindow 
               && scoii_scan_find_piece (scan, source, object, &piece)
               && scoii_window_meets (reading.window, piece.first, piece.last))
             find_last_of (reading, &piece, &last);
-          if (last.time != SCOII_TIME_MIN && scoii_scan_compare_fixes (scan, &last, fix) > 0)
+          if (last.time == SCOII_TIME_MIN)
+            continue;
+
+          int order = scoii_scan_compare_fixes (scan, &last, fix);
+          if (order == 0)
+            fix->accuracy = scoii_accuracy_merge (fix->accuracy, last.accuracy);
+          if (order > 0)
             {
               *fix = last;
               reading.window.from = last.time;

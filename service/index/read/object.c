@@ -103,12 +103,21 @@ skips_page (ScoiiScan *scan, ScoiiSource *source, guint32 number)
   return page->outside_partition;
 }
 
+/* Sets the piece's holes. Returns: FALSE if all of it is erased. */
 static gboolean
-is_erased (const ScoiiScan *scan, const ScoiiSource *source, const char *name)
+apply_masks (ScoiiScan *scan, ScoiiPiece *piece, const char *name)
 {
-  const guint64 *slot = source->masked ? g_hash_table_lookup (scan->view->masks, name) : NULL;
+  ScoiiHoles holes = piece->source->holes;
 
-  return slot && source->state->basis < *slot;
+  holes.own = g_hash_table_lookup (scan->view->masks, name);
+
+  ScoiiMasked own = scoii_masks_hide (holes.own, holes.basis, piece->first, piece->last);
+  ScoiiMasked common = scoii_masks_hide (holes.common, holes.basis, piece->first, piece->last);
+  if (own == SCOII_MASKED_SOME)
+    piece->holes = memcpy (scoii_scan_alloc (scan, sizeof holes), &holes, sizeof holes);
+  else if (common == SCOII_MASKED_SOME)
+    piece->holes = &piece->source->holes;
+  return MAX (own, common) != SCOII_MASKED_ALL;
 }
 
 gboolean
@@ -129,9 +138,12 @@ scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number, Scoi
           object.oldest = order->indexes[0];
           object.newest = order->indexes[order->n_fixes - 1];
         }
-      *piece = (ScoiiPiece){ source, NULL, number,
+      *piece = (ScoiiPiece){ source,
+                             NULL,
+                             number,
                              scoii_tail_get_fix (source->tail, object.oldest)->time,
-                             scoii_tail_get_fix (source->tail, object.newest)->time };
+                             scoii_tail_get_fix (source->tail, object.newest)->time,
+                             NULL };
       *name = object.name;
     }
   else
@@ -142,10 +154,11 @@ scoii_scan_get_piece (ScoiiScan *scan, ScoiiSource *source, guint32 number, Scoi
       if (!roster)
         return FALSE;
       entry = &roster->entries[number % SCOII_ROSTER_PAGE];
-      *piece = (ScoiiPiece){ source, entry, number, entry->first, entry->last };
+      *piece = (ScoiiPiece){ source, entry, number, entry->first, entry->last, NULL };
       *name = entry->name;
     }
-  return !is_erased (scan, source, *name) && !is_outside_partition (scan->state, *name, *name);
+  return (!source->masked || apply_masks (scan, piece, *name))
+         && !is_outside_partition (scan->state, *name, *name);
 }
 
 /* Returns: the only page of the roster that could have @name. */
@@ -225,7 +238,8 @@ make_member (ScoiiScan *scan, ScoiiSource *source, guint32 number)
     return &hidden;
   object->home = piece;
   member = scoii_scan_alloc (scan, sizeof *member);
-  *member = (ScoiiMember){ object, scan->state->n_members++, find_repeats (scan, object, &piece) };
+  *member = (ScoiiMember){ object, scan->state->n_members++, find_repeats (scan, object, &piece),
+                           piece.holes };
   return member;
 }
 

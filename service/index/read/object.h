@@ -5,13 +5,14 @@
 #include "index/format/roster.h"
 #include "index/read/scan.h"
 
-/* An object's fixes in one source. Some may be before the horizon, or not allowed. */
+/* An object's fixes in one source. Some may be before the horizon, erased, or not allowed. */
 typedef struct
 {
   ScoiiSource *source;
   const ScoiiEntry *entry; /* NULL in a tail */
   guint32 number;          /* the source's */
   gint64 first, last;
+  const ScoiiHoles *holes; /* NULL unless some may be erased */
 } ScoiiPiece;
 
 /* Whether the piece has stop rows that were made under the view's atlas and these @settings. */
@@ -20,8 +21,8 @@ scoii_piece_has_stops (const ScoiiPiece *piece, ScoiiSettings settings)
 {
   const ScoiiSegmentInfo *segment = piece->source->segment;
 
-  return segment && !piece->source->stale && segment->max_gap == settings.max_gap
-         && segment->jitter == settings.jitter && piece->entry->carry_out.size > 0;
+  return segment && !piece->source->stale && !piece->holes
+         && scoii_segment_has_stops (segment, settings) && piece->entry->carry_out.size > 0;
 }
 
 typedef struct ScoiiObject
@@ -42,6 +43,7 @@ typedef struct ScoiiMember
   /* When its fixes may be stored more than once, here or in other sources. Every copy of a fix is
    * inside this window of its own member. */
   ScoiiWindow repeats;
+  const ScoiiHoles *holes; /* as in its piece */
 } ScoiiMember;
 
 /* Returns: (nullable): NULL if the object is erased from @source, or none of its fixes counts. */
@@ -68,12 +70,19 @@ scoii_object_allows (const ScoiiObject *object, gint64 first, gint64 last)
   return FALSE;
 }
 
+static inline gboolean
+scoii_member_allows (const ScoiiMember *member, gint64 first, gint64 last)
+{
+  return scoii_object_allows (member->object, first, last)
+         && !scoii_holes_meet (member->holes, first, last);
+}
+
 /* Whether every fix of @member from @first to @last counts, and is stored once. */
 static inline gboolean
 scoii_member_is_plain (const ScoiiMember *member, gint64 first, gint64 last)
 {
   return !scoii_window_meets (member->repeats, first, last)
-         && scoii_object_allows (member->object, first, last);
+         && scoii_member_allows (member, first, last);
 }
 
 /* Returns: FALSE if @source has no fix of @object, or it is erased there. */

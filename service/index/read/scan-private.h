@@ -15,7 +15,6 @@ typedef struct
 
 typedef struct ScoiiSourceState
 {
-  guint64 basis;
   const ScoiiManifest *manifest;
   ScoiiSourcePage *pages;
   guint32 *floors, n_floors;
@@ -48,12 +47,6 @@ typedef struct ScoiiScanState
   const char *from_name, *to_name;
   guint32 first_number;
 } ScoiiScanState;
-
-/* A scan that passes over everything once, for background work. It is not charged for memory, and
- * must not ask for members: it lets go of rosters as it goes. */
-ScoiiScan *scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel);
-/* For a background scan. Pieces found before are no longer valid. */
-void scoii_scan_release_rosters (ScoiiScan *scan);
 
 /* Returns: what is remembered of the page that has the object @number. */
 ScoiiSourcePage *scoii_scan_get_page (ScoiiScan *scan, ScoiiSource *source, guint32 number);

@@ -15,12 +15,17 @@ static void
 add_source (ScoiiScan *scan, ScoiiSource source, guint64 basis, guint64 revision,
             guint64 latest_mask)
 {
-  if (!source.n_objects || source.last < scan->view->horizon)
+  const GArray *common
+      = basis < latest_mask ? g_hash_table_lookup (scan->view->masks, SCOII_EVERY_OBJECT) : NULL;
+  const ScoiiMasked masked = scoii_masks_hide (common, basis, source.first, source.last);
+
+  if (!source.n_objects || source.last < scan->view->horizon || masked == SCOII_MASKED_ALL)
     return;
+  scan->has_accuracy |= source.segment ? source.segment->has_accuracy : source.tail->has_accuracy;
+  source.holes = (ScoiiHoles){ NULL, masked ? common : NULL, basis };
   source.stale = revision != scan->view->revision;
   source.masked = basis < latest_mask;
   source.state = scoii_scan_alloc (scan, sizeof *source.state);
-  source.state->basis = basis;
   scan->sources[scan->n_sources++] = source;
 }
 
@@ -28,14 +33,14 @@ static guint64
 find_latest_mask (const ScoiiView *view)
 {
   GHashTableIter masks;
-  gpointer slot;
+  const GArray *list;
   guint64 latest = 0;
 
   if (!view->masks)
     return 0;
   g_hash_table_iter_init (&masks, view->masks);
-  while (g_hash_table_iter_next (&masks, NULL, &slot))
-    latest = MAX (latest, *(const guint64 *)slot);
+  while (g_hash_table_iter_next (&masks, NULL, (gpointer *)&list))
+    latest = MAX (latest, g_array_index (list, ScoiiMask, list->len - 1).slot);
   return latest;
 }
 

@@ -18,8 +18,9 @@ typedef struct
   const ScoiiTailPart *tail;
   gint64 first, last;
   guint32 n_objects;
-  gboolean stale;  /* another atlas located it, so its cells mean nothing */
-  gboolean masked; /* some of its objects may be erased */
+  gboolean stale;   /* another atlas located it, so its cells mean nothing */
+  gboolean masked;  /* some of its objects may be erased */
+  ScoiiHoles holes; /* with the masks of every object, if they meet it */
   struct ScoiiSourceState *state;
 } ScoiiSource;
 
@@ -37,6 +38,7 @@ typedef struct
   const ScoiiView *view;
   ScoiiSource *sources; /* by first */
   gsize n_sources;
+  gboolean has_accuracy; /* some fix may state its own */
   ScoiiScanStats stats;
   ScoiiAllowFunc allow; /* may be set before any object is looked at */
   gpointer allow_data;
@@ -45,6 +47,11 @@ typedef struct
 } ScoiiScan;
 
 ScoiiScan *scoii_scan_new (const ScoiiView *view, const ScoiiCancel *cancel);
+/* A scan that passes over everything once, for background work. It is not charged for memory, and
+ * must not ask for members: it lets go of rosters as it goes. */
+ScoiiScan *scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel);
+/* For a background scan. Pieces found before are no longer valid. */
+void scoii_scan_release_rosters (ScoiiScan *scan);
 void scoii_scan_free (ScoiiScan *scan);
 
 /* Looks for cancellation too; call it every few thousand fixes. Returns: whether to go on. */

@@ -17,20 +17,24 @@ add_survivors (ScoiiScan *scan, ScoiiSource *source, ScoiiWindow extent)
   for (guint32 number = 0; number < source->n_objects && !scan->error; number++)
     {
       ScoiiObject object = { .n_allowed = 1, .allowed = &scan->state->kept };
-      ScoiiFix first;
+      ScoiiFix first, last;
 
       if (extent.from <= MAX (source->first, horizon) && extent.to > source->last)
         break;
       if (!scoii_scan_get_piece (scan, source, number, &object.home, &object.name)
-          || object.home.last < horizon)
+          || object.home.last < horizon
+          || (extent.from <= object.home.first && extent.to > object.home.last))
         continue;
-      first.time = object.home.first;
+
+      const ScoiiWindow span = { object.home.first, object.home.last + 1 };
+      first.time = span.from;
+      last.time = span.to - 1;
       object.hash = scoii_name_hash (object.name);
-      if (first.time < horizon
-          && !scoii_object_find_first (scan, &object, (ScoiiWindow){ horizon, extent.from },
-                                       &first))
-        first.time = object.home.last;
-      extent = scoii_window_add (extent, first.time, object.home.last);
+      if (((first.time < horizon || object.home.holes)
+           && !scoii_object_find_first (scan, &object, span, &first))
+          || (object.home.holes && !scoii_object_find_last (scan, &object, span, &last)))
+        continue;
+      extent = scoii_window_add (extent, first.time, last.time);
     }
   return extent;
 }
@@ -101,33 +105,36 @@ scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiSum
 }
 
 gboolean
-scoii_view_holds_masked (const ScoiiView *view, guint64 segment, const ScoiiCancel *cancel,
-                         gboolean *holds, GError **error)
+scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
+                         const ScoiiCancel *cancel, gboolean *holds, GError **error)
 {
   ScoiiView bare = *view;
-  g_autoptr (ScoiiScan) scan = NULL;
+  GHashTableIter masks;
+  const char *name;
+  const GArray *list;
 
+  *holds = FALSE;
+  if (!view->masks)
+    return TRUE;
   bare.masks = NULL;
   bare.horizon = SCOII_TIME_MIN;
-  scan = scoii_scan_new_background (&bare, cancel);
-  *holds = FALSE;
-  for (ScoiiSource *source = scan->sources; source < scan->sources + scan->n_sources; source++)
-    {
-      GHashTableIter masks;
-      gpointer name, slot;
+  bare.segments = segment;
+  bare.n_segments = 1;
+  bare.n_tails = 0;
 
-      if (!view->masks || !source->segment || source->segment->id != segment)
-        continue;
-      g_hash_table_iter_init (&masks, view->masks);
-      while (!*holds && g_hash_table_iter_next (&masks, &name, &slot))
-        {
-          ScoiiObject object;
-          ScoiiPiece piece;
+  g_autoptr (ScoiiScan) scan = scoii_scan_new_background (&bare, cancel);
+  g_hash_table_iter_init (&masks, view->masks);
+  while (!*holds && scan->n_sources
+         && g_hash_table_iter_next (&masks, (gpointer *)&name, (gpointer *)&list))
+    if (scoii_masks_hide (list, segment->basis, segment->first, segment->last))
+      {
+        ScoiiObject object;
+        ScoiiPiece piece;
 
-          scoii_object_init (scan, &object, name, scoii_name_hash (name));
-          *holds = source->segment->basis < *(const guint64 *)slot
-                   && scoii_scan_find_piece (scan, source, &object, &piece);
-        }
-    }
+        scoii_object_init (scan, &object, name, scoii_name_hash (name));
+        *holds = g_str_equal (name, SCOII_EVERY_OBJECT)
+                 || (scoii_scan_find_piece (scan, scan->sources, &object, &piece)
+                     && scoii_masks_hide (list, segment->basis, piece.first, piece.last));
+      }
   return scoii_scan_finish (scan, error);
 }

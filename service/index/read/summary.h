@@ -19,6 +19,6 @@ typedef struct
 gboolean scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel,
                                ScoiiSummary *summary, GError **error);
 
-/* Sets *@holds to whether the segment has fixes that a mask hides, and so needs a rewrite. */
-gboolean scoii_view_holds_masked (const ScoiiView *view, guint64 segment, const ScoiiCancel *cancel,
-                                  gboolean *holds, GError **error);
+/* Sets *@holds to whether the segment may have fixes that a mask hides, and so needs a rewrite. */
+gboolean scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
+                                  const ScoiiCancel *cancel, gboolean *holds, GError **error);

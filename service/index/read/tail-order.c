@@ -84,6 +84,14 @@ compare_items (gconstpointer left, gconstpointer right, gpointer data)
   return scoii_scan_compare_fixes (sorting->scan, &a, &b);
 }
 
+static gboolean
+is_more_accurate (const ScoiiTailPart *part, guint32 index, guint32 other)
+{
+  const guint32 accuracy = scoii_tail_get_fix (part, other)->accuracy;
+
+  return scoii_accuracy_merge (scoii_tail_get_fix (part, index)->accuracy, accuracy) != accuracy;
+}
+
 static void
 sort_distinct (ScoiiScan *scan, ScoiiSource *source, ScoiiTailOrder *order)
 {
@@ -107,6 +115,9 @@ sort_distinct (ScoiiScan *scan, ScoiiSource *source, ScoiiTailOrder *order)
       for (gsize i = start; i < end; i++)
         if (i == start || compare_items (&items[i - 1], &items[i], &sorting) != 0)
           order->indexes[order->n_fixes++] = (guint32)items[i].value;
+        else if (is_more_accurate (source->tail, (guint32)items[i].value,
+                                   order->indexes[order->n_fixes - 1]))
+          order->indexes[order->n_fixes - 1] = (guint32)items[i].value;
     }
   order->had_repeats = order->n_fixes < n;
 }

@@ -161,6 +161,7 @@ fill_page (ScoiiTail *tail, const ScoiiBatch *batch, const ScoiiFix *fixes, gsiz
       last = MAX (last, fix.time);
       scoii_box_add (&box, fix.x, fix.y);
       now->n_outside += fix.cell == SCOII_OUTSIDE;
+      now->has_accuracy |= fix.accuracy != 0;
     }
   page->first = first;
   page->last = last;

@@ -21,7 +21,8 @@ typedef struct
   guint32 n_fixes, n_objects, n_floors, n_outside;
   gint64 first, last;
   ScoiiBox box;
-  gsize bytes; /* of memory */
+  gboolean has_accuracy; /* some fix states its own */
+  gsize bytes;           /* of memory */
 } ScoiiTailPart;
 
 ScoiiTail *scoii_tail_new (guint64 revision);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "index/read/cache.h"
+#include "index/read/masks.h"
 #include "index/read/tail.h"
 #include "plan/atlas.h"
 
@@ -16,12 +17,10 @@ typedef struct
   /* Segments and tails of another revision are located again as they are read. */
   const ScoiiAtlas *atlas;
   guint64 revision;
-  /* Segments made with another max_gap or jitter have their stops made again as they are read. */
+  /* Segments made with other settings have their stops made again as they are read. */
   ScoiiSettings settings;
 
-  gint64 horizon; /* earlier fixes are gone; SCOII_TIME_MIN without retention */
-  /* NULL, or from an object's name to a guint64 slot: it is gone from every segment and tail whose
-   * basis is below that. */
+  gint64 horizon; /* earlier fixes are hidden; SCOII_TIME_MIN without retention */
   GHashTable *masks;
 
   const ScoiiSegmentInfo *segments;

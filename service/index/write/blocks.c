@@ -108,6 +108,7 @@ add_box (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, const guint32 *index
       ScoiiFix fix = fixes[indexes[i]];
 
       fix.cell = SCOII_OUTSIDE;
+      fix.accuracy = 0;
       block[i] = fix;
       extent.low = MIN (extent.low, fix.floor);
       extent.high = MAX (extent.high, fix.floor);

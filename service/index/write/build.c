@@ -437,12 +437,13 @@ scoii_view_build (const ScoiiView *view, const ScoiiInputs *inputs, guint64 id,
     .id = id,
     .basis = view->slot,
     .revision = view->revision,
-    .max_gap = view->settings.max_gap,
-    .jitter = view->settings.jitter,
+    .stop_rule = SCOII_STOP_RULE,
+    .settings = view->settings,
     .first = SCOII_TIME_MAX,
     .last = SCOII_TIME_MIN,
     .box = SCOII_EMPTY_BOX,
   };
+  info->has_accuracy = scan->has_accuracy;
   for (gsize i = 0; i < inside.n_segments; i++)
     info->newest = MAX (info->newest, inside.segments[i].newest);
   for (gsize i = 0; i < inside.n_tails; i++)

@@ -3,7 +3,10 @@
 #include "query/questions/flows.h"
 
 #include "model/sort.h"
+#include "query/hints.h"
 #include "query/scans/stops.h"
+
+#define MOST_CHECKED 100 /* of the categories to skip, for their spelling */
 
 typedef struct
 {
@@ -75,18 +78,35 @@ static void
 mark_skipped (Flows *flows)
 {
   const ScoiiQuery *query = flows->query;
-  g_autoptr (ScoiiNames) names = scoii_names_new ();
+  const ScoiiTexts skip = flows->question->skip;
+  g_autoptr (ScoiiNames) names = scoii_names_new (), known = scoii_names_new ();
 
   flows->skipped = scoii_scan_alloc (query->scan, query->n_places + 1);
-  for (gsize i = 0; i < flows->question->skip.n; i++)
-    scoii_names_add (names, flows->question->skip.items[i]);
-  for (guint32 place = 1; flows->question->skip.n && place <= query->n_places; place++)
+  for (gsize i = 0; i < skip.n; i++)
+    scoii_names_add (names, skip.items[i]);
+  for (guint32 place = 1; skip.n && place <= query->n_places; place++)
     {
-      ScoiiCell cell = scoii_query_describe (query, place);
-      const char *name = query->grouping ? cell.id : cell.category;
+      const ScoiiCell cell = scoii_query_describe (query, place);
+      const gboolean passage
+          = !query->grouping
+            && scoii_atlas_get_passage (query->view->atlas, place, query->question->window.to - 1);
+      const char *const kinds[] = { query->grouping ? cell.id : cell.category, "passage" };
 
-      flows->skipped[place]
-          = scoii_names_find (names, name, scoii_name_hash (name)) != SCOII_NO_NAME;
+      for (gsize k = 0; k < (passage ? 2 : 1); k++)
+        {
+          scoii_names_add (known, kinds[k]);
+          flows->skipped[place]
+              |= scoii_names_find (names, kinds[k], scoii_name_hash (kinds[k])) != SCOII_NO_NAME;
+        }
+    }
+  for (guint32 i = 0; i < MIN (scoii_names_count (names), MOST_CHECKED); i++)
+    {
+      g_auto (ScoiiHint) hint = { .word = scoii_names_get (names, i) };
+
+      for (guint32 k = 0; k < scoii_names_count (known); k++)
+        scoii_hint_offer (&hint, scoii_names_get (known, k));
+      scoii_hint_warn (&hint, query->grouping ? "there is no group" : "no cell has the category",
+                       query->warnings);
     }
 }
 

@@ -173,6 +173,18 @@ follow_leads (NearSearch *search, ScoiiAreaReader *reader)
   g_free (numbers.data);
 }
 
+/* Only the rows by object hold a fix's accuracy. */
+static gboolean
+take_accuracy (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  ScoiiFix *wanted = data;
+
+  for (const ScoiiFix *fix = fixes; fix < fixes + n_fixes; fix++)
+    if (fix->floor == wanted->floor && fix->x == wanted->x && fix->y == wanted->y)
+      wanted->accuracy = fix->accuracy;
+  return TRUE;
+}
+
 gboolean
 scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour **neighbours,
                   gsize *n_neighbours, GError **error)
@@ -204,6 +216,10 @@ scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour
     {
       *out = *(ScoiiNeighbour *)g_tree_node_key (node);
       scoii_locator_locate (scoii_scan_get_locator (scan), &out->fix, 1);
+      if (scan->has_accuracy)
+        scoii_object_read (scan, scoii_scan_get_numbered (scan, out->fix.object),
+                           (ScoiiWindow){ out->fix.time, out->fix.time + 1 }, TRUE, take_accuracy,
+                           &out->fix);
       out->fix.cell = scoii_query_place_of (query, out->fix.cell);
     }
   scan->stats.fixes_returned += search.n_found;

@@ -3,6 +3,7 @@
  * then moves through its visits from bucket to bucket, and keeps those that are under way. */
 #include "query/questions/range.h"
 
+#include "model/search.h"
 #include "model/sort.h"
 #include "query/scans/counts.h"
 #include "query/scans/stops.h"
@@ -253,12 +254,8 @@ measure_occupancy (const Range *range, ScoiiRangeRow *row)
   double area = query->grouping
                     ? scoii_grouping_get_area (query->grouping, row->place, row->bucket.from)
                     : scoii_atlas_get_area (query->view->atlas, row->place, row->bucket.from);
-  gint64 open = 0;
 
-  for (const ScoiiPart *part = scoii_schedule_seek (&range->schedule, row->bucket.from);
-       part->window.from < row->bucket.to; part++)
-    open += part->window.to - part->window.from;
-  row->occupancy = (double)row->dwell / (double)open;
+  row->occupancy = (double)row->dwell / (double)row->open;
   row->density = area > 0 ? row->occupancy / area : 0;
 }
 
@@ -287,10 +284,35 @@ fill_row (Range *range, ScoiiRangeRow *row, const PlaceVisits *cursor, guint32 s
   row->visits = (guint32)range->lengths.n;
   row->peak = find_peak (range);
   measure_lengths (range, row);
+  for (const ScoiiPart *part = scoii_schedule_seek (&range->schedule, row->bucket.from);
+       part->window.from < row->bucket.to; part++)
+    row->open += part->window.to - part->window.from;
   if (row->dwell)
     measure_occupancy (range, row);
   if (passing && row->visitors)
     row->capture_rate = (double)row->visitors / (row->visitors + row->passers_by);
+}
+
+/* Leaves of @row only what may be shown under min_objects. Returns: whether to give it at all. */
+static gboolean
+restrict_row (const Range *range, ScoiiRangeRow *row)
+{
+  const ScoiiQuery *query = range->query;
+  const guint32 least = query->question->min_objects;
+  const gboolean open_ended = scoii_query_hides_window (query);
+
+  if (MIN (row->objects, row->visitors) < least
+      || (range->counts.passing && row->passers_by < least)
+      || (range->question->look_back && row->returning < least))
+    *row = (ScoiiRangeRow){ row->place, row->bucket, .open = row->open, .suppressed = TRUE };
+  if (open_ended && range->question->every.unit == SCOII_EVERY_WINDOW)
+    {
+      row->bucket = query->question->window;
+      row->occupancy = row->density = 0;
+      row->open = 0;
+    }
+  /* Which rows there are must not depend on the objects either. */
+  return !row->suppressed || (range->choice.named && !open_ended);
 }
 
 /* Returns: FALSE if a row was refused. */
@@ -318,12 +340,13 @@ give_bucket (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFun
         .objects = count->objects,
       };
       fill_row (range, &row, cursor, slot);
-      if (!(row.fixes || row.visits || range->choice.named) || visit (&row, user_data))
+      if (!(row.fixes || row.visits || range->choice.named) || !restrict_row (range, &row)
+          || visit (&row, user_data))
         {
           range->query->scan->stats.fixes_returned += row.fixes;
           continue;
         }
-      scoii_put_unsigned (scoii_query_suspend (range->query), bucket);
+      scoii_put_signed (scoii_query_suspend (range->query), row.bucket.from);
       scoii_put_unsigned (range->query->next_page, range->totals->entries);
       scoii_query_put_place (range->query, row.place);
       return FALSE;
@@ -337,7 +360,8 @@ give_rows (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFunc 
 {
   ScoiiQuery *query = range->query;
   const guint32 n_buckets = range->schedule.n_buckets, n_places = range->choice.n_places;
-  gboolean counted = query->resumed, going = n_places > 0;
+  /* Less the rows that are shown, the total of entries would be the rows that are not. */
+  gboolean counted = query->resumed || query->question->min_objects, going = n_places > 0;
 
   for (guint32 slots = FIRST_SLOTS; going && bucket < n_buckets;
        slots = MIN (slots * 2, MOST_SLOTS))
@@ -370,6 +394,24 @@ clear_range (Range *range)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Range, clear_range)
 
+/* Moves the bounds that were filled in out by a bucket, so that no bucket that is shown is cut to
+ * the time of a single fix. */
+static gboolean
+pad_window (ScoiiQuery *query, ScoiiEvery every, GError **error)
+{
+  const ScoiiWindow asked = query->question->window;
+  const gint64 margin = every.unit == SCOII_EVERY_LENGTH ? every.count : 32 * SCOII_DAY;
+
+  if (asked.from == SCOII_TIME_MIN && every.unit == SCOII_EVERY_LENGTH && every.count > SCOII_DAY)
+    return scoii_fail (error, SCOII_ERROR_DENIED,
+                       "window: buckets longer than a day would count from the site's first fix, "
+                       "which this token may not see: give a begin");
+  if (!scoii_window_is_empty (query->window))
+    query->window = scoii_window_cut (
+        asked, (ScoiiWindow){ query->window.from - margin, query->window.to + margin });
+  return TRUE;
+}
+
 gboolean
 scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiRangeRowFunc visit,
                    gpointer user_data, ScoiiRangeTotals *totals, GError **error)
@@ -378,6 +420,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
 
   g_assert (question->n_length_bounds <= SCOII_MAX_LENGTH_BOUNDS);
   if (!scoii_query_choose (query, question->places, &range.choice, error)
+      || (scoii_query_hides_window (query) && !pad_window (query, question->every, error))
       || !scoii_schedule_init (&range.schedule, query, question->every, question->hours, error))
     return FALSE;
   range.counts = (ScoiiCounts){
@@ -389,9 +432,16 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
   };
   range.cursors
       = scoii_scan_alloc (query->scan, (range.choice.n_places + 1) * sizeof (PlaceVisits));
-  *totals = (ScoiiRangeTotals){ .buckets = range.schedule.n_buckets };
+  *totals = (ScoiiRangeTotals){ .buckets
+                                = scoii_query_hides_window (query) ? 0 : range.schedule.n_buckets };
 
-  const guint32 bucket = scoii_get_count (&query->position, G_MAXUINT32);
+  const gint64 first = scoii_get_time (&query->position);
+  const guint32 bucket
+      = !query->resumed
+            ? 0
+            : (guint32)SCOII_SEARCH (
+                range.schedule.n_buckets, i,
+                scoii_schedule_get_window (&range.schedule, 0, (guint32)i + 1).to <= first);
   totals->entries = scoii_get_unsigned (&query->position);
 
   const guint32 first_place = scoii_query_get_place (query);

@@ -25,14 +25,15 @@ typedef struct
   ScoiiWindow bucket;
   guint64 fixes;
   guint32 objects, visits, visitors, entries, peak, passers_by, returning;
-  gint64 dwell, median_visit, p95_visit;
+  gint64 open, dwell, median_visit, p95_visit;
   double occupancy, density, capture_rate;
   const guint32 *lengths; /* one more than the bounds, if there are any; for the call only */
+  gboolean suppressed;    /* it is about too few objects, and has no figures */
 } ScoiiRangeRow;
 
 typedef gboolean (*ScoiiRangeRowFunc) (const ScoiiRangeRow *row, gpointer user_data);
 
-/* Of the whole answer, on every page. */
+/* Of the whole answer, on every page. With min_objects, what would tell of few objects is 0. */
 typedef struct
 {
   guint32 buckets;

@@ -145,12 +145,16 @@ scoii_query_within (ScoiiQuery *query, const ScoiiRegion *region, const ScoiiSqu
 
   g_autoptr (ScoiiSquares) squares
       = grid ? scoii_squares_new (query->scan, *grid, query->resumed ? &last : NULL) : NULL;
-  *within = (ScoiiWithin){ 0 };
-  scoii_query_each_partition (query, area.window, count_partition,
-                              &(Count){ within, squares, query, &area, { 0 } });
+  do
+    {
+      *within = (ScoiiWithin){ 0 };
+      scoii_query_each_partition (query, area.window, count_partition,
+                                  &(Count){ within, squares, query, &area, { 0 } });
+    }
+  while (squares && scoii_squares_end_pass (squares) && !query->scan->error);
   query->scan->stats.fixes_returned += within->n_fixes;
   if (squares)
-    within->squares = scoii_squares_finish (squares, &within->n_squares, &more);
+    within->squares = scoii_squares_get_page (squares, &within->n_squares, &more);
   if (!scoii_scan_finish (query->scan, error))
     return FALSE;
   if (more)

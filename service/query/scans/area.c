@@ -164,7 +164,7 @@ static gboolean
 is_plain (const ScoiiAreaReader *reader, const ScoiiMember *member, gint64 first, gint64 last)
 {
   return reader->visitor->distinct ? scoii_member_is_plain (member, first, last)
-                                   : scoii_object_allows (member->object, first, last);
+                                   : scoii_member_allows (member, first, last);
 }
 
 /* Gives or sets aside those of @fixes that count. They are in the area, and have every member. */
@@ -177,7 +177,7 @@ sift (ScoiiAreaReader *reader, const ScoiiMember *member, ScoiiFix *fixes, gsize
     if (is_plain (reader, member, fixes[i].time, fixes[i].time))
       fixes[n++] = fixes[i];
     else if (scoii_window_holds (reader->pass, fixes[i].time)
-             && scoii_object_allows (member->object, fixes[i].time, fixes[i].time))
+             && scoii_member_allows (member, fixes[i].time, fixes[i].time))
       {
         fixes[i].object = member->object->number;
         *scoii_vector_push (&reader->aside) = fixes[i];

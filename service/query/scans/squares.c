@@ -17,6 +17,8 @@ struct ScoiiSquares
   gsize room;        /* for squares, shown or not */
   guint64 low, high; /* the keys that may be among them, and the one after */
   SCOII_VECTOR (ScoiiKeyed) tallies;
+  SCOII_VECTOR (ScoiiSquare) page;
+  gboolean more; /* a square is to be shown after the page */
   gsize charged, merge_at;
   guint32 recent[1 << RECENT_BITS]; /* where a square's tally may be, by its hash */
 };
@@ -59,7 +61,7 @@ scoii_squares_new (ScoiiScan *scan, ScoiiSquaresSpec spec, const ScoiiSquare *la
 
   squares->scan = scan;
   squares->spec = spec;
-  squares->room = spec.min_objects ? SCOII_MOST_SQUARES : spec.page;
+  squares->room = spec.min_objects ? SCOII_MOST_SQUARES : spec.page + 1;
   squares->low = last ? make_key (last->row, last->column) + 1 : 0;
   squares->high = G_MAXUINT64;
   squares->merge_at = FEWEST_TO_MERGE;
@@ -70,6 +72,7 @@ void
 scoii_squares_free (ScoiiSquares *squares)
 {
   g_free (squares->tallies.data);
+  g_free (squares->page.data);
   g_free (squares);
 }
 
@@ -154,36 +157,40 @@ scoii_squares_add_track (ScoiiSquares *squares, const ScoiiObject *object, const
   return first == last || last < squares->low || first > squares->high;
 }
 
-const ScoiiSquare *
-scoii_squares_finish (ScoiiSquares *squares, gsize *n_squares, gboolean *more)
+gboolean
+scoii_squares_end_pass (ScoiiSquares *squares)
 {
   merge (squares);
 
   const ScoiiKeyed *tallies = squares->tallies.data;
-  gsize n = squares->tallies.n;
-  ScoiiSquare *page = scoii_scan_alloc (squares->scan, MIN (n, squares->spec.page) * sizeof *page);
-
-  *n_squares = 0;
-  *more = FALSE;
-  for (gsize i = 0; i < n && !*more;)
+  for (gsize i = 0; i < squares->tallies.n && tallies[i].key != squares->high && !squares->more;)
     {
       guint64 key = tallies[i].key, n_fixes = 0;
       guint32 n_objects = 0;
 
-      for (; i < n && tallies[i].key == key; i++)
+      for (; i < squares->tallies.n && tallies[i].key == key; i++)
         {
           n_fixes += tallies[i].value & COUNT_MASK;
           n_objects += tallies[i].value > COUNT_MASK;
         }
-      gboolean shown = n_objects >= squares->spec.min_objects;
-      *more = key == squares->high || (shown && *n_squares == squares->spec.page);
-      if (shown && !*more)
-        page[(*n_squares)++] = read_key (key, n_fixes);
+      if (n_objects >= squares->spec.min_objects
+          && !(squares->more = squares->page.n == squares->spec.page))
+        *scoii_vector_push (&squares->page) = read_key (key, n_fixes);
     }
-  /* A page token must not give away a square that is left out. */
-  if (*more && *n_squares == 0 && !squares->scan->error)
-    scoii_fail (&squares->scan->error, SCOII_ERROR_INVALID,
-                "grid: %d squares in a row have too few objects to show; make them larger",
-                SCOII_MOST_SQUARES);
+  squares->low = squares->high;
+  squares->high = G_MAXUINT64;
+  squares->tallies.n = 0;
+  return !squares->more && squares->low != G_MAXUINT64;
+}
+
+const ScoiiSquare *
+scoii_squares_get_page (ScoiiSquares *squares, gsize *n_squares, gboolean *more)
+{
+  ScoiiSquare *page = scoii_scan_alloc (squares->scan, squares->page.n * sizeof *page);
+
+  for (gsize i = 0; i < squares->page.n; i++)
+    page[i] = squares->page.data[i];
+  *n_squares = squares->page.n;
+  *more = squares->more;
   return page;
 }

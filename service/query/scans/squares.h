@@ -33,9 +33,11 @@ void scoii_squares_add (ScoiiSquares *squares, const ScoiiObject *object, const 
 gboolean scoii_squares_add_track (ScoiiSquares *squares, const ScoiiObject *object,
                                   const ScoiiTrack *track);
 
-/* Call it once. Sets *@more to whether squares may follow the page. It fails the scan if so many
- * squares are left out that none is found.
- * Returns: (transfer none): the page, which lasts as long as the scan. */
-const ScoiiSquare *scoii_squares_finish (ScoiiSquares *squares, gsize *n_squares, gboolean *more);
+/* Call it once all fixes have been added. Returns: TRUE if they must all be added again, because so
+ * many squares were left out that the page is not full yet. Ending it sooner would tell of them. */
+gboolean scoii_squares_end_pass (ScoiiSquares *squares);
+
+/* Sets *@more to whether squares follow. Returns: the page, which lasts as long as the scan. */
+const ScoiiSquare *scoii_squares_get_page (ScoiiSquares *squares, gsize *n_squares, gboolean *more);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiSquares, scoii_squares_free)

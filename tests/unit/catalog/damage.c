@@ -19,7 +19,7 @@ fill_disk (void)
   g_autoptr (ScoiiCatalog) catalog = rig_open (&disk->store, NULL);
   g_autoptr (ScoiiSite) site = scoii_catalog_create (catalog, SITE, &SCOII_NO_CHANGE, NULL, NULL);
   g_autoptr (ScoiiPlan) plan = rig_plan ("shop", 15);
-  const ScoiiLabelEdit edit = { "ann", { "role", "staff", SCOII_ALL_TIME } };
+  const ScoiiLabelEdit edit = { "ann", { "role", "staff", SCOII_ALL_TIME, 0 } };
 
   assert_true (scoii_site_set_plan (site, plan, SCOII_TIME_MIN, NULL, NULL));
   assert_true (scoii_site_label (site, &edit, 1, NULL, NULL));

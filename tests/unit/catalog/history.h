@@ -26,8 +26,9 @@ typedef struct
 typedef struct
 {
   Call call;
-  const char *object;
+  const char *object; /* NULL for all */
   gboolean block;
+  ScoiiWindow window;
 } Erased;
 
 typedef struct
@@ -36,6 +37,8 @@ typedef struct
   GArray *fixes;    /* of Sent; each one's x is its index */
   GArray *erasures; /* of Erased */
   GArray *plans; /* of Call; each one's cell is named by its index, and is as wide as plan_width */
+  GArray *undos; /* of Call */
+  guint skewed;  /* the last tick at which the wall clock was wrong */
   gint64 expiry; /* retention may have dropped fixes from before this */
   GHashTable *digests; /* of the state at each slot */
 } History;
@@ -52,6 +55,7 @@ history_init (History *history)
   *history = (History){ .fixes = g_array_new (FALSE, FALSE, sizeof (Sent)),
                         .erasures = g_array_new (FALSE, FALSE, sizeof (Erased)),
                         .plans = g_array_new (FALSE, FALSE, sizeof (Call)),
+                        .undos = g_array_new (FALSE, FALSE, sizeof (Call)),
                         .expiry = SCOII_TIME_MIN,
                         .digests = g_hash_table_new_full (NULL, NULL, NULL, g_free) };
 }
@@ -62,6 +66,7 @@ history_clear (History *history)
   g_array_unref (history->fixes);
   g_array_unref (history->erasures);
   g_array_unref (history->plans);
+  g_array_unref (history->undos);
   g_hash_table_unref (history->digests);
 }
 
@@ -86,13 +91,30 @@ precedes (const Call *a, const Call *b)
 }
 
 static gboolean
+covers (const Erased *erased, const Sent *fix)
+{
+  return (!erased->object || erased->object == fix->object)
+         && scoii_window_holds (erased->window, fix->time);
+}
+
+/* Whether an undo may have taken effect after @call. */
+static gboolean
+may_be_undone (const History *history, const Call *call)
+{
+  for (guint i = 0; i < history->undos->len; i++)
+    if (!precedes (&g_array_index (history->undos, Call, i), call))
+      return TRUE;
+  return FALSE;
+}
+
+static gboolean
 must_show (const History *history, const Sent *fix, guint read)
 {
   for (guint i = 0; i < history->erasures->len; i++)
     {
       const Erased *erased = &g_array_index (history->erasures, Erased, i);
 
-      if (erased->object == fix->object && (erased->block || !precedes (&erased->call, &fix->call)))
+      if (covers (erased, fix) && (erased->block || !precedes (&erased->call, &fix->call)))
         return FALSE;
     }
   return fix->call.known < read && fix->time >= history->expiry;
@@ -105,7 +127,7 @@ must_hide (const History *history, const Sent *fix, guint read)
     {
       const Erased *erased = &g_array_index (history->erasures, Erased, i);
 
-      if (erased->object == fix->object && erased->call.known < read
+      if (covers (erased, fix) && erased->call.known < read
           && (erased->block || precedes (&fix->call, &erased->call)))
         return TRUE;
     }
@@ -130,7 +152,8 @@ check_plan (History *history, const ScoiiView *view, guint read, gint32 *width)
     }
   for (guint i = 0; i < history->plans->len; i++)
     if (g_array_index (history->plans, Call, i).known < read
-        && precedes (shown, &g_array_index (history->plans, Call, i)))
+        && precedes (shown, &g_array_index (history->plans, Call, i))
+        && !may_be_undone (history, &g_array_index (history->plans, Call, i)))
       return "a replaced plan is in force";
   return NULL;
 }
@@ -181,6 +204,9 @@ history_check (History *history, const ScoiiSnapshot *snapshot, const GArray *se
     {
       const Sent *sent = &g_array_index (history->fixes, Sent, i);
 
+      /* A wrong clock may hide a fix, but only for as long as it is wrong. */
+      if (history->skewed >= read && sent->time < snapshot->view.horizon)
+        continue;
       if (sent->shown != read && must_show (history, sent, read))
         return "an acknowledged fix is lost";
     }

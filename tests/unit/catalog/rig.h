@@ -9,19 +9,27 @@
 
 #define RIG_EPOCH ((gint64)1700000000000)
 
-static gint64 rig_now = RIG_EPOCH;
+/* The true time, and how far the servers' wall clocks are from it. */
+static gint64 rig_now = RIG_EPOCH, rig_skew;
 
 static inline gint64
 rig_clock (void)
 {
-  return rig_now;
+  return rig_now + rig_skew;
+}
+
+static inline gint64
+rig_steady_clock (void)
+{
+  return rig_now - RIG_EPOCH + 1;
 }
 
 /* The catalog has no threads. */
 static inline ScoiiCatalog *
 rig_open (ScoiiStore *store, GError **error)
 {
-  return scoii_catalog_open (store, &(ScoiiCatalogOptions){ 256 << 20, NULL, rig_clock }, error);
+  return scoii_catalog_open (
+      store, &(ScoiiCatalogOptions){ 256 << 20, NULL, rig_clock, rig_steady_clock }, error);
 }
 
 /* Does background work until none is due, letting a few seconds pass. */

@@ -5,8 +5,9 @@
 #include "test.h"
 
 #include "history.h"
+#include "journal/append.h"
 #include "link.h"
-#include "model/limits.h"
+#include "state/configure.h"
 
 #define N_SERVERS 3
 #define N_OBJECTS 4
@@ -33,7 +34,8 @@ static struct
   guint generations[N_OBJECTS];
   guint retention_calls, retention_under_way; /* that turn it on */
   gboolean may_expire, calm;
-  guint n_reads, n_scrubs, n_crashes; /* over all schedules */
+  gint64 skew_ends; /* 0 until the wall clock has gone wrong, which it does once */
+  guint n_reads, n_scrubs, n_undos, n_crashes; /* over all schedules */
 } world;
 
 static void
@@ -76,6 +78,10 @@ static void
 pass_time (gint64 span)
 {
   rig_now += span;
+  if (rig_skew)
+    world.history.skewed = world.history.tick + 1;
+  if (rig_now >= world.skew_ends)
+    rig_skew = 0;
   if (world.may_expire)
     world.history.expiry = rig_now - RETENTION;
 }
@@ -132,6 +138,8 @@ query (Server *server)
   if (!settle_call (seen != NULL, &error))
     return;
 
+  pass_time (0);
+
   const char *wrong = history_check (&world.history, snapshot, seen, began);
   require (!wrong, wrong);
   world.n_reads++;
@@ -142,13 +150,13 @@ erase_object (Server *server, gboolean wait)
 {
   History *history = &world.history;
   guint index = pick (N_OBJECTS), at = history->erasures->len, n_landed = world.network.n_landed;
-  Erased erased = { history_begin (history), name_object (index), pick (4) == 0 };
+  Erased erased = { history_begin (history), name_object (index), pick (4) == 0, SCOII_ALL_TIME };
   g_autoptr (GError) error = NULL;
 
   g_array_append_val (history->erasures, erased);
 
   gboolean ok = scoii_site_erase (
-      server->site, &(ScoiiErasure){ &erased.object, 1, erased.block, wait }, NULL, &error);
+      server->site, &(ScoiiErasure){ &erased.object, 1, erased.block, wait, NULL }, NULL, &error);
   gboolean alone = history->tick == erased.call.began && world.network.n_landed == n_landed;
   history_end (history, &g_array_index (history->erasures, Erased, at).call,
                settle_call (ok, &error));
@@ -177,9 +185,31 @@ erase_and_wait (Server *server)
 }
 
 static void
+erase_window (Server *server)
+{
+  History *history = &world.history;
+  const gint64 from = rig_now - pick (pick (2) ? 10 : 4 * 3600) * SCOII_SECOND;
+  const guint at = history->erasures->len;
+  Erased erased = { history_begin (history),
+                    pick (2) ? name_object (pick (N_OBJECTS)) : NULL,
+                    FALSE,
+                    { from, from + 1 + pick (pick (2) ? 2000 : 2 * SCOII_HOUR) } };
+  g_autoptr (GError) error = NULL;
+
+  g_array_append_val (history->erasures, erased);
+
+  gboolean ok = scoii_site_erase (
+      server->site,
+      &(ScoiiErasure){ &erased.object, erased.object != NULL, FALSE, FALSE, &erased.window }, NULL,
+      &error);
+  history_end (history, &g_array_index (history->erasures, Erased, at).call,
+               settle_call (ok, &error));
+}
+
+static void
 label (Server *server)
 {
-  ScoiiLabelEdit edit = { name_object (pick (N_OBJECTS)), { "role", "staff", SCOII_ALL_TIME } };
+  ScoiiLabelEdit edit = { name_object (pick (N_OBJECTS)), { "role", "staff", SCOII_ALL_TIME, 0 } };
   g_autoptr (GError) error = NULL;
 
   settle_call (scoii_site_label (server->site, &edit, 1, NULL, &error), &error);
@@ -202,6 +232,69 @@ change_plan (Server *server)
   if (!scoii_error_is (error, SCOII_ERROR_MISSING))
     settle_call (ok, &error);
   history_end (history, &g_array_index (history->plans, Call, index), ok);
+}
+
+/* Returns: (transfer none): the id of the plan's one cell, "" without a plan, or NULL after a
+ * fault. */
+static const char *
+read_plan (Server *server)
+{
+  g_autoptr (ScoiiSnapshot) snapshot = scoii_site_read (server->site, NULL, NULL);
+
+  if (!snapshot)
+    return NULL;
+  return g_intern_string (
+      snapshot->state->plans->len ? scoii_atlas_get_cell (snapshot->view.atlas, 1)->id : "");
+}
+
+static void
+undo_plan (Server *server)
+{
+  History *history = &world.history;
+  const guint at = history->undos->len;
+  g_autoptr (GError) error = NULL;
+
+  g_array_append_vals (history->undos, (Call[]){ history_begin (history) }, 1);
+
+  gboolean ok = scoii_journal_submit (&server->site->journal, scoii_command_undo_plan (FALSE), NULL,
+                                      &error);
+  if (!scoii_error_is (error, SCOII_ERROR_PRECONDITION))
+    settle_call (ok, &error);
+  history_end (history, &g_array_index (history->undos, Call, at), ok);
+}
+
+/* Unless something else comes between, an undo brings back the very plan, even after a checkpoint.
+ */
+static void
+change_plan_and_undo (Server *server)
+{
+  const History *history = &world.history;
+  const guint tick = history->tick, n_landed = world.network.n_landed;
+  const char *before = read_plan (server);
+
+  change_plan (server);
+  if (pick (2))
+    scoii_compact_now (&server->site->compactor, TRUE, NULL, NULL);
+  undo_plan (server);
+
+  const char *after = read_plan (server);
+  if (before && after && history->tick == tick + 4 && world.network.n_landed == n_landed
+      && g_array_index (history->plans, Call, history->plans->len - 1).known != NEVER
+      && g_array_index (history->undos, Call, history->undos->len - 1).known != NEVER)
+    {
+      require (before == after, "an undo did not bring the plan back");
+      world.n_undos++;
+    }
+}
+
+/* Puts the wall clock far ahead or behind, for up to a day. */
+static void
+skew_clock (G_GNUC_UNUSED Server *server)
+{
+  if (world.skew_ends)
+    return;
+  rig_skew = (pick (4) ? 1 : -1) * (pick (2) ? 400 * SCOII_DAY : 2 * SCOII_HOUR);
+  world.skew_ends = rig_now + (pick (2) ? SCOII_DAY : 1 + pick (SCOII_MINUTE));
 }
 
 static void
@@ -283,10 +376,36 @@ typedef void (*Action) (Server *server);
 /* The first few wait for no background task, so a server can do them while it is paused in one. */
 #define N_QUICK_ACTIONS 8
 static const Action actions[] = {
-  ingest,           ingest,    ingest, query,  query, erase,   label,   change_plan,
-  ingest,           ingest,    query,  work,   work,  work,    work,    compact,
-  compact,          compact,   query,  ingest, work,  compact, compact, erase_and_wait,
-  change_retention, use_spare,
+  ingest,
+  ingest,
+  ingest,
+  query,
+  query,
+  erase,
+  label,
+  change_plan,
+  ingest,
+  ingest,
+  query,
+  work,
+  work,
+  work,
+  work,
+  compact,
+  compact,
+  compact,
+  query,
+  ingest,
+  work,
+  compact,
+  compact,
+  erase_and_wait,
+  change_retention,
+  use_spare,
+  erase_window,
+  undo_plan,
+  change_plan_and_undo,
+  skew_clock,
 };
 
 static void
@@ -341,7 +460,9 @@ is_needed (const ScoiiKey *key, const ScoiiSnapshot *snapshot, const ScoiiHead *
     return scoii_state_find_segment (state, slot) >= 0;
   return key->bytes[1] == SCOII_CLASS_BLOB
          && (slot == head->checkpoint || slot == state->objects_changed
-             || (state->plans->len && slot == g_array_index (state->plans, ScoiiStoredPlan, 0).id));
+             || (state->plans->len && slot == g_array_index (state->plans, ScoiiStoredPlan, 0).id)
+             || (state->undo_plans && state->undo_plans->len
+                 && slot == g_array_index (state->undo_plans, ScoiiStoredPlan, 0).id));
 }
 
 /* Once the faults stop, everything must work, and the servers must clear up by themselves. */
@@ -354,6 +475,9 @@ recover (void)
   while (world.network.late->len > 0)
     network_land_one (&world.network);
   world.calm = TRUE;
+  world.skew_ends = rig_now;
+  pass_time (0);
+  world.history.tick++;
   for (Server *server = first; server < first + world.n_servers; server++)
     {
       start_up (server);
@@ -437,8 +561,9 @@ test_schedules (G_GNUC_UNUSED void **state)
   g_log_set_handler (NULL, G_LOG_LEVEL_WARNING, on_warning, NULL);
   for (guint i = 0; i < n; i++)
     run_schedule (first + i);
-  print_message ("%u schedules from SCOII_SEED=%u: %u reads and %u erasures checked, %u crashes\n",
-                 n, first, world.n_reads, world.n_scrubs, world.n_crashes);
+  print_message (
+      "%u schedules from SCOII_SEED=%u: %u reads, %u erasures and %u undos checked, %u crashes\n",
+      n, first, world.n_reads, world.n_scrubs, world.n_undos, world.n_crashes);
 }
 
 int

@@ -106,7 +106,7 @@ static void
 test_a_stop_has_a_fix_within_reach (G_GNUC_UNUSED void **state)
 {
   /* Each stray fix weighs 1, and so three of them, a max_gap apart, do not end the stop. */
-  const ScoiiSettings settings = { 100, 4, 0 };
+  const ScoiiSettings settings = { 100, 4, .min_dwell = 0 };
   const ScoiiFix fixes[] = {
     { .time = 0, .cell = 1 },   { .time = 100, .cell = 2 }, { .time = 200, .cell = 3 },
     { .time = 300, .cell = 2 }, { .time = 400, .cell = 1 }, { .time = 402, .cell = 1 },

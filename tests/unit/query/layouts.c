@@ -37,7 +37,8 @@ typedef struct
   ScoiiSettings settings;
   ScoiiSegmentInfo segments[MOST_SOURCES];
   ScoiiTailPart tails[MOST_SOURCES];
-  guint64 mask;
+  gboolean erased;
+  ScoiiWindow holes[2]; /* what is erased of "c", and of every object */
 
   ScoiiFix fixes[N_OBJECTS][MOST_FIXES];
   guint32 steps[N_OBJECTS][MOST_FIXES]; /* in which each is last sent */
@@ -93,8 +94,9 @@ make_walks (World *world, guint32 n_steps)
 
       brute_walk (world->rand, fixes, n);
       for (gsize i = 0; i < n; i++)
-        fixes[i] = (ScoiiFix){ fixes[i].time, (gint32)fixes[i].cell * 10 + 5, (gint32)i, object, 0,
-                               fixes[i].cell };
+        fixes[i] = (ScoiiFix){
+          fixes[i].time, (gint32)fixes[i].cell * 10 + 5, (gint32)i, object, 0, fixes[i].cell, 0
+        };
       qsort (fixes, n, sizeof *fixes, compare_fixes);
       for (gsize i = 0; i < n; i++)
         world->steps[object][i] = one_in (world, punctual)
@@ -174,7 +176,12 @@ lay_out (World *world)
       view->revision = step >= replanned_at;
       view->atlas = shared.atlases[view->revision];
       if (step == erased_at)
-        world->mask = ++view->slot;
+        {
+          world->erased = TRUE;
+          scoii_masks_add (view->masks, "c", (ScoiiMask){ ++view->slot, world->holes[0] });
+          scoii_masks_add (view->masks, SCOII_EVERY_OBJECT,
+                           (ScoiiMask){ view->slot, world->holes[1] });
+        }
       if (one_in (world, 20))
         view->horizon = MAX (view->horizon, world->fixes[1][world->n_fixes[1] / 5].time);
       send_step (world, step);
@@ -192,7 +199,9 @@ lay_out (World *world)
 
       for (gsize i = 0; i < world->n_fixes[object]; i++)
         if (fixes[i].time >= view->horizon
-            && !(object == 3 && world->mask && world->steps[object][i] < erased_at)
+            && !(world->erased && world->steps[object][i] < erased_at
+                 && ((object == 3 && scoii_window_holds (world->holes[0], fixes[i].time))
+                     || scoii_window_holds (world->holes[1], fixes[i].time)))
             && !(object == 2 && scoii_window_holds (world->barred, fixes[i].time)))
           fixes[n++] = fixes[i];
       world->n_fixes[object] = n;
@@ -323,7 +332,7 @@ static void
 try_world (GRand *rand, guint32 number)
 {
   g_autoptr (ScoiiCache) cache = scoii_cache_new (number % 8 ? 1 << 24 : 0, 1 << 24);
-  g_autoptr (GHashTable) masks = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) masks = scoii_masks_copy (NULL, 0);
   g_autoptr (GPtrArray) problems = g_ptr_array_new_with_free_func (g_free);
   g_autofree World *world = g_new0 (World, 1);
 
@@ -336,7 +345,8 @@ try_world (GRand *rand, guint32 number)
     .masks = masks,        .segments = world->segments,
     .tails = world->tails,
   };
-  g_hash_table_insert (masks, "c", &world->mask);
+  world->holes[0] = one_in (world, 2) ? SCOII_ALL_TIME : random_window (world);
+  world->holes[1] = one_in (world, 2) ? SCOII_NO_TIME : random_window (world);
   lay_out (world);
 
   for (int i = 0; i < 12; i++)
