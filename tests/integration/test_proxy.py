@@ -51,7 +51,7 @@ def through(address, site, *arguments, **options):
     return site.server.scoii(*arguments, env={"SCOII_SERVER": address}, **options)
 
 
-@pytest.mark.parametrize("objects", [100])
+@pytest.mark.parametrize("objects", [100, 300_000])
 def test_ingest_gets_through_as_it_comes(nginx, site, rng, objects):
     rows = "".join(
         f"02:00:00:{i % objects:08x},{T0 + i},{rng.random() * 900:.3f},{rng.random() * 900:.3f}\n"
