@@ -4,7 +4,7 @@
 
 #include "commands/help.h"
 #include "commands/options.h"
-#include "text/spelling.h"
+#include "spelling.h"
 
 #define EXIT_USAGE 2
 

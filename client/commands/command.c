@@ -4,9 +4,9 @@
 #include <math.h>
 #include <unistd.h>
 
+#include "spelling.h"
 #include "text/duration.h"
 #include "text/output.h"
-#include "text/spelling.h"
 #include "text/time-parse.h"
 #include "zone.h"
 

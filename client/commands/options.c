@@ -1,5 +1,5 @@
 #include "commands/options.h"
-#include "text/spelling.h"
+#include "spelling.h"
 
 #define OPTION(name, type, field, description, value)                                              \
   {                                                                                                \

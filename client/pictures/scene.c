@@ -287,15 +287,6 @@ scoii_scene_keep_floor (ScoiiScene *scene, const ScoiiFloor *floor)
     }
 }
 
-gboolean
-scoii_same_floor (const char *one, const char *other)
-{
-  g_autofree char *one_folded = g_utf8_casefold (one, -1);
-  g_autofree char *other_folded = g_utf8_casefold (other, -1);
-
-  return g_str_equal (one_folded, other_folded);
-}
-
 ScoiiFloor *
 scoii_scene_find_floor (const ScoiiScene *scene, const char *name)
 {
@@ -305,7 +296,7 @@ scoii_scene_find_floor (const ScoiiScene *scene, const char *name)
     {
       ScoiiFloor *floor = scene->floors->pdata[i];
 
-      if (!floor->unplanned && scoii_same_floor (floor->name, printable))
+      if (!floor->unplanned && g_str_equal (floor->name, printable))
         return floor;
     }
   return NULL;

@@ -143,15 +143,12 @@ void scoii_scene_arrange (ScoiiScene *scene);
 /* Drops the figures of the places that are not on @floor. */
 void scoii_scene_keep_floor (ScoiiScene *scene, const ScoiiFloor *floor);
 
-/* Returns: (transfer none): the floor called @name in any letter case, or NULL. */
+/* Returns: (transfer none): the floor called @name, or NULL. */
 ScoiiFloor *scoii_scene_find_floor (const ScoiiScene *scene, const char *name);
 
 void scoii_scene_note (ScoiiScene *scene, const char *format, ...) G_GNUC_PRINTF (2, 3);
 /* Notes @start and then the @n @words, unless there is none. */
 void scoii_scene_note_list (ScoiiScene *scene, const char *start, char *const *words, gsize n);
-
-/* Floors match in any letter case. */
-gboolean scoii_same_floor (const char *one, const char *other);
 
 /* Returns: (transfer full): @text with what cannot be shown spelt out. */
 char *scoii_printable (const char *text);

@@ -1,10 +1,8 @@
 #include "pictures/fetch/plan.h"
 
-#include <string.h>
-
+#include "spelling.h"
 #include "text/append.h"
 #include "text/say.h"
-#include "text/spelling.h"
 
 #define NO_FIXES "There are no fixes in this window."
 
@@ -16,37 +14,14 @@ typedef struct
   GHashTable *known; /* every id and name in those versions */
 } CellReader;
 
-/* Returns: (transfer full): the name of the group that the server counts @cell in, or "". */
-static char *
-name_group (const ScoiiSource *source, const Scoii__V1__Cell *cell)
-{
-  const char *by = source->options->group_by, *key = by + strlen ("tag:");
-  GString *name = g_string_new (NULL);
-
-  if (g_str_equal (by, "site"))
-    g_string_append (name, source->site->name);
-  else if (g_str_equal (by, "category"))
-    g_string_append (name, cell->category);
-  for (gsize i = 0; g_str_equal (by, "floor") && i < cell->n_floors; i++)
-    g_string_append_printf (name, "%s%s", i ? ";" : "", cell->floors[i]);
-  for (gsize i = 0; g_str_has_prefix (by, "tag:") && i < cell->n_tags; i++)
-    {
-      g_auto (GStrv) parts = g_strsplit (cell->tags[i], "=", 2);
-
-      if (g_strcmp0 (parts[0], key) == 0)
-        return g_string_free (g_string_append (name, parts[1] ?: key), FALSE);
-    }
-  return g_string_free (name, FALSE);
-}
-
 /* Returns: (transfer none): the place that @cell counts for, or NULL if it is in no group. */
 static ScoiiScenePlace *
 add_place (CellReader *reading, const Scoii__V1__Cell *cell)
 {
-  g_autofree char *group = reading->scene->grouped ? name_group (reading->source, cell) : NULL;
+  const char *group = cell->group;
   g_autofree char *floors = scoii_join (cell->floors, cell->n_floors, ";");
 
-  if (group)
+  if (reading->scene->grouped)
     return *group ? scoii_scene_place (reading->scene, group, group, "", group) : NULL;
   return scoii_scene_place (reading->scene, cell->id, cell->name, floors, cell->category);
 }
@@ -95,7 +70,7 @@ take_wanted (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   for (gsize i = 0; i < reply->n_cells; i++)
     {
       const Scoii__V1__Cell *cell = reply->cells[i];
-      g_autofree char *group = reading->scene->grouped ? name_group (reading->source, cell) : NULL;
+      const char *group = reading->scene->grouped ? cell->group : NULL;
       const char *id = group ?: cell->id, *name = group ?: cell->name;
 
       g_hash_table_add (reading->known, g_strdup (id));
@@ -125,6 +100,7 @@ list_cells (CellReader *reading, gint64 end, ScoiiReplyFunc take, GError **error
   Google__Protobuf__Timestamp last = scoii_timestamp_of (end - 1);
 
   request.site = reading->source->site->name;
+  request.group_by = reading->source->options->group_by;
   request.geometry = take == take_shapes;
   request.at = end < G_MAXINT64 ? &last : NULL;
   return scoii_client_each_page (reading->source->client, "ListCells", &request, take, reading,
@@ -257,6 +233,7 @@ scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError *
   if ((scene->narrowed && !find_wanted (source, scene, begin, &end, error))
       || !list_cells (&reading, end, take_shapes, error))
     return NULL;
+  source->plan_end = end;
   scoii_scene_arrange (scene);
   scoii_scene_note_list (scene, "Only objects labelled", options->only, options->n_only);
   scoii_scene_note_list (scene, "Without objects labelled", options->without, options->n_without);
@@ -265,18 +242,30 @@ scoii_fetch_plan (ScoiiSource *source, const Scoii__V1__Window *window, GError *
   return g_steal_pointer (&scene);
 }
 
-ScoiiFloor *
-scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene, const char *name)
+gboolean
+scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene, const char *name,
+                         ScoiiFloor **floor, GError **error)
 {
-  const Scoii__V1__SiteConfig *config = source->site->config;
-  ScoiiFloor *floor = scoii_scene_find_floor (scene, name);
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
+  Google__Protobuf__Timestamp last = scoii_timestamp_of (source->plan_end - 1);
 
-  for (gsize i = 0; !floor && i < config->n_floor_aliases; i++)
-    if (scoii_same_floor (config->floor_aliases[i]->key, name))
-      floor = scoii_scene_find_floor (scene, config->floor_aliases[i]->value);
-  if (!floor && scene->floors->len == 1 && scene->whole_plan && (!*name || scene->shapes->len == 0))
-    floor = scene->floors->pdata[0];
-  return floor;
+  /* With no plan, one panel stands for every floor. A fix with no floor is on a plan's only one. */
+  if (scene->floors->len == 1 && scene->whole_plan && (!*name || scene->shapes->len == 0))
+    {
+      *floor = scene->floors->pdata[0];
+      return TRUE;
+    }
+  request.site = source->site->name;
+  request.at = source->plan_end < G_MAXINT64 ? &last : NULL;
+  request.floor = (char *)name;
+  request.page_size = 1;
+
+  scoii_autoreply Scoii__V1__ListCellsResponse *reply
+      = scoii_client_call (source->client, "ListCells", &request, error);
+
+  if (reply)
+    *floor = scoii_scene_find_floor (scene, *reply->floor ? reply->floor : name);
+  return reply != NULL;
 }
 
 static gboolean
@@ -295,8 +284,10 @@ holds_wanted (const ScoiiFloor *floor)
 gboolean
 scoii_choose_floors (ScoiiSource *source, ScoiiScene *scene, gboolean any_floor, GError **error)
 {
-  ScoiiFloor *only = source->floor ? scoii_source_find_floor (source, scene, source->floor) : NULL;
+  ScoiiFloor *only = NULL;
 
+  if (source->floor && !scoii_source_find_floor (source, scene, source->floor, &only, error))
+    return FALSE;
   if (source->floor && !only && !any_floor && scene->floors->len > 0)
     {
       g_autoptr (GString) names = g_string_new (NULL);

@@ -19,6 +19,7 @@ typedef struct
   Scoii__V1__Window window;
   Google__Protobuf__Timestamp begin, end;
   ScoiiExtent bounds; /* around the site's fixes */
+  gint64 plan_end;    /* the plan shown is in force just before this; G_MAXINT64 for the latest */
 } ScoiiSource;
 
 /* Returns: (transfer full): a scene of the last plan in force in @window that has a cell asked for.
@@ -34,9 +35,9 @@ gboolean scoii_choose_floors (ScoiiSource *source, ScoiiScene *scene, gboolean a
 gboolean scoii_fetch_lack (ScoiiSource *source, ScoiiScene *scene, const char *otherwise,
                            GError **error);
 
-/* Returns: (transfer none): the scene's floor for one that a feed or a user names, or NULL. */
-ScoiiFloor *scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene,
-                                     const char *name);
+/* Sets @floor to the scene's floor for one that a feed or a user names, or to NULL. */
+gboolean scoii_source_find_floor (const ScoiiSource *source, const ScoiiScene *scene,
+                                  const char *name, ScoiiFloor **floor, GError **error);
 /* Prints the warnings of an answer, but for those that an earlier answer had too. */
 void scoii_source_warn (const Scoii__V1__QueryInfo *info);
 /* Takes the stop rule from the first answer that depends on it. */

@@ -8,7 +8,6 @@ typedef struct
   ScoiiScene *scene;
   gboolean whole, bucketed;
   guint64 n_found, n_suppressed;
-  const char *typed;
 } RowReader;
 
 /* A tenant who has left is not in the plan that is shown, and gets a place with no shape. */
@@ -72,7 +71,7 @@ gboolean
 scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQueryRequest request,
                      gboolean whole, GError **error)
 {
-  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0, NULL };
+  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0 };
   Scoii__V1__QueryOptions options = *source->options;
 
   request.site = source->site->name;
@@ -167,8 +166,8 @@ scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__FlowsQuery
   return TRUE;
 }
 
-static void
-take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes)
+static gboolean
+take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes, GError **error)
 {
   ScoiiScene *scene = reading->scene;
   g_autofree ScoiiFloor **floors = g_new0 (ScoiiFloor *, fixes->n_floors + 1);
@@ -176,8 +175,9 @@ take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes)
   gint64 time = 0;
 
   for (gsize i = 0; i < MAX (fixes->n_floors, 1); i++)
-    floors[i]
-        = scoii_source_find_floor (reading->source, scene, fixes->n_floors ? fixes->floors[i] : "");
+    if (!scoii_source_find_floor (reading->source, scene, fixes->n_floors ? fixes->floors[i] : "",
+                                  &floors[i], error))
+      return FALSE;
   for (gsize i = 0; i < fixes->n_x; i++)
     {
       ScoiiStep step = { time += fixes->time_delta_ms[i],
@@ -196,10 +196,11 @@ take_steps (RowReader *reading, const Scoii__V1__FixColumns *fixes)
         }
       g_array_append_val (scene->steps, step);
     }
+  return TRUE;
 }
 
 static gboolean
-take_path (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
+take_path (gconstpointer message, gpointer data, GError **error)
 {
   const Scoii__V1__TrajectoryQueryResponse *reply = message;
   RowReader *reading = data;
@@ -209,8 +210,7 @@ take_path (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
   scoii_source_note_rule (scene, reply->info);
   /* The id as it was typed must not get into a picture of a site with pseudonyms. */
   if (!scene->objects->pdata[object])
-    scene->objects->pdata[object]
-        = scoii_printable (*reply->info->object ? reply->info->object : reading->typed);
+    scene->objects->pdata[object] = scoii_printable (reply->info->object);
   for (gsize i = 0; i < reply->n_stops; i++)
     {
       const Scoii__V1__Stop *stop = reply->stops[i];
@@ -220,16 +220,14 @@ take_path (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
       if (stay.place->wanted && !stay.place->walkway && stay.end - stay.begin >= scene->min_dwell)
         g_array_append_val (scene->stays, stay);
     }
-  if (reply->fixes)
-    take_steps (reading, reply->fixes);
-  return TRUE;
+  return !reply->fixes || take_steps (reading, reply->fixes, error);
 }
 
 gboolean
 scoii_fetch_path (ScoiiSource *source, ScoiiScene *scene, const char *object, GError **error)
 {
   Scoii__V1__TrajectoryQueryRequest request = SCOII__V1__TRAJECTORY_QUERY_REQUEST__INIT;
-  RowReader reading = { .source = source, .scene = scene, .typed = object };
+  RowReader reading = { .source = source, .scene = scene };
   guint n_steps = scene->steps->len;
 
   request.site = source->site->name;
