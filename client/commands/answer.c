@@ -8,6 +8,7 @@ typedef struct
   ScoiiAnswer answer;
   ScoiiPageFunc add;
   char *understood;
+  guint32 min_objects;
   Scoii__V1__Explanation read; /* by all the pages */
 } Reading;
 
@@ -48,9 +49,13 @@ scoii_describe_window (const ScoiiContext *context, const Scoii__V1__Window *win
   ScoiiClock clock = { .zone = context->zone };
   GString *text = g_string_new (NULL);
 
-  scoii_append_local_time (text, &clock, scoii_timestamp_ms (window->begin));
-  scoii_append_local_time (g_string_append (text, " to "), &clock,
-                           scoii_timestamp_ms (window->end));
+  if (window->begin)
+    scoii_append_local_time (text, &clock, scoii_timestamp_ms (window->begin));
+  g_string_append (text, window->begin ? " to " : "the first to ");
+  if (window->end)
+    scoii_append_local_time (text, &clock, scoii_timestamp_ms (window->end));
+  else
+    g_string_append (text, "the last");
   g_string_append_printf (text, " (%s)",
                           context->zone_lacking ? "UTC" : context->site->config->zone);
   return g_string_free (text, FALSE);
@@ -129,6 +134,8 @@ read_page (gconstpointer page, gpointer data, GError **error)
   const Scoii__V1__QueryInfo *info = field ? *field : NULL;
 
   scoii_answer_warn (info);
+  if (info)
+    reading->min_objects = info->min_objects;
   if (info && info->settings && !reading->understood)
     reading->understood = describe_info (reading->answer.context, info);
   if (info && info->explanation)
@@ -156,13 +163,13 @@ say_notes (const Reading *reading)
   const ScoiiContext *context = reading->answer.context;
   const Scoii__V1__Explanation *read = &reading->read;
   guint64 n_rows = scoii_table_get_n_rows (reading->answer.table);
-  guint64 n_suppressed = reading->answer.n_suppressed;
 
   if (context->format == SCOII_FORMAT_TABLE && reading->understood)
     scoii_say ("%" PRIu64 " row%s; %s", n_rows, scoii_plural (n_rows), reading->understood);
-  if (n_suppressed > 0)
-    scoii_warn ("figures about too few objects for this token are left blank in %" PRIu64 " row%s",
-                n_suppressed, scoii_plural (n_suppressed));
+  if (reading->min_objects > 0)
+    scoii_say ("For this token, figures about fewer than %" PRIu32
+               " objects are blank or left out.",
+               reading->min_objects);
   if (context->options->explain)
     scoii_say ("Scan plan:\n"
                "  segments        %" PRIu32 "\n"
@@ -231,9 +238,7 @@ scoii_answer_fixes (ScoiiAnswer *answer, const Scoii__V1__FixColumns *fixes)
       scoii_table_fixed (table, scoii_site_units_to_fixed (units, 1, fix.y), units->decimals);
       scoii_table_text (table, fix.cell);
       scoii_table_text (table, fix.cell_name);
-      scoii_answer_accuracy (answer, fix.n_read <= fixes->n_accuracy_cm
-                                         ? fixes->accuracy_cm[fix.n_read - 1] / 100.0
-                                         : 0);
+      scoii_answer_accuracy (answer, fix.accuracy_cm / 100.0);
     }
 }
 

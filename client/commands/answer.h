@@ -11,7 +11,6 @@ typedef struct
 {
   ScoiiContext *context;
   ScoiiTable *table;
-  guint64 n_suppressed; /* rows whose figures the server withheld */
 } ScoiiAnswer;
 
 /* Gives the rows of @page, a reply, to the table. */

@@ -18,6 +18,11 @@ add_site (ScoiiTable *table, const Scoii__V1__Site *site)
   scoii_table_text (table, site->config->zone);
   scoii_table_count (table, plan ? plan->cells : 0);
   scoii_table_list (table, plan ? plan->floors : NULL, plan ? plan->n_floors : 0);
+  if (status->withheld)
+    {
+      scoii_table_end_row (table);
+      return;
+    }
   scoii_table_count (table, status->fixes);
   scoii_table_timestamp (table, status->extent ? status->extent->begin : NULL);
   scoii_table_timestamp (table, status->extent ? status->extent->end : NULL);

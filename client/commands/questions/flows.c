@@ -43,7 +43,8 @@ static const GOptionEntry options[] = {
   { "max-travel", 0, 0, G_OPTION_ARG_STRING, &max_travel,
     "The longest time between the two visits; by default 1h", "LENGTH" },
   { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip,
-    "Pass over visits to cells of this category; may be repeated", "CATEGORY" },
+    "Pass over visits to cells of this category, or to every `passage`; may be repeated",
+    "CATEGORY" },
   G_OPTION_ENTRY_NULL,
 };
 
@@ -54,7 +55,7 @@ const ScoiiCommand scoii_command_flows = {
   .description
   = "Counts the pairs of consecutive visits by one object. A pair belongs to the window "
     "in which its second visit begins. --cell keeps the flows from or to a cell.",
-  .examples = "scoii flows mall --skip corridor --from 2025-03-03 --to 2025-03-10\n"
+  .examples = "scoii flows mall --skip passage --from 2025-03-03 --to 2025-03-10\n"
               "scoii flows mall --cell Bakery --max-travel 15m\n"
               "scoii flows mall --group-by category",
   .options = options,

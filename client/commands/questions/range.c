@@ -88,8 +88,8 @@ add_figures (ScoiiTable *table, const Scoii__V1__RangeRow *row)
   scoii_table_rounded (table, row->visits ? row->median_visit_s : NAN, 3);
   scoii_table_rounded (table, row->visits ? row->p95_visit_s : NAN, 3);
   scoii_table_count (table, row->peak);
-  scoii_table_real (table, row->occupancy);
-  scoii_table_real (table, row->density);
+  scoii_table_real (table, row->open_s > 0 ? row->occupancy : NAN);
+  scoii_table_real (table, row->open_s > 0 ? row->density : NAN);
   if (given.passers_by)
     {
       scoii_table_count (table, row->passers_by);
@@ -119,13 +119,11 @@ add_page (ScoiiAnswer *answer, gconstpointer page)
       scoii_table_text (table, row->category);
       scoii_table_timestamp (table, row->begin);
       scoii_table_timestamp (table, row->end);
-      if (row->suppressed)
-        answer->n_suppressed++;
-      else
+      if (!row->suppressed)
         add_figures (table, row);
       scoii_table_end_row (table);
     }
-  if (summary.buckets == 0)
+  if (summary.buckets == 0 && reply->info->min_objects == 0)
     {
       summary.buckets = reply->buckets;
       summary.mean_entries = reply->mean_entries;
@@ -212,7 +210,7 @@ run (ScoiiContext *context, GError **error)
   if (!scoii_answer (context, "RangeQuery", request, figures_table (context, request), add_page,
                      error))
     return FALSE;
-  if (given.every && context->format == SCOII_FORMAT_TABLE)
+  if (given.every && summary.buckets > 0 && context->format == SCOII_FORMAT_TABLE)
     scoii_say ("%" PRIu32 " bucket%s, with a mean of %.1f entries", summary.buckets,
                scoii_plural (summary.buckets), summary.mean_entries);
   return TRUE;

@@ -14,7 +14,6 @@ add_counts (ScoiiAnswer *answer, gconstpointer page)
 
   if (reply->suppressed)
     {
-      answer->n_suppressed++;
       scoii_table_blank (answer->table);
       scoii_table_blank (answer->table);
       return;
@@ -33,8 +32,6 @@ add_squares (ScoiiAnswer *answer, gconstpointer page)
       = grid ? rint (grid->size * (scoii_context_is_lonlat (answer->context) ? 1e7 : 1e3)) : 0;
   gsize n = grid ? MIN (grid->n_fixes, MIN (grid->n_column, grid->n_row)) : 0;
 
-  if (reply->suppressed)
-    scoii_warn ("squares with too few objects for this token are left out");
   for (gsize i = 0; i < n; i++)
     {
       scoii_table_rounded (answer->table,

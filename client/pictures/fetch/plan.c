@@ -175,7 +175,10 @@ fetch_window (ScoiiSource *source, ScoiiScene *scene, const Scoii__V1__Window *w
     return FALSE;
   const Scoii__V1__SiteStatus *status = reply->site->status;
 
-  if (!status->extent)
+  if (status->withheld && (!window->begin || !window->end))
+    return scoii_refuse (
+        error, "this token is not told when the site's fixes begin and end; give --from and --to");
+  if (!status->extent && !status->withheld)
     {
       scene->lack = "The site has no fixes.";
       return TRUE;
@@ -368,6 +371,10 @@ scoii_source_note_rule (ScoiiScene *scene, const Scoii__V1__QueryInfo *info)
   scoii_source_warn (info);
   if (scene->rule)
     return;
+  if (info->min_objects > 0)
+    scoii_scene_note (scene,
+                      "Figures about fewer than %u people are withheld, and may show as none.",
+                      info->min_objects);
   scene->min_dwell = scoii_duration_ms (info->settings->min_dwell);
   scene->max_gap = scoii_duration_ms (info->settings->max_gap);
 

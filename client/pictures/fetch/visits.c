@@ -7,7 +7,7 @@ typedef struct
   const ScoiiSource *source;
   ScoiiScene *scene;
   gboolean whole, bucketed;
-  guint64 n_found, n_suppressed;
+  guint64 n_found;
 } RowReader;
 
 /* A tenant who has left is not in the plan that is shown, and gets a place with no shape. */
@@ -41,7 +41,6 @@ take_row (RowReader *reading, const Scoii__V1__RangeRow *row)
                            row->suppressed };
 
   reading->n_found += row->fixes > 0 || row->visits > 0 || row->suppressed;
-  reading->n_suppressed += row->suppressed != 0;
   if (reading->bucketed)
     {
       place->buckets = place->buckets ?: g_array_new (FALSE, FALSE, sizeof (ScoiiFigures));
@@ -71,7 +70,7 @@ gboolean
 scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQueryRequest request,
                      gboolean whole, GError **error)
 {
-  RowReader reading = { source, scene, whole, request.every || request.calendar, 0, 0 };
+  RowReader reading = { source, scene, whole, request.every || request.calendar, 0 };
   Scoii__V1__QueryOptions options = *source->options;
 
   request.site = source->site->name;
@@ -85,8 +84,6 @@ scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQue
     return FALSE;
   if (whole || reading.bucketed)
     return TRUE;
-  if (reading.n_suppressed > 0)
-    scoii_scene_note (scene, "Figures about too few people are withheld, and shown as none.");
   return reading.n_found > 0
          || scoii_fetch_lack (source, scene, "No fix in this window lies in these cells.", error);
 }
