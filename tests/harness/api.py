@@ -46,7 +46,7 @@ def window(begin: int | None = None, end: int | None = None) -> Any:
 
 
 def columns(fixes: Iterable[Fix], coordinates: str = "metres") -> Any:
-    objects, times, floors, x, y = list(zip(*fixes, strict=True)) or [()] * 5
+    objects, times, floors, x, y, accuracy = list(zip(*fixes, strict=True)) or [()] * 6
     object_index = {name: i for i, name in enumerate(dict.fromkeys(objects))}
     floor_index = {name: i for i, name in enumerate(dict.fromkeys(floors))}
     return pb.FixColumns(
@@ -57,6 +57,7 @@ def columns(fixes: Iterable[Fix], coordinates: str = "metres") -> Any:
         time_delta_ms=np.diff(np.array(times, np.int64), prepend=0).tolist(),
         x=whole_units(x, coordinates).astype(int).tolist(),
         y=whole_units(y, coordinates).astype(int).tolist(),
+        accuracy_cm=[round(metres * 100) for metres in accuracy] if any(accuracy) else [],
     )
 
 
@@ -70,12 +71,16 @@ def fixes_of(reply: Any) -> list[tuple[Fix, str]]:
         reply.floor_index,
         reply.x,
         reply.y,
+        reply.accuracy_cm or [0] * len(reply.x),
         reply.cell_index,
         strict=True,
     )
     return [
-        (Fix(reply.objects[who], time, reply.floors[floor], x / unit, y / unit), cells[cell])
-        for who, time, floor, x, y, cell in rows
+        (
+            Fix(reply.objects[who], time, reply.floors[floor], x / unit, y / unit, cm / 100),
+            cells[cell],
+        )
+        for who, time, floor, x, y, cm, cell in rows
     ]
 
 

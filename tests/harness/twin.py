@@ -1,6 +1,6 @@
 """A site and its reference model, told the same things and asked the same questions."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 from typing import Any, NamedTuple
 
@@ -9,7 +9,7 @@ import pytest
 import reference
 from reference import ALWAYS, Calendar, Cell, Fix, Hours, Label, Model, Options, View, Window
 
-from .api import fixes_of, ms, pb, span, window
+from .api import fixes_of, ms, pb, span, stamp, window
 from .server import Server
 from .site import Site
 
@@ -131,8 +131,21 @@ def spans(settings: Iterable[tuple[str, int]]) -> dict:
     return {name: span(length) for name, length in settings}
 
 
+def settings_field(settings: Iterable[tuple[str, Any]]) -> Any:
+    fields = dict(settings)
+    if "accuracy" in fields:
+        accuracy = fields.pop("accuracy")
+        fields |= {"accuracy_auto": True} if accuracy is None else {"accuracy_m": accuracy}
+    lengths = [
+        (name, fields[name])
+        for name in ("max_gap", "jitter", "min_dwell", "delay")
+        if name in fields
+    ]
+    return pb.Settings(**fields | spans(lengths))
+
+
 def options_field(options: Options) -> dict:
-    return options._asdict() | {"settings": spans(options.settings)}
+    return options._asdict() | {"settings": settings_field(options.settings)}
 
 
 def request_fields(kind: str, arguments: dict[str, Any]) -> dict[str, Any]:
@@ -152,9 +165,12 @@ def request_fields(kind: str, arguments: dict[str, Any]) -> dict[str, Any]:
     return fields
 
 
+def _window_message(during: Window) -> Any:
+    return window(*(None if time in ALWAYS else time for time in during))
+
+
 def _label_message(label: Label) -> Any:
-    bounds = (None if time in ALWAYS else time for time in label.window)
-    return pb.Label(object=label.object, key=label.key, value=label.value, window=window(*bounds))
+    return pb.Label(**label._asdict() | {"window": _window_message(label.window)})
 
 
 class Twin:
@@ -163,21 +179,40 @@ class Twin:
     def __init__(self, server: Server, name: str, coordinates: str = "metres", zone: str = "UTC"):
         self.site = Site(server, name, coordinates, zone=zone)
         self._model = Model(name, coordinates, zone)
-        self._views: dict[Options, View] = {}
+        self._views: dict[tuple[Options, str], View] = {}
 
     def _changing(self) -> Model:
         self._views.clear()
         return self._model
 
-    def view(self, options: Options | None = None) -> View:
+    def view(self, options: Options | None = None, subject: str = "") -> View:
         options = options or Options()
-        if options not in self._views:
-            self._views[options] = self._model.view(options)
-        return self._views[options]
+        key = options, subject if options.only or options.without else ""
+        if key not in self._views:
+            self._views[key] = self._model.view(options, subject=subject)
+        return self._views[key]
+
+    @property
+    def plan_starts(self) -> list[int]:
+        return sorted(self._model.plans)
 
     def plan(self, cells: list[Cell], since: int | None = None) -> None:
         self.site.plan(cells, since)
         self._changing().plan(cells, since)
+
+    def remove_plan(self, since: int) -> None:
+        reply = self.site.call("RemovePlan", since=None if since in ALWAYS else stamp(since))
+        self._changing().remove_plan(since)
+        self._check_plans(reply.site)
+
+    def undo_plan(self) -> None:
+        reply = self.site.call("UndoPlan")
+        self._changing().undo_plan()
+        self._check_plans(reply.site)
+
+    def _check_plans(self, site: Any) -> None:
+        starts = [ms(p.since) if p.HasField("since") else ALWAYS.start for p in site.plans]
+        assert starts == self.plan_starts
 
     def ingest(self, fixes: list[Fix]) -> None:
         assert self.site.ingest(fixes).accepted == len(fixes)
@@ -188,14 +223,14 @@ class Twin:
         self.site.server = server
         self._changing().ingest(fixes)
 
-    def settings(self, group_by: str = "", **lengths: int) -> None:
-        model, sent = self._changing(), spans(lengths.items())
+    def settings(self, group_by: str = "", **values: Any) -> None:
+        model, sent = self._changing(), settings_field(values.items())
         if group_by:
-            self.site.call("UpdateSite", config={"group_settings": {group_by: pb.Settings(**sent)}})
-            model.group_settings[group_by] = lengths
+            self.site.call("UpdateSite", config={"group_settings": {group_by: sent}})
+            model.group_settings[group_by] = values
         else:
             self.site.call("UpdateSite", config={"settings": sent})
-            model.settings = model.settings._replace(**lengths)
+            model.settings = model.settings._replace(**values)
 
     def alias(self, alias: str, floor: str) -> None:
         self.site.call("UpdateSite", config={"floor_aliases": {alias: floor}})
@@ -218,6 +253,10 @@ class Twin:
         self.site.call("Erase", objects=objects, block=block, wait=wait)
         self._changing().erase(objects, block)
 
+    def erase_window(self, during: Window, objects: Sequence[str] = (), wait: bool = False) -> None:
+        self.site.call("Erase", window=_window_message(during), objects=objects, wait=wait)
+        self._changing().erase_window(during, objects)
+
     def ask(
         self,
         kind: str,
@@ -229,7 +268,7 @@ class Twin:
     ) -> list:
         """Checks the answer, fetched in about so many pages, against the reference. Returns it."""
         options = options or Options()
-        view = self.view(options)
+        view = self.view(options, arguments.get("object", ""))
         during = view.window(start, end)
         want = expected(view, kind, during, **arguments) if during.start < during.end else []
         fields = request_fields(kind, arguments)
@@ -240,7 +279,7 @@ class Twin:
             replies = list(self.site.pages(KINDS[kind].method, **fields))
             parts = [answered(kind, reply) for reply in replies]
             got = [item for part in parts for item in part]
-            assert view.settings._asdict().items() <= plain(replies[0].info.settings).items()
+            assert replies[0].info.settings == settings_field(view.settings._asdict().items())
             if view.extent and during.start < during.end:
                 assert plain(replies[0].info.window) == during
             assert_same(got, want)

@@ -5,8 +5,9 @@ import pytest
 import shapely
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from harness import BUILD, Server, Site, pb, refused, run, span, wait_until
-from harness.api import METHODS, Stub
+from harness import BUILD, Server, Site, pb, refused, run, span, wait_until, window
+from harness.api import METHODS
+from harness.tokens import Bearing, section, token, write_private
 from reference import Cell, Fix
 
 SCOPES = ["ingest", "aggregate", "individual", "admin"]
@@ -16,39 +17,13 @@ METHODS_BY_SCOPES = {
     "individual": """TrajectoryQuery NearQuery PresenceQuery ContactsQuery ProfileQuery ListObjects
         Watch""",
     "individual admin": "ListLabels",
-    "admin": """CreateSite UpdateSite DeleteSite UploadPlan SetLabels RemoveLabels Compact Check
-        Erase Backup Restore""",
+    "admin": """CreateSite UpdateSite DeleteSite UploadPlan RemovePlan UndoPlan SetLabels
+        RemoveLabels Compact Check Erase Backup Restore""",
     " ".join(SCOPES): "GetSite ListSites ListCells",
 }
 RULES = {m: scopes.split() for scopes, names in METHODS_BY_SCOPES.items() for m in names.split()}
 SECRET_ID = "secret-visitor"
 T0 = 1_700_000_000_000
-
-
-def token(name):
-    return f"{name}-0123456789abcdef"
-
-
-def section(name, scopes, sites="*", extra=""):
-    return f"[{name}]\ntoken = {token(name)}\nscopes = {scopes}\nsites = {sites}\n{extra}\n"
-
-
-def write_private(path, text):
-    path.touch(0o600)
-    path.write_text(text)
-    return path
-
-
-class Bearing:
-    """A stub that sends a token."""
-
-    def __init__(self, server, name):
-        self.stub = Stub(server.channel)
-        self.metadata = [("authorization", f"Bearer {token(name)}")] if name else []
-
-    def __getattr__(self, method):
-        call = getattr(self.stub, method)
-        return lambda request, timeout=60: call(request, timeout=timeout, metadata=self.metadata)
 
 
 @pytest.fixture(scope="module")
@@ -106,7 +81,7 @@ def test_who_may_call(locked, method):
     for scope in SCOPES:
         locked.call("UpdateSite", site="scratch", create=True)
         expected = (
-            {"OK", "INVALID_ARGUMENT", "ALREADY_EXISTS"}
+            {"OK", "INVALID_ARGUMENT", "ALREADY_EXISTS", "NOT_FOUND", "FAILED_PRECONDITION"}
             if scope in RULES[method.name]
             else {"PERMISSION_DENIED"}
         )
@@ -165,11 +140,15 @@ def test_aggregate_pages_hold_no_id(locked, method, fields):
 
 
 def test_small_counts_are_suppressed(locked):
-    reply = ask(locked, "public", "RangeQuery", passers_by=True, visit_length_bounds=[span(1)])
+    extras = {"window": window(T0, T0 + 10**6), "visit_length_bounds": [span(1)]}
+    assert [row.cell for row in ask(locked, "public", "RangeQuery").rows] == ["busy", "next"]
+    reply = ask(locked, "public", "RangeQuery", cells=["busy", "quiet"], **extras)
     rows = {row.cell: row for row in reply.rows}
     assert (rows["busy"].visitors, rows["busy"].suppressed) == (3, False)
     shown = {field.name for field, _ in rows["quiet"].ListFields()}
-    assert shown == {"cell", "floor", "begin", "end", "suppressed"}
+    assert shown == {"cell", "floor", "begin", "end", "open_s", "suppressed"}
+    [row] = ask(locked, "public", "RangeQuery", cells=["busy"], passers_by=True, **extras).rows
+    assert row.suppressed, "no passer-by must look like one"
     assert reply.mean_entries == 0, "it would give the hidden entries away"
 
     flows = ask(locked, "public", "FlowsQuery").flows

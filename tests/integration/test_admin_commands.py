@@ -30,7 +30,7 @@ def test_site_creates_changes_and_shows(server, name):
         return row
 
     new = settings("--zone", "Asia/Shanghai", "--coordinates", "lonlat", "--jitter", "0s")
-    assert new == new | {
+    assert new == {
         "site": name,
         "coordinates": "lonlat",
         "zone": "Asia/Shanghai",
@@ -41,6 +41,9 @@ def test_site_creates_changes_and_shows(server, name):
         "pseudonyms": "off",
         "floor_aliases": [],
         "group_settings": [],
+        "accuracy": "auto",
+        "delay_s": 300,
+        "inside_bias": 0.5,
     }
     changed = settings("--group-by=site", "--max-gap=1h", "--alias=20040=F4", "--retention=1d")
     assert changed == settings()
@@ -50,6 +53,13 @@ def test_site_creates_changes_and_shows(server, name):
         "retention_s": 86400,
     }
     assert settings("--group-by=site", "--reset", "--alias=20040=", "--retention=forever") == new
+    placing = settings("--accuracy=2.5", "--delay=1m", "--inside-bias=0")
+    assert placing == new | {"accuracy": 2.5, "delay_s": 60, "inside_bias": 0}
+    assert settings("--accuracy=0")["accuracy"] == 0
+    assert settings("--accuracy=auto") == placing | {"accuracy": "auto"}
+    assert settings("--group-by=floor", "--accuracy=0")["group_settings"] == ["floor: accuracy 0"]
+    for wrong in "--accuracy=3m", "--accuracy=-1", "--inside-bias=2":
+        assert server.scoii("site", name, wrong, check=False).returncode == 1
 
 
 def test_pseudonyms(start_server, tmp_path):
@@ -61,16 +71,25 @@ def test_pseudonyms(start_server, tmp_path):
     assert "ann" not in objects_of(fill(site))
     assert len(site.server.table("trajectory", "ward", "ann", "--fixes")) == 2
 
+    site.ingest([Fix("badge-17", NOW, "1", 5, 5)])
+    [pseudonym] = {row["object"] for row in site.server.table("trajectory", "ward", "badge-17")}
+    for command, path in ("report", tmp_path / "a.html"), ("map", tmp_path / "a.svg"):
+        site.server.scoii(command, "ward", "--object", "badge-17", "-o", path)
+        assert "badge-17" not in path.read_text() and pseudonym[:12] in path.read_text()
+        site.server.scoii(command, "ward", "--object", "badge-71", "-o", path)
+        assert "badge-71" not in path.read_text()
+
 
 @pytest.mark.parametrize(
     ("line", "said", "left"),
     [
         ("erase SITE ann --wait", "1 object from", {"bob": 2}),
+        ("erase SITE --to WHEN", "every object", {"ann": 1, "bob": 2}),
         ("site SITE --retention 7d", "Keeping 7d removes", {"ann": 1, "bob": 2}),
     ],
 )
 def test_removing_data_asks_first(site, line, said, left):
-    words = line.replace("SITE", fill(site).name).split()
+    words = line.replace("SITE", fill(site).name).replace("WHEN", str(NOW - 2 * DAY)).split()
     for answer in ("", "n\n"):
         done = site.server.scoii(*words, input=answer, check=False)
         assert done.returncode == 1 and said in done.stderr and "nothing was changed" in done.stderr
@@ -81,9 +100,60 @@ def test_removing_data_asks_first(site, line, said, left):
 
 def test_erase_blocks_and_warns_of_a_slip(site):
     done = site.server.scoii("erase", fill(site).name, "bob", "anne", "--block", "--yes")
-    assert 'no fix of "anne"' in done.stderr and 'no fix of "bob"' not in done.stderr
+    assert 'nothing of "anne"' in done.stderr and 'nothing of "bob"' not in done.stderr
+    assert "Erased 1 object " in done.stderr
     site.ingest([Fix("bob", NOW, "1", 5, 5)])
     assert objects_of(site) == {"ann": 2}
+
+
+def test_erase_claims_only_what_it_did(site):
+    fill(site).call("SetLabels", labels=[{"object": "cat", "key": "name", "value": "Cat"}])
+    assert "Erased" not in site.server.scoii("erase", site.name, "x", "y", "--yes").stderr
+    assert (
+        "Erased 2 objects"
+        in site.server.scoii("erase", site.name, "ann", "ann", "cat", "-y").stderr
+    )
+    assert "Erased" not in site.server.scoii("erase", site.name, "ann", "--yes").stderr
+
+
+@pytest.mark.parametrize("folded", [False, True])
+@pytest.mark.parametrize(
+    ("typed", "stored"),
+    [
+        ("badge-17", "Badge-17"),
+        ("3c22fb10aa07", "3c:22:fb:10:aa:07"),
+        ("3C22.FB10.AA07", "3c:22:fb:10:aa:07"),
+        ("3c:22:fb:10:aa:07", "3C22FB10AA07"),
+    ],
+)
+def test_erase_names_another_spelling_and_fails(site, typed, stored, folded):
+    site.ingest([Fix(stored, NOW, "1", 5, 5)])
+    if folded:
+        site.compact()
+    for erased in False, True:
+        done = site.server.scoii("erase", site.name, typed, "--yes", check=False)
+        assert done.returncode == 1 and f'"{stored}"' in done.stderr
+        assert ("Erased 1 object " in done.stderr) == erased
+        assert objects_of(site) == {stored: 1}
+        site.ingest([Fix(typed, NOW, "1", 5, 5)])
+
+
+def test_erase_a_window(site):
+    server, name = fill(site).server, site.name
+    server.scoii("label", name, "bob", "role=staff")
+    server.scoii("erase", name, "bob", "--from", NOW - DAY, "--to", NOW - DAY + SECOND, "--yes")
+    assert objects_of(site) == {"ann": 2, "bob": 1}
+    done = server.scoii("erase", name, "--from", NOW - 2 * DAY, "--to", NOW, input="y\n")
+    assert "2 fixes" in done.stderr
+    assert objects_of(site) == {"ann": 1} and len(server.table("label", name)) == 1
+    assert "Erased" not in server.scoii("erase", name, "--from", NOW - 2 * DAY, "--yes").stderr
+    assert objects_of(fill(site)) == {"ann": 2, "bob": 2}
+
+
+@pytest.mark.parametrize("words", [[], ["ann", "--block", "--from", "2025-03-01"]])
+def test_erase_needs_objects_or_a_window_and_blocks_no_window(site, words):
+    assert fill(site).server.scoii("erase", site.name, *words, "--yes", check=False).returncode
+    assert objects_of(site) == {"ann": 2, "bob": 2}
 
 
 def test_delete(site):

@@ -208,7 +208,10 @@ def test_ids_are_resolved_everywhere(start_server, tmp_path, pseudonyms):
     assert (stop.object == "aa:bb:cc:dd:ee:ff") != pseudonyms
     assert site.call("RangeQuery", list="LISTING_STOPS", objects=[asked]).stops == [stop]
     assert len(site.call("ContactsQuery", object=asked).contacts) == 1
-    assert site.call("ProfileQuery", object=asked) == site.call("ProfileQuery", object="bob")
+    own, other = (site.call("ProfileQuery", object=who) for who in (asked, "bob"))
+    assert own.info.object == stop.object
+    other.info.object = stop.object
+    assert own == other
     assert site.call("ListLabels", object=asked).labels[0].object == stop.object
 
     key.write_text("k" * 32 + "\r\n")

@@ -208,6 +208,26 @@ def test_names_stay_text_in_a_map(server, awkward, tmp_path, options):
     assert not [element for element in drawing.iter() if element.tag in (f"{SVG}script", f"{SVG}b")]
 
 
+def texts_of(server, path, *arguments):
+    server.scoii("map", *arguments, "-o", path)
+    return ["".join(text.itertext()) for text in ElementTree.parse(path).iter(f"{SVG}text")]
+
+
+def test_a_map_has_the_server_s_groups_and_floors(site, tmp_path):
+    site.plan(
+        Cell(f"c{i}", shapely.box(10 * i, 0, 10 * i + 10, 10), (floor,), tags=tags)
+        for i, (floor, tags) in enumerate([("Été", ("brand=Acme",)), ("Été", ()), ("B1", ())])
+    )
+    site.call("UpdateSite", config={"floor_aliases": {"20040": "Été"}})
+    site.ingest(Fix("ann", T0 + i * MINUTE, ["20040", "éTÉ"][i % 2], 5, 5) for i in range(6))
+    asked = site.server, tmp_path / "map.svg", site.name
+    grouped = texts_of(*asked, "--group-by", "tag:brand", "--by", "fixes")
+    assert grouped[grouped.index("Highest") :].count("6") == 1 and "Acme" in grouped
+    for floor in "20040", "ÉTÉ":
+        said = " ".join(texts_of(*asked, "--floor", floor, "--object", "ann"))
+        assert "Floor Été" in said and "Not shown" not in said
+
+
 def test_a_png_has_the_width_asked_for(server, mall, tmp_path):
     server.scoii("map", mall, "--by", "density", "--width", 900, "-o", tmp_path / "map.png")
     data = (tmp_path / "map.png").read_bytes()

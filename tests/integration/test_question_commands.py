@@ -127,6 +127,21 @@ def test_a_figure_that_does_not_exist_is_null(mall, form):
         assert printed.splitlines()[1].replace(",", " ").split() == ["0"]
 
 
+def test_a_bucket_that_is_closed_has_no_occupancy(mall):
+    asked = "--cell a --every 30m --hours 9:30-10 --columns visits,occupancy,density"
+    assert csv_of(mall, "range", *SATURDAY, *asked.split())[1:] == ["0,,", "0,0,0"]
+
+
+def test_a_fix_s_own_accuracy_is_listed(site):
+    site.ingest([Fix("ann", NINE, "F1", 5, 5, 2.25), Fix("bob", NINE, "F1", 6, 5)])
+    for line in "range --fixes", "near --point 0,0", f"presence --at {NINE}", "export":
+        command, *words = line.split()
+        assert [row["accuracy"] for row in site.server.table(command, site.name, *words)] == [
+            "2.25",
+            "",
+        ]
+
+
 def test_a_visit_of_no_length_has_a_median_but_no_share(site):
     site.plan(CELLS)
     site.ingest([Fix("ann", NINE, "F1", 5, 5)])
@@ -161,7 +176,8 @@ def test_trajectory(mall):
         "object,time,floor,x,y,cell,name,accuracy",
         "cat,09:02,F1,5.000,11.000,h,Hall,",
     ]
-    assert len(csv_of(mall, "trajectory", "nobody")) == 1
+    unknown = mall.server.scoii("trajectory", mall.name, "nobody", "--format", "csv")
+    assert len(unknown.stdout.splitlines()) == 1 and '"nobody"' in unknown.stderr
 
 
 def test_json_has_numbers_and_lists(mall):
@@ -182,9 +198,9 @@ def test_a_table_is_aligned_and_its_notes_are_apart(mall):
         "茶馆     480.000",
         "Hall     240.000",
     ]
-    assert done.stderr.replace(", accuracy 0", "").splitlines()[:2] == [
+    assert done.stderr.splitlines()[:2] == [
         "3 rows; 2025-03-01 09:00:00 to 2025-03-01 10:00:00 (Europe/Paris); "
-        "max-gap 10m, jitter 45s, min-dwell 1m",
+        "max-gap 10m, jitter 45s, min-dwell 1m, accuracy 0",
         "Scan plan:",
     ]
 
@@ -210,13 +226,15 @@ def test_cells(mall):
         "c,'=SUM(A1)\x1b[2J,F1,shop,,100.000",
         "h,Hall,F1,corridor,,150.000",
     ]
+    assert csv_of(mall, "cells", "--columns", "cell,passage")[1:] == ["a,", "b,", "c,", "h,marked"]
 
 
 def test_within(mall, tmp_path):
     hall = write_cells(tmp_path / "hall.geojson", CELLS[3:])
     assert csv_of(mall, "within", "--box", "-1,0,6,5", *SATURDAY) == ["fixes,objects", "71,2"]
     assert csv_of(mall, "within", "--polygon", hall)[1] == "9,2"
-    assert csv_of(mall, "within", "--polygon", hall, "--floor", "F2")[1] == "0,0"
+    elsewhere = mall.server.table("within", mall.name, "--polygon", hall, "--floor", "F2")
+    assert elsewhere == [{"fixes": "0", "objects": "0"}]
     assert len(csv_of(mall, "within", "--polygon", hall, "--fixes")) == 10
     assert csv_of(mall, "within", "--polygon", hall, "--grid", "2") == [
         "x,y,fixes",
@@ -261,6 +279,42 @@ def test_contacts(mall):
         "object,overlap_s,cell,name",
         "ann,300.000,a,Bakery",
     ]
+
+
+@pytest.mark.parametrize("labels", [("--only", "role=staff"), ("--without", "role=staff")])
+def test_filters_never_drop_the_subject(mall, labels):
+    subject = "ann" if labels[0] == "--only" else "bob"
+    for question in ["contacts"], ["trajectory"], ["trajectory", "--fixes"], ["profile"]:
+        whole = csv_of(mall, *question, subject)
+        assert csv_of(mall, *question, subject, *labels) == whole and len(whole) > 1
+    assert len(csv_of(mall, "contacts", "bob" if subject == "ann" else "ann", *labels)) == 1
+
+
+@pytest.mark.parametrize(
+    ("line", "meant"),
+    [
+        ("range --without role=staf", "role=staff"),
+        ("objects --only rol=staff", "role=staff"),
+        ("flows --skip corridors", '"corridor"'),
+        ("trajectory Ann", '"ann"'),
+        ("contacts bbo", '"bob"'),
+        ("profile anne", '"ann"'),
+        ("range --visits --object anne", '"ann"'),
+        ("range --cell bakery", "Bakery"),
+        ("objects --visited Bakeyr", "Bakery"),
+        ("range --group-by tag:prize", "price"),
+        ("within --box 0,0,9,9 --floor F11", '"F1"'),
+        ("export --only role=Staff", "role=staff"),
+        ("export --only role=Staff --format geojson", "role=staff"),
+        ("report --without role=staf -o a.html", "role=staff"),
+        ("map --flows --skip coridor -o a.svg", "corridor"),
+        ("map --heat --only role=staf -o a.svg", "role=staff"),
+    ],
+)
+def test_what_matches_nothing_is_named_once_with_the_nearest(mall, tmp_path, line, meant):
+    command, *words = line.split()
+    said = mall.server.scoii(command, mall.name, *words, cwd=tmp_path, check=False).stderr
+    assert said.count(meant) == 1, said
 
 
 def test_profile(mall):

@@ -164,6 +164,35 @@ def test_dated_plans(each_server, name, world):
     examine_through_a_merge(world, twin, count=10)
 
 
+def test_plans_removed_and_undone(twin, world, rng):
+    """An undo is a change too, so a second one brings back what the first replaced."""
+    first, *rest = world.parts(8)
+    twin.ingest(first)
+    twin.plan(world.refit(), since=world.start + DAY)
+    twin.plan(world.refit(), since=world.start + 2 * DAY)
+    twin.site.compact()
+    twin.plan(world.draw_plan())
+    twin.site.server.restart()
+    twin.undo_plan()
+    assert len(twin.plan_starts) == 3
+    for part in rest:
+        world.examine(twin, 3)
+        twin.ingest(part)
+        match rng.choice(["upload", "remove", "remove", "undo", "undo"]):
+            case "undo":
+                twin.undo_plan()
+            case "remove" if len(twin.plan_starts) > 1:
+                twin.remove_plan(rng.choice(twin.plan_starts))
+            case _:
+                twin.plan(world.refit(), rng.choice([world.some_time(), *twin.plan_starts[1:]]))
+        if rng.random() < 0.6:
+            twin.site.compact(merge=rng.random() < 0.3)
+    twin.remove_plan(twin.plan_starts[0])
+    world.examine(twin, 3)
+    twin.undo_plan()
+    examine_through_a_merge(world, twin, count=5)
+
+
 def test_labels(twin, world, rng):
     load(twin, world.parts(4))
     for _ in range(40):
@@ -197,6 +226,31 @@ def test_erasure(twin, world, rng):
     world.examine(twin, 10)
     twin.erase(["in a corner"], wait=True)
     examine_through_a_merge(world, twin, count=8)
+
+
+def test_erasing_windows(twin, world, rng):
+    """They cut stops that were folded, and the same fixes count again if they are sent again."""
+    parts = world.parts(5)
+    load(twin, parts)
+    twin.label(Label("still", "role", "staff"))
+    for turn in range(6):
+        start = world.some_time()
+        end = start + rng.choice([1, MINUTE, 11 * MINUTE, HOUR, DAY])
+        during = rng.choice([Window(start, end)] * 4 + [Window(start), Window(end=end)])
+        some = [world.spelling(name) for name in rng.sample(world.objects, 4)]
+        named = [*some, "still", "on a wall"] if turn % 2 or during.start in ALWAYS else []
+        twin.erase_window(during if named else Window(start, end), named, wait=turn == 3)
+        world.examine(twin, 3, Options())
+        if rng.random() < 0.7:
+            twin.ingest(
+                [f for f in world.fixes if abs(f.time - start) < HOUR and rng.random() < 0.6]
+            )
+        rng.choice([twin.site.compact, twin.site.server.restart, lambda: None])()
+        world.examine(twin, 3)
+    assert len(twin.site.items("ListLabels", "labels")) == 1
+    examine_through_a_merge(world, twin, count=5)
+    twin.ingest(world.fixes)
+    world.examine(twin, 3)
 
 
 def test_retention(each_server, name, rng):

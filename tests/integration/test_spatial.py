@@ -72,8 +72,8 @@ def check_presence(twin, at, options=None, cells=(), page_size=0):
     options = options or Options()
     fields = {"options": options_field(options), "cells": cells, "page_size": page_size}
     got = [plain(p) for p in twin.site.items("PresenceQuery", "present", at=stamp(at), **fields)]
-    got = [{"fix": row["fix"], "age_s": row["age_s"]} for row in got]
-    assert_same(got, spatial.presence(twin.view(options), at, cells))
+    want = spatial.presence(twin.view(options), at, cells)
+    assert_same(*([(row["fix"], row["age_s"]) for row in rows] for rows in (got, want)))
     return got
 
 
@@ -148,6 +148,7 @@ def test_labels_erasure_retention_and_a_new_plan(server, name, rng):
     examine_indoors(world, twin, 3, Options(only=LABELS[:1]))
     examine_indoors(world, twin, 3, Options(without=LABELS[:1]))
     twin.erase(["still", *world.objects[:3]])
+    twin.erase_window(Window(cutoff + DAY - HOUR, cutoff + DAY + MINUTE))
     twin.ingest(world.fixes[::7])
     twin.retain(now - cutoff, now)
     twin.plan(world.refit(), since=cutoff + HOUR)

@@ -22,6 +22,7 @@ class Fix(NamedTuple):
     floor: str
     x: float
     y: float
+    accuracy: float = 0  # its own error in metres, if it states one
 
 
 def canonical(object_id: str) -> str:
@@ -57,7 +58,10 @@ SCHEMA = pa.schema(
 
 @dataclass(frozen=True)
 class Fixes:
-    """Distinct fixes ordered by object, time, floor, x, y. `object` and `floor` index the names."""
+    """Distinct fixes ordered by object, time, floor, x, y. `object` and `floor` index the names.
+
+    `accuracy` is in centimetres.
+    """
 
     coordinates: str
     object_names: list[str]
@@ -67,6 +71,7 @@ class Fixes:
     floor: np.ndarray
     x: np.ndarray
     y: np.ndarray
+    accuracy: np.ndarray
 
     @classmethod
     def from_table(cls, table: pa.Table, coordinates: str = "metres") -> Self:
@@ -75,16 +80,20 @@ class Fixes:
         floor_names, floors = _rank(*_dictionary(table["floor"]))
         x, y = (whole_units(table[axis].to_numpy(), coordinates).astype(np.int32) for axis in "xy")
         columns = [objects, table["time"].to_numpy(), floors, x, y]
-        order = np.lexsort(columns[::-1])
+        stated = table["accuracy"].to_numpy() if "accuracy" in table.column_names else x * 0
+        accuracy = np.rint(stated * 100).astype(np.int32)
+        order = np.lexsort([accuracy, accuracy == 0, *columns[::-1]])
         columns = [column[order] for column in columns]
         distinct = np.ones(len(order), bool)
         distinct[1:] = np.any([column[1:] != column[:-1] for column in columns], axis=0)
-        return cls(coordinates, object_names, floor_names, *(c[distinct] for c in columns))
+        kept = (column[distinct] for column in (*columns, accuracy[order]))
+        return cls(coordinates, object_names, floor_names, *kept)
 
     @classmethod
     def of(cls, fixes: Iterable[Fix], coordinates: str = "metres") -> Self:
-        columns = list(zip(*fixes, strict=True)) or [()] * len(SCHEMA)
-        return cls.from_table(pa.table([list(c) for c in columns], schema=SCHEMA), coordinates)
+        schema = SCHEMA.append(pa.field("accuracy", pa.float64()))
+        columns = list(zip(*fixes, strict=True)) or [()] * len(schema)
+        return cls.from_table(pa.table([list(c) for c in columns], schema=schema), coordinates)
 
     @classmethod
     def read(cls, path: Path, coordinates: str = "metres") -> Self:
@@ -103,11 +112,15 @@ class Fixes:
             self.floor_names[self.floor[row]],
             int(self.x[row]) / unit,
             int(self.y[row]) / unit,
+            int(self.accuracy[row]) / 100,
         )
 
-    def where(self, keep: np.ndarray) -> Self:
-        columns = ("object", "time", "floor", "x", "y")
+    def where(self, keep: np.ndarray | slice) -> Self:
+        columns = ("object", "time", "floor", "x", "y", "accuracy")
         return replace(self, **{name: getattr(self, name)[keep] for name in columns})
+
+    def moved_to(self, points: np.ndarray) -> Self:
+        return replace(self, x=points[:, 0], y=points[:, 1])
 
     def belong_to(self, object_id: str) -> np.ndarray:
         """Which fixes are the object's."""

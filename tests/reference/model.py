@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from . import labels, timeline
+from . import labels, placing, timeline
 from .fixes import Fix, Fixes, canonical
 from .labels import Label
 from .plan import OUTSIDE, Cell, Plan
@@ -17,9 +17,9 @@ from .timeline import ALWAYS, Settings, Stop, Window
 
 
 class Options(NamedTuple):
-    """`settings` overrides some fields of Settings, as (name, milliseconds)."""
+    """`settings` overrides some fields of Settings, as (name, value)."""
 
-    settings: tuple[tuple[str, int], ...] = ()
+    settings: tuple[tuple[str, Any], ...] = ()
     only: tuple[str, ...] = ()
     without: tuple[str, ...] = ()
     group_by: str = ""
@@ -49,17 +49,26 @@ class Model:
     coordinates: str = "metres"
     zone: str = "UTC"
     settings: Settings = field(default_factory=Settings)
-    group_settings: dict[str, dict[str, int]] = field(default_factory=dict)
+    group_settings: dict[str, dict[str, Any]] = field(default_factory=dict)
     aliases: dict[str, str] = field(default_factory=dict)
     plans: dict[int, list[Cell]] = field(default_factory=dict)  # by when each comes into force
+    replaced_plans: dict[int, list[Cell]] = field(default_factory=dict)  # by the last change
     sent: list[Fix] = field(default_factory=list)
     labels: list[Label] = field(default_factory=list)
     blocked: set[str] = field(default_factory=set)
 
     def plan(self, cells: Iterable[Cell], since: int | None = None) -> None:
-        if since is None:
-            self.plans.clear()
-        self.plans[ALWAYS.start if since is None else since] = list(cells)
+        kept = {} if since is None else self.plans
+        self._change_plans(kept | {ALWAYS.start if since is None else since: list(cells)})
+
+    def remove_plan(self, since: int) -> None:
+        self._change_plans({start: cells for start, cells in self.plans.items() if start != since})
+
+    def undo_plan(self) -> None:
+        self._change_plans(self.replaced_plans)
+
+    def _change_plans(self, plans: dict[int, list[Cell]]) -> None:
+        self.replaced_plans, self.plans = self.plans, plans
 
     def ingest(self, fixes: Iterable[Fix]) -> None:
         self.sent += (fix for fix in fixes if canonical(fix.object) not in self.blocked)
@@ -78,13 +87,28 @@ class Model:
         if block:
             self.blocked |= gone
 
+    def erase_window(self, window: Window, objects: Iterable[str] = ()) -> None:
+        """With no object named, it takes every fix in the window."""
+        named = {canonical(name) for name in objects}
+        self.sent = [
+            fix
+            for fix in self.sent
+            if not window.start <= fix.time < window.end
+            or (named and canonical(fix.object) not in named)
+        ]
+
     def expire(self, before: int) -> None:
         self.sent = [fix for fix in self.sent if fix.time >= before]
 
-    def view(self, options: Options | None = None, fixes: Fixes | None = None) -> "View":
-        """`fixes` stands in for those sent, for a workload too large to hold as tuples."""
+    def view(
+        self, options: Options | None = None, fixes: Fixes | None = None, subject: str = ""
+    ) -> "View":
+        """`fixes` stands in for those sent, for a workload too large to hold as tuples.
+
+        `subject` is the object that the question is about, which no label filters out.
+        """
         stored = Fixes.of(self.sent, self.coordinates) if fixes is None else fixes
-        return View(self, stored, options or Options())
+        return View(self, stored, options or Options(), subject)
 
 
 def _group(cell: Place, by: str, site: str) -> Place | None:
@@ -104,9 +128,9 @@ def _group(cell: Place, by: str, site: str) -> Place | None:
 
 
 class View:
-    """The fixes that pass a question's labels, and in `cells` each one's index in `places`."""
+    """The fixes that pass a question's labels, and in `cells` the place that each is located in."""
 
-    def __init__(self, model: Model, stored: Fixes, options: Options) -> None:
+    def __init__(self, model: Model, stored: Fixes, options: Options, subject: str) -> None:
         self.zone, self.labels, self.group_by = ZoneInfo(model.zone), model.labels, options.group_by
         self.aliases = {a.casefold(): floor.casefold() for a, floor in model.aliases.items()}
         overrides = model.group_settings.get(options.group_by, {}) | dict(options.settings)
@@ -114,9 +138,8 @@ class View:
         self.extent = (
             Window(int(stored.time.min()), int(stored.time.max()) + 1) if len(stored) else None
         )
-        self.fixes = stored.where(
-            labels.allowed(stored, model.labels, options.only, options.without)
-        )
+        allowed = labels.allowed(stored, model.labels, options.only, options.without)
+        self.fixes = stored.where(allowed | stored.belong_to(subject) if subject else allowed)
 
         starts = sorted(model.plans)
         plans = [Plan(model.plans[start], model.coordinates, model.aliases) for start in starts]
@@ -140,15 +163,25 @@ class View:
             for plan, start, end in zip(plans, starts, [*starts[1:], ALWAYS.end], strict=False)
         ]
 
-        self.cells = np.full(len(self.fixes), OUTSIDE, np.int32)
-        for window, plan, places in self.versions:
-            then = self.fixes.during(*window)
-            self.cells[then] = np.array([*places, OUTSIDE])[plan.locate(self.fixes.where(then))]
+        numbers = {identity: i for i, identity in enumerate(sorted(latest))}
+        self._editions = [
+            placing.Edition(window, plan, [numbers[c.id, c.name] for c in plan.cells])
+            for window, plan, _ in self.versions
+        ]
+        self._places = np.array([*(index.get(counts_for[c], OUTSIDE) for c in numbers), OUTSIDE])
+        self._located = placing.locate(self._editions, self.fixes)
+        self.cells = self._places[self._located]
+
+    def placed(self, rows: np.ndarray | slice) -> tuple[np.ndarray, np.ndarray]:
+        """If there were only these fixes: the place of each, and whether a room has claimed it."""
+        fixes, located = self.fixes.where(rows), self._located[rows]
+        cells, claimed = placing.place(fixes, located, self._editions, self.settings)
+        return self._places[cells], claimed
 
     @cached_property
     def stops(self) -> list[Stop]:
         """By object, and in order."""
-        return timeline.stops(self.fixes, self.cells, self.settings)
+        return timeline.stops(self.fixes, *self.placed(slice(None)), self.settings)
 
     @cached_property
     def visits(self) -> list[Stop]:

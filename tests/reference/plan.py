@@ -1,9 +1,11 @@
 """Floor plans, and the cell in which a fix lies."""
 
 import json
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Self
 
@@ -12,9 +14,24 @@ import shapely
 import shapely.geometry
 
 from .fixes import UNITS, Fixes, whole_units
+from .measures import Ruler, div, length
 
 OUTSIDE = -1
 EARTH_RADIUS_M = 6_371_008.8
+PASSAGE_CATEGORIES = {
+    "walkway",
+    "movingwalkway",
+    "corridor",
+    "hallway",
+    "concourse",
+    "circulation",
+    "aisle",
+    "passage",
+    "footbridge",
+    "area",
+    "level",
+}
+PASSAGE_TAGS = {"": True, "yes": True, "true": True, "no": False, "false": False}
 
 
 @dataclass(frozen=True)
@@ -137,3 +154,48 @@ class Plan:
                 free = self.shapes[i].difference(shapely.union_all(smaller))
                 areas[i] += _square_metres(free, self.coordinates)
         return areas
+
+    @cached_property
+    def sizes(self) -> list[int]:
+        return [min(int(area + 1.001), 10**7) for area in self.areas]
+
+    @cached_property
+    def passages(self) -> list[str]:
+        """For each cell "marked", "inferred", or nothing for a room."""
+        named = [cell.category.lower() in PASSAGE_CATEGORIES for cell in self.cells]
+        unnamed = [cells for cells in self._floors.values() if not any(named[i] for i in cells)]
+        inferred = {i for cells in unnamed for i in self._infer_passages(cells)}
+        found = []
+        for i, cell in enumerate(self.cells):
+            values = [v for key, _, v in (t.partition("=") for t in cell.tags) if key == "passage"]
+            told = PASSAGE_TAGS.get(values[0].lower()) if values else None
+            if told is None and not named[i]:
+                found.append("inferred" if i in inferred else "")
+            else:
+                found.append("" if told is False else "marked")
+        return found
+
+    def _infer_passages(self, floor: list[int]) -> list[int]:
+        facing: dict[int, set[int]] = defaultdict(set)
+        frontage: Counter[int] = Counter()
+        for i in floor:
+            for ring in shapely.get_rings(shapely.get_parts(self.shapes[i])):
+                for a, b in pairwise(shapely.get_coordinates(ring).astype(int).tolist()):
+                    middle = div(a[0] + b[0], 2), div(a[1] + b[1], 2)
+                    ruler = Ruler.at(self.coordinates, middle[1])
+                    wall = ruler.offset(a, b)
+                    for away in -500, 500:
+                        point = ruler.moved(
+                            middle, (0, away) if abs(wall[0]) > abs(wall[1]) else (away, 0)
+                        )
+                        faced = next(
+                            (k for k in floor if shapely.intersects_xy(self.shapes[k], *point)), i
+                        )
+                        if self.sizes[faced] > self.sizes[i] and a != b:
+                            facing[faced].add(i)
+                            frontage[faced] += length(wall)
+        return [
+            i
+            for i, cells in facing.items()
+            if len(cells) >= 5 and (frontage[i] // 1000) ** 2 >= 24 * self.sizes[i]
+        ]

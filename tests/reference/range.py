@@ -74,7 +74,8 @@ def range_rows(
             place, lengths = view.places[cell], [v.length for v in visits]
             visitors = {v.object for v in visits}
             dwell = sum(v.time_in(part) for v in visits for part in parts)
-            occupancy = ratio(dwell, sum(part.end - part.start for part in parts))
+            open_ms = sum(part.end - part.start for part in parts)
+            occupancy = ratio(dwell, open_ms)
 
             passing = fixes.objects_of(own) if passers_by or passing_distance_m else set()
             if passing_distance_m:
@@ -118,6 +119,7 @@ def range_rows(
                         else []
                     ),
                     "suppressed": False,
+                    "open_s": open_ms / 1000,
                 }
             )
     return found

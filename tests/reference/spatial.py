@@ -90,9 +90,14 @@ def _metres(coordinates: str, point: np.ndarray, x: np.ndarray, y: np.ndarray) -
     return 2 * EARTH_RADIUS_M * np.arcsin(np.sqrt(np.minimum(haversine, 1)))
 
 
+def _place(view: View, index: int) -> Place:
+    return Place("", "") if index == OUTSIDE else view.places[index]
+
+
 def _located(view: View, row: int) -> dict:
-    place = Place("", "") if view.cells[row] == OUTSIDE else view.places[view.cells[row]]
-    return view.fixes[row]._asdict() | {"cell": place.id, "name": place.name, "accuracy_m": 0}
+    place, fix = _place(view, view.cells[row]), view.fixes[row]._asdict()
+    fix["accuracy_m"] = fix.pop("accuracy")
+    return fix | {"cell": place.id, "name": place.name}
 
 
 def near(
@@ -120,8 +125,15 @@ def presence(view: View, at: int, cells: Sequence[str] = ()) -> list[dict]:
     fixes, chosen = view.fixes, view.find(cells)
     rows = np.flatnonzero(fixes.during(at - view.settings.max_gap, at + 1) & ~fixes.belong_to(""))
     last = dict(zip(fixes.object[rows].tolist(), rows.tolist(), strict=True))
+    so_far = np.flatnonzero((fixes.time <= at) & np.isin(fixes.object, list(last)))
+    placed = dict(zip(so_far.tolist(), view.placed(so_far)[0].tolist(), strict=True))
     return [
-        {"fix": _located(view, row), "age_s": (at - int(fixes.time[row])) / 1000}
+        {
+            "fix": _located(view, row),
+            "age_s": (at - int(fixes.time[row])) / 1000,
+            "placed_cell": _place(view, placed[row]).id,
+            "placed_name": _place(view, placed[row]).name,
+        }
         for row in last.values()
         if not cells or view.cells[row] in chosen
     ]
