@@ -93,3 +93,11 @@ def test_our_configuration_lets_any_client_through(nginx, site, tmp_path):
     with grpc.insecure_channel(address, CHANNEL_OPTIONS) as channel:
         acks = Stub(channel).Ingest(map(batch, range(4)), timeout=120)
         assert [ack.receipt.accepted for ack in acks] == [100_000] * 4
+
+
+def test_a_quiet_watch_is_not_cut(nginx, site):
+    """nginx ends a stream that is silent for a minute."""
+    with grpc.insecure_channel(nginx(BARE), CHANNEL_OPTIONS) as channel:
+        replies = Stub(channel).Watch(pb.WatchRequest(site=site.name), timeout=40)
+        first, heartbeat = next(replies), next(replies)
+        assert not first.events and not heartbeat.events
