@@ -1,5 +1,5 @@
 # Each folder is a library that may use only the folders before it in this list.
-set(layers model store plan index state journal compact ingest site catalog backup query daemon rpc
+set(layers model store plan timeline index state journal compact ingest site catalog backup query daemon rpc
            api server)
 
 # Declares the library scoii-NAME from the sources of its folder. ARGN is what it links.

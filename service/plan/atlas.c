@@ -329,6 +329,20 @@ scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time, co
          && scoii_atlas_find_point (atlas, id, time, floor, point) == SCOII_CELL_FOUND;
 }
 
+ScoiiFloorMap
+scoii_atlas_get_map (const ScoiiAtlas *atlas, gint64 time, guint32 floor)
+{
+  static const guint32 outside = SCOII_OUTSIDE;
+  static const ScoiiCellTraits open_air = { 0, SCOII_PASSAGE_MARKED };
+  gsize begun = scoii_atlas_count_versions (atlas, time);
+  const ScoiiPlan *plan = begun ? atlas->versions[begun - 1].plan : NULL;
+
+  if (!plan || floor == 0 || floor > plan->n_floors)
+    return (ScoiiFloorMap){ scoii_grid_get_empty (), &outside, &open_air, FALSE };
+  return (ScoiiFloorMap){ plan->sorted_floors[floor - 1]->grid, atlas->numbers[begun - 1],
+                          plan->traits, plan->sorted_floors[floor - 1]->has_passages };
+}
+
 const ScoiiFloor *
 scoii_atlas_find_floor (const ScoiiAtlas *atlas, gsize version, const char *key)
 {

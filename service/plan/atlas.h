@@ -5,6 +5,7 @@
  * in two versions is one cell, described by the latest. */
 #pragma once
 
+#include "plan/grid.h"
 #include "plan/plan.h"
 
 typedef struct ScoiiAtlas ScoiiAtlas;
@@ -71,6 +72,18 @@ ScoiiCellMatch scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text
 /* As scoii_atlas_find_point, by id alone. */
 gboolean scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time,
                                  const char **floor, ScoiiPoint *point);
+
+/* One floor of one version, for looking around a fix. */
+typedef struct
+{
+  const ScoiiGrid *grid;
+  const guint32 *cells;          /* by the grid's values */
+  const ScoiiCellTraits *traits; /* likewise */
+  gboolean has_passages;
+} ScoiiFloorMap;
+
+/* @floor is as scoii_locator_get_plan_floor gives it for a fix at @time. */
+ScoiiFloorMap scoii_atlas_get_map (const ScoiiAtlas *atlas, gint64 time, guint32 floor);
 
 /* Whether two names mean one floor: by letter case, by alias, or as "" and the only floor. */
 gboolean scoii_atlas_is_same_floor (const ScoiiAtlas *atlas, const char *a, const char *b);

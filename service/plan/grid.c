@@ -70,6 +70,35 @@ scoii_grid_find (const ScoiiGrid *grid, ScoiiPoint point)
   return *d.slot & SLOT_LIST ? test_walls (&d) : *d.slot >> SLOT_BITS;
 }
 
+void
+scoii_grid_find_all (const ScoiiGrid *grid, const ScoiiPoint *points, guint32 n, guint32 *values)
+{
+  Descent descents[SCOII_MOST_PROBES];
+  guint32 going = (1U << n) - 1, listed = 0;
+
+  for (guint32 i = 0; i < n; i++)
+    descents[i] = enter (grid, points[i].x, points[i].y);
+  while (going)
+    {
+      guint32 deeper = 0;
+
+      for (; going; going &= going - 1)
+        {
+          int i = __builtin_ctz (going);
+
+          values[i] = *descents[i].slot;
+          deeper |= (values[i] & SLOT_NODE) << i;
+          listed |= (guint32) !!(values[i] & SLOT_LIST) << i;
+        }
+      for (going = deeper; deeper; deeper &= deeper - 1)
+        descend (&descents[__builtin_ctz (deeper)], values[__builtin_ctz (deeper)]);
+    }
+  for (; listed; listed &= listed - 1)
+    values[__builtin_ctz (listed)] = test_walls (&descents[__builtin_ctz (listed)]) << SLOT_BITS;
+  for (guint32 i = 0; i < n; i++)
+    values[i] >>= SLOT_BITS;
+}
+
 gboolean
 scoii_grid_find_box (const ScoiiGrid *grid, ScoiiBox box, gsize effort, guint32 *value)
 {

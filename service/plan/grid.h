@@ -4,6 +4,8 @@
 
 #include "plan/shape.h"
 
+#define SCOII_MOST_PROBES 8
+
 typedef struct ScoiiGrid ScoiiGrid;
 
 /* A shape, and what a fix in it is given: a number from 1, below 2^30. */
@@ -25,6 +27,10 @@ const ScoiiGrid *scoii_grid_get_empty (void);
 
 /* Returns: the value at @point, or 0. */
 guint32 scoii_grid_find (const ScoiiGrid *grid, ScoiiPoint point);
+
+/* The same for up to SCOII_MOST_PROBES @points, and quicker, since their cache misses overlap. */
+void scoii_grid_find_all (const ScoiiGrid *grid, const ScoiiPoint *points, guint32 n,
+                          guint32 *values);
 
 /* Finds the one @value that all of @box has, if at most @effort coarse squares show it. */
 gboolean scoii_grid_find_box (const ScoiiGrid *grid, ScoiiBox box, gsize effort, guint32 *value);

@@ -39,6 +39,12 @@ scoii_locator_free (ScoiiLocator *locator)
   g_free (locator);
 }
 
+const ScoiiAtlas *
+scoii_locator_get_atlas (const ScoiiLocator *locator)
+{
+  return locator->atlas;
+}
+
 void
 scoii_locator_add_floor (ScoiiLocator *locator, const char *name)
 {
@@ -108,6 +114,15 @@ scoii_locator_count_floorless (const ScoiiLocator *locator, const ScoiiFix *fixe
                  && !locator->bindings[begun - 1].floors->pdata[fixes[i].floor];
       }
   return count;
+}
+
+guint32
+scoii_locator_get_plan_floor (const ScoiiLocator *locator, const ScoiiFix *fix)
+{
+  gsize begun = scoii_atlas_count_versions (locator->atlas, fix->time);
+  const ScoiiFloor *floor = begun ? locator->bindings[begun - 1].floors->pdata[fix->floor] : NULL;
+
+  return floor ? floor->number : 0;
 }
 
 gboolean

@@ -103,8 +103,6 @@ void
 scoii_plan_find_passages (ScoiiPlan *plan)
 {
   g_autofree Frontage *frontages = g_new0 (Frontage, plan->n_cells + 1);
-  GHashTableIter floors;
-  void *floor;
 
   plan->traits = g_new0 (ScoiiCellTraits, plan->n_cells + 1);
   plan->traits[SCOII_OUTSIDE].passage = SCOII_PASSAGE_MARKED;
@@ -120,7 +118,14 @@ scoii_plan_find_passages (ScoiiPlan *plan)
         marked ? SCOII_PASSAGE_MARKED : SCOII_PASSAGE_NO,
       };
     }
-  g_hash_table_iter_init (&floors, plan->floors);
-  while (g_hash_table_iter_next (&floors, NULL, &floor))
-    infer_passages (plan, floor, frontages);
+  for (guint32 i = 0; i < plan->n_floors; i++)
+    infer_passages (plan, plan->sorted_floors[i], frontages);
+  for (guint32 i = 0; i < plan->n_floors; i++)
+    {
+      ScoiiFloor *floor = plan->sorted_floors[i];
+
+      for (guint k = 0; k < floor->members->len && !floor->has_passages; k++)
+        floor->has_passages
+            = plan->traits[g_array_index (floor->members, ScoiiGridShape, k).value].passage != 0;
+    }
 }

@@ -13,21 +13,14 @@ typedef struct
   guint32 n_floors, n_tags, n_rings;
 } ScoiiCellRecord;
 
-#define SCOII_LARGEST_SIZE 10000000
-
-/* What placing needs to know of a cell. */
-typedef struct
-{
-  guint32 size; /* the next whole number of square metres above its area */
-  ScoiiPassage passage;
-} ScoiiCellTraits;
-
 typedef struct
 {
   const char *name;
   char *key;       /* the name, case-folded */
   GArray *members; /* of ScoiiGridShape: its cells, in the order in which they win */
   ScoiiGrid *grid; /* a value is a cell's index plus one */
+  guint32 number;  /* its place among the plan's floors, from 1 */
+  gboolean has_passages;
 } ScoiiFloor;
 
 struct ScoiiPlan
@@ -47,7 +40,9 @@ struct ScoiiPlan
   ScoiiCellTraits *traits;          /* for outside, and then for each cell */
   const ScoiiFloor **listed_floors; /* beside each floor in @lists */
   GHashTable *floors;               /* of ScoiiFloor, by key */
+  guint32 n_floors;
   const char **floor_names;
+  ScoiiFloor **sorted_floors; /* beside @floor_names */
 };
 
 /* Returns: (transfer full): a plan that has only the stored form of @cells, with no areas or

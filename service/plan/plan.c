@@ -21,9 +21,9 @@ compare_ranks (const void *left, const void *right)
 }
 
 static int
-compare_texts (const void *a, const void *b)
+compare_floors (const void *a, const void *b)
 {
-  return strcmp (*(const char *const *)a, *(const char *const *)b);
+  return strcmp ((*(ScoiiFloor *const *)a)->name, (*(ScoiiFloor *const *)b)->name);
 }
 
 static void
@@ -110,14 +110,19 @@ scoii_plan_index (ScoiiPlan *plan, GError **error)
   gsize all_vertices = fill_floors (plan);
 
   plan->floor_names = g_new0 (const char *, g_hash_table_size (plan->floors) + 1);
+  plan->sorted_floors = g_new0 (ScoiiFloor *, g_hash_table_size (plan->floors) + 1);
   g_hash_table_iter_init (&iter, plan->floors);
   while (g_hash_table_iter_next (&iter, NULL, &floor))
+    plan->sorted_floors[n_floors++] = floor;
+  qsort (plan->sorted_floors, n_floors, sizeof (ScoiiFloor *), compare_floors);
+  for (guint32 i = 0; i < n_floors; i++)
     {
-      if (!index_floor (floor, all_vertices, error))
+      if (!index_floor (plan->sorted_floors[i], all_vertices, error))
         return FALSE;
-      plan->floor_names[n_floors++] = ((ScoiiFloor *)floor)->name;
+      plan->sorted_floors[i]->number = i + 1;
+      plan->floor_names[i] = plan->sorted_floors[i]->name;
     }
-  qsort (plan->floor_names, n_floors, sizeof *plan->floor_names, compare_texts);
+  plan->n_floors = (guint32)n_floors;
   return TRUE;
 }
 
@@ -162,6 +167,7 @@ plan_clear (void *data)
   g_free (plan->traits);
   g_free (plan->listed_floors);
   g_free (plan->floor_names);
+  g_free (plan->sorted_floors);
   g_clear_pointer (&plan->floors, g_hash_table_unref);
 }
 

@@ -23,6 +23,15 @@ typedef enum
   SCOII_PASSAGE_INFERRED, /* from its shape and neighbours */
 } ScoiiPassage;
 
+#define SCOII_LARGEST_SIZE 10000000
+
+/* What placing needs to know of a cell. */
+typedef struct
+{
+  guint32 size; /* the next whole number of square metres above its area */
+  ScoiiPassage passage;
+} ScoiiCellTraits;
+
 typedef struct ScoiiPlan ScoiiPlan;
 typedef struct ScoiiPlanBuilder ScoiiPlanBuilder;
 

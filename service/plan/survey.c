@@ -130,14 +130,13 @@ scoii_plan_survey (ScoiiPlan *plan, GError **error)
   Survey survey = { plan, .largest = largest };
   gsize budget = STEPS_IN_ALL;
 
-  for (const char **name = plan->floor_names; *name; name++)
+  for (guint32 i = 0; i < plan->n_floors; i++)
     {
-      g_autofree char *key = g_utf8_casefold (*name, -1);
-
-      survey.floor = g_hash_table_lookup (plan->floors, key);
+      survey.floor = plan->sorted_floors[i];
       if (!survey_floor (&survey, &budget))
         return scoii_fail (error, SCOII_ERROR_INVALID,
-                           "floor \"%s\": the cells overlap too much to measure", *name);
+                           "floor \"%s\": the cells overlap too much to measure",
+                           survey.floor->name);
     }
   /* So that a room of 12 square metres has just that. */
   for (guint32 i = 0; i < plan->n_cells; i++)

@@ -1,7 +1,7 @@
 /* brute.h: the stop rule, written as docs/definitions.md states it, and walks to try it on. */
 #pragma once
 
-#include "model/timeline.h"
+#include "timeline/timeline.h"
 
 typedef struct
 {

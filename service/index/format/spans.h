@@ -3,7 +3,7 @@
 #pragma once
 
 #include "index/format/tracks.h"
-#include "model/timeline.h"
+#include "timeline/timeline.h"
 
 #define SCOII_BLOCK_SPANS 1024
 

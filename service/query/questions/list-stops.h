@@ -1,7 +1,7 @@
 /* list-stops.h: stops themselves. The cell of each is a place. */
 #pragma once
 
-#include "model/timeline.h"
+#include "timeline/timeline.h"
 #include "query/questions/selection.h"
 
 typedef gboolean (*ScoiiListStopFunc) (const char *object, const ScoiiStop *stop,

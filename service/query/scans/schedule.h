@@ -3,7 +3,7 @@
 
 #include "model/calendar.h"
 #include "model/search.h"
-#include "model/timeline.h"
+#include "timeline/timeline.h"
 #include "query/query.h"
 
 typedef struct

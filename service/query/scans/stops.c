@@ -375,8 +375,8 @@ void
 scoii_stops_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                             ScoiiCandidateFunc visit, gpointer user_data)
 {
-  window.from = MAX (window.from - scoii_timeline_reach (query->settings), SCOII_TIME_MIN);
-  scoii_each_candidate (query, choice, window, visit, user_data);
+  scoii_each_candidate (query, choice, scoii_timeline_widen (query->settings, window), visit,
+                        user_data);
 }
 
 static void

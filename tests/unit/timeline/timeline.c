@@ -115,8 +115,8 @@ test_a_stop_has_a_fix_within_reach (G_GNUC_UNUSED void **state)
   g_autoptr (GArray) stops = brute_stops (fixes, G_N_ELEMENTS (fixes), settings);
 
   assert_int_equal (stops->len, 1);
-  assert_in_range (scoii_timeline_reach (settings), 400, 404);
-  assert_int_equal (scoii_timeline_reach (SCOII_DEFAULT_SETTINGS), 3 * 600000 + 60000);
+  assert_in_range (scoii_stop_maker_reach (settings), 400, 404);
+  assert_int_equal (scoii_stop_maker_reach (SCOII_DEFAULT_SETTINGS), 3 * 600000 + 60000);
 }
 
 int
