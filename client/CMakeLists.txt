@@ -19,7 +19,7 @@ scoii_client_layer(text PkgConfig::GLIB PkgConfig::ZLIB m)
 scoii_client_layer(readers scoii-lib scoii-text PkgConfig::JANSSON PkgConfig::ARCHIVE
                    ${CMAKE_DL_LIBS})
 scoii_client_layer(writers scoii-readers)
-scoii_client_layer(simulation scoii-readers)
+scoii_client_layer(simulation scoii-readers scoii-timeline)
 scoii_client_layer(commands scoii-writers scoii-simulation)
 
 add_executable(scoii main.c)

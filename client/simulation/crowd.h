@@ -1,17 +1,15 @@
-/* crowd.h: synthetic visitors. Each comes in by an entrance, walks to a few rooms, some of which
- * are far more popular than others, stays in each for some minutes, and leaves. One in five has
- * been before, and one in fifty is staff and stays all day. What is reported of them drifts, and
- * now and then has the wrong floor or a silence. */
+/* crowd.h: synthetic visitors. Each comes in by an entrance, calls at a few rooms, some of which
+ * are far more popular than others, and leaves. One in five has been before, and one in fifty is
+ * staff and stays all day. Where the feed sees phones, every other visitor's hides its address. */
 #pragma once
 
-#include "readers/plan-file.h"
+#include "simulation/feed.h"
 
 typedef struct
 {
   gint64 start;       /* Unix milliseconds: the first day's midnight */
   int days, visitors; /* a day */
-  gint64 interval;    /* milliseconds between an object's fixes, give or take an eighth */
-  double error;       /* metres */
+  ScoiiFeed feed;
   guint32 seed;
 } ScoiiCrowdOptions;
 
@@ -20,5 +18,5 @@ typedef gboolean (*ScoiiSightingFunc) (const char *object, gint64 time, const ch
                                        const double *xy, gpointer user_data, GError **error);
 
 /* Gives every fix to @take, in order of time. The same options give the same fixes. */
-gboolean scoii_crowd_simulate (const ScoiiPlanFile *plan, const ScoiiCrowdOptions *options,
+gboolean scoii_crowd_simulate (const ScoiiVenue *venue, const ScoiiCrowdOptions *options,
                                ScoiiSightingFunc take, gpointer user_data, GError **error);

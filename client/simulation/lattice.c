@@ -1,14 +1,10 @@
 #include "simulation/lattice.h"
 
-#include <math.h>
-#include <string.h>
-
 #define MAX_NODES 60000
 #define FINEST_STEP_M 1.0
-#define METRES_IN_DEGREE 111195.0
 
 /* What it costs to leave or enter a node. */
-#define COST_WALKWAY 2
+#define COST_PASSAGE 2
 #define COST_STAIRS 3
 #define COST_ROOM 20
 #define COST_OUTSIDE 60
@@ -27,198 +23,51 @@ static const Move moves[]
 
 struct ScoiiLattice
 {
-  ScoiiBounds bounds;
-  double metres[2]; /* in a unit of the plan's x, and of its y */
-  double step;
+  double step; /* metres between nodes */
   int columns, rows, n_nodes;
-  GPtrArray *floors;
-  GHashTable *floor_numbers;
   guint8 *costs;
   GHashTable *signposts; /* by goal: for each node, the move that leads towards it */
 };
 
-ScoiiUse
-scoii_cell_get_use (const ScoiiDrawnCell *cell)
+static ScoiiPlace
+get_place (const ScoiiLattice *lattice, int node)
 {
-  static const struct
-  {
-    const char *word;
-    ScoiiUse use;
-  } words[] = { { "walkway", SCOII_USE_WALKWAY }, { "corridor", SCOII_USE_WALKWAY },
-                { "hallway", SCOII_USE_WALKWAY }, { "hall", SCOII_USE_WALKWAY },
-                { "lobby", SCOII_USE_WALKWAY },   { "area", SCOII_USE_WALKWAY },
-                { "floor", SCOII_USE_WALKWAY },   { "entrance", SCOII_USE_ENTRANCE },
-                { "stairs", SCOII_USE_STAIRS },   { "escalator", SCOII_USE_STAIRS },
-                { "elevator", SCOII_USE_STAIRS }, { "lift", SCOII_USE_STAIRS } };
+  int column = node % lattice->columns, row = node / lattice->columns % lattice->rows;
 
-  for (gsize i = 0; i < G_N_ELEMENTS (words); i++)
-    if (g_ascii_strcasecmp (cell->category, words[i].word) == 0)
-      return words[i].use;
-  return cell->n_floors > 1 ? SCOII_USE_STAIRS : SCOII_USE_ROOM;
-}
-
-static guint
-get_floor_number (const ScoiiLattice *lattice, const char *floor)
-{
-  return GPOINTER_TO_UINT (g_hash_table_lookup (lattice->floor_numbers, floor));
-}
-
-static int
-compare_floors (gconstpointer a, gconstpointer b)
-{
-  return strverscmp (*(char *const *)a, *(char *const *)b);
-}
-
-static void
-number_floors (ScoiiLattice *lattice, const GPtrArray *cells)
-{
-  for (guint i = 0; i < cells->len; i++)
-    {
-      const ScoiiDrawnCell *cell = cells->pdata[i];
-
-      for (gsize k = 0; k < cell->n_floors; k++)
-        if (g_hash_table_insert (lattice->floor_numbers, cell->floors[k], NULL))
-          g_ptr_array_add (lattice->floors, cell->floors[k]);
-    }
-  g_ptr_array_sort (lattice->floors, compare_floors);
-  for (guint i = 0; i < lattice->floors->len; i++)
-    g_hash_table_insert (lattice->floor_numbers, lattice->floors->pdata[i], GUINT_TO_POINTER (i));
-}
-
-/* Returns: the first column (@axis 0) or row whose middle is at or beyond @position. */
-static int
-find_line (const ScoiiLattice *lattice, int axis, double position)
-{
-  double from_corner = position - (axis ? lattice->bounds.y0 : lattice->bounds.x0);
-
-  return (int)CLAMP (ceil (from_corner * lattice->metres[axis] / lattice->step - 0.5), 0,
-                     axis ? lattice->rows : lattice->columns);
-}
-
-typedef struct
-{
-  const ScoiiDrawnCell *cell;
-  ScoiiBounds bounds;
-} Boxed;
-
-static void
-paint (ScoiiLattice *lattice, const Boxed *boxed)
-{
-  static const guint8 costs[] = { [SCOII_USE_ROOM] = COST_ROOM,
-                                  [SCOII_USE_WALKWAY] = COST_WALKWAY,
-                                  [SCOII_USE_ENTRANCE] = COST_WALKWAY,
-                                  [SCOII_USE_STAIRS] = COST_STAIRS };
-  const ScoiiDrawnCell *cell = boxed->cell;
-
-  for (int row = find_line (lattice, 1, boxed->bounds.y0);
-       row < find_line (lattice, 1, boxed->bounds.y1); row++)
-    {
-      g_autoptr (GArray) crossings = scoii_drawn_cell_cross (
-          cell, lattice->bounds.y0 + (row + 0.5) * lattice->step / lattice->metres[1]);
-
-      for (guint i = 0; i + 1 < crossings->len; i += 2)
-        for (gsize k = 0; k < cell->n_floors; k++)
-          {
-            int first = find_line (lattice, 0, g_array_index (crossings, double, i));
-            int end = find_line (lattice, 0, g_array_index (crossings, double, i + 1));
-            int floor = (int)get_floor_number (lattice, cell->floors[k]);
-
-            memset (&lattice->costs[(floor * lattice->rows + row) * lattice->columns + first],
-                    costs[scoii_cell_get_use (cell)], (gsize)(end - first));
-          }
-    }
-}
-
-static int
-compare_larger_first (gconstpointer a, gconstpointer b)
-{
-  const ScoiiBounds *p = &((const Boxed *)a)->bounds, *q = &((const Boxed *)b)->bounds;
-  double more = (q->x1 - q->x0) * (q->y1 - q->y0) - (p->x1 - p->x0) * (p->y1 - p->y0);
-
-  return (more > 0) - (more < 0);
-}
-
-static void
-lay_out (ScoiiLattice *lattice, gboolean lonlat)
-{
-  const ScoiiBounds *b = &lattice->bounds;
-
-  lattice->metres[1] = lonlat ? METRES_IN_DEGREE : 1;
-  lattice->metres[0] = lonlat ? METRES_IN_DEGREE * cos ((b->y0 + b->y1) / 2 * G_PI / 180) : 1;
-
-  double width = (b->x1 - b->x0) * lattice->metres[0],
-         height = (b->y1 - b->y0) * lattice->metres[1];
-  double per_floor = MAX (MAX_NODES / (double)lattice->floors->len, 1);
-
-  lattice->step = fmax (fmax (FINEST_STEP_M, sqrt (width * height / per_floor)),
-                        fmax (width, height) / per_floor);
-  lattice->columns = (int)(width / lattice->step) + 1;
-  lattice->rows = (int)(height / lattice->step) + 1;
-  lattice->n_nodes = lattice->columns * lattice->rows * (int)lattice->floors->len;
-  lattice->costs
-      = memset (g_malloc ((gsize)lattice->n_nodes), COST_OUTSIDE, (gsize)lattice->n_nodes);
+  return (ScoiiPlace){ (guint)(node / lattice->columns / lattice->rows),
+                       (column + 0.5) * lattice->step, (row + 0.5) * lattice->step };
 }
 
 ScoiiLattice *
-scoii_lattice_new (const ScoiiPlanFile *plan)
+scoii_lattice_new (const ScoiiVenue *venue)
 {
+  static const guint8 costs[] = { [SCOII_USE_NONE] = COST_OUTSIDE,
+                                  [SCOII_USE_ROOM] = COST_ROOM,
+                                  [SCOII_USE_PASSAGE] = COST_PASSAGE,
+                                  [SCOII_USE_ENTRANCE] = COST_PASSAGE,
+                                  [SCOII_USE_STAIRS] = COST_STAIRS };
   ScoiiLattice *lattice = g_new0 (ScoiiLattice, 1);
-  g_autoptr (GArray) boxes = g_array_new (FALSE, FALSE, sizeof (Boxed));
+  const double per_floor = MAX (MAX_NODES / (double)venue->floors->len, 1);
 
-  lattice->bounds = SCOII_NO_BOUNDS;
-  lattice->floors = g_ptr_array_new ();
-  lattice->floor_numbers = g_hash_table_new (g_str_hash, g_str_equal);
+  lattice->step = fmax (fmax (FINEST_STEP_M, sqrt (venue->width * venue->height / per_floor)),
+                        fmax (venue->width, venue->height) / per_floor);
+  lattice->columns = (int)(venue->width / lattice->step) + 1;
+  lattice->rows = (int)(venue->height / lattice->step) + 1;
+  lattice->n_nodes = lattice->columns * lattice->rows * (int)venue->floors->len;
   lattice->signposts = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  for (guint i = 0; i < plan->cells->len; i++)
-    {
-      Boxed boxed = { plan->cells->pdata[i], SCOII_NO_BOUNDS };
-
-      scoii_drawn_cell_measure (boxed.cell, &boxed.bounds);
-      scoii_drawn_cell_measure (boxed.cell, &lattice->bounds);
-      g_array_append_val (boxes, boxed);
-    }
-  number_floors (lattice, plan->cells);
-  lay_out (lattice, plan->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT);
-  g_array_sort (boxes, compare_larger_first);
-  for (guint i = 0; i < boxes->len; i++)
-    paint (lattice, &g_array_index (boxes, Boxed, i));
+  lattice->costs = g_malloc ((gsize)lattice->n_nodes);
+  for (int node = 0; node < lattice->n_nodes; node++)
+    lattice->costs[node]
+        = costs[scoii_venue_get_use (venue, scoii_venue_locate (venue, get_place (lattice, node)))];
   return lattice;
 }
 
 void
 scoii_lattice_free (ScoiiLattice *lattice)
 {
-  g_ptr_array_unref (lattice->floors);
-  g_hash_table_unref (lattice->floor_numbers);
   g_hash_table_unref (lattice->signposts);
   g_free (lattice->costs);
   g_free (lattice);
-}
-
-const GPtrArray *
-scoii_lattice_get_floors (const ScoiiLattice *lattice)
-{
-  return lattice->floors;
-}
-
-ScoiiPlace
-scoii_lattice_pick (const ScoiiLattice *lattice, const ScoiiDrawnCell *cell, GRand *rand)
-{
-  double along = g_rand_double_range (rand, 0.15, 0.85),
-         up = g_rand_double_range (rand, 0.15, 0.85);
-  double xy[2];
-
-  scoii_drawn_cell_find_point (cell, along, up, xy);
-  return (ScoiiPlace){ get_floor_number (lattice, cell->floors[0]),
-                       (xy[0] - lattice->bounds.x0) * lattice->metres[0],
-                       (xy[1] - lattice->bounds.y0) * lattice->metres[1] };
-}
-
-void
-scoii_lattice_locate (const ScoiiLattice *lattice, ScoiiPlace place, double *xy)
-{
-  xy[0] = lattice->bounds.x0 + place.x / lattice->metres[0];
-  xy[1] = lattice->bounds.y0 + place.y / lattice->metres[1];
 }
 
 static int
@@ -319,12 +168,8 @@ scoii_lattice_route (ScoiiLattice *lattice, ScoiiPlace from, ScoiiPlace to, GArr
       signposts = search_from (lattice, goal);
       g_hash_table_insert (lattice->signposts, GINT_TO_POINTER (goal), signposts);
     }
+  g_array_append_val (g_array_set_size (way, 0), from);
   while (node != goal && (node += get_offset (lattice, &moves[signposts[node]])) != goal)
-    {
-      int column = node % lattice->columns, row = node / lattice->columns % lattice->rows;
-      ScoiiPlace place = { (guint)(node / lattice->columns / lattice->rows),
-                           (column + 0.5) * lattice->step, (row + 0.5) * lattice->step };
-
-      g_array_append_val (way, place);
-    }
+    g_array_append_vals (way, (ScoiiPlace[]){ get_place (lattice, node) }, 1);
+  g_array_append_val (way, to);
 }

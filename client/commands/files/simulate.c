@@ -1,18 +1,18 @@
-#include "commands/command.h"
+#include "commands/feed-options.h"
+#include "readers/plan-file.h"
 #include "simulation/crowd.h"
+#include "text/output.h"
 
-#define DAY_MS 86400000
 #define MAX_DAYS 3660
 #define MAX_VISITORS 100000
-#define MIN_INTERVAL_MS 100
 
 static struct
 {
   ScoiiPlanOptions plan;
-  char *from, *interval, *output;
+  ScoiiFeedOptions feed;
+  char *from, *output;
   int days, visitors, seed;
-  double error;
-} given = { .days = 1, .visitors = 200, .seed = 1, .error = 1 };
+} given = { .days = 1, .visitors = 200, .seed = 1 };
 
 typedef struct
 {
@@ -38,53 +38,55 @@ static gboolean
 read_options (const ScoiiContext *context, ScoiiCrowdOptions *options, GError **error)
 {
   Google__Protobuf__Timestamp from, *start = NULL;
-  Google__Protobuf__Duration length, *interval = NULL;
 
-  if (!scoii_option_time (context, "--from", given.from, &from, &start, error)
-      || !scoii_option_duration ("--interval", given.interval, &length, &interval, error))
+  if (!scoii_option_time (context, "--from", given.from, &from, &start, error))
     return FALSE;
   *options = (ScoiiCrowdOptions){
     .start = start ? scoii_timestamp_ms (start)
-                   : (g_get_real_time () / 1000 / DAY_MS - given.days) * DAY_MS,
+                   : (g_get_real_time () / 1000 / SCOII_DAY - given.days) * SCOII_DAY,
     .days = given.days,
     .visitors = given.visitors,
-    .interval = interval ? scoii_duration_ms (interval) : 2000,
-    .error = given.error,
+    .feed = scoii_feeds[SCOII_FEED_PLAIN],
     .seed = (guint32)given.seed,
   };
   if (given.days < 1 || given.days > MAX_DAYS)
     return scoii_refuse (error, "--days must be from 1 to %d", MAX_DAYS);
   if (given.visitors < 1 || given.visitors > MAX_VISITORS)
     return scoii_refuse (error, "--visitors must be from 1 to %d", MAX_VISITORS);
-  if (options->interval < MIN_INTERVAL_MS)
-    return scoii_refuse (error, "--interval must be at least %dms", MIN_INTERVAL_MS);
-  return (given.error >= 0 && given.error <= 1000)
-         || scoii_refuse (error, "--error must be from 0 to 1000 metres");
+  return scoii_feed_options_apply (&given.feed, &options->feed, error);
 }
 
 static gboolean
 run (ScoiiContext *context, GError **error)
 {
+  const int named = scoii_output_choose_format (given.output, "csv|json|jsonl", error);
   ScoiiCrowdOptions options;
 
-  if (!read_options (context, &options, error))
+  if (named < 0 || !read_options (context, &options, error))
     return FALSE;
 
   /* Visitors on foot would not get across a plan whose rooms are degrees wide. */
   g_autoptr (ScoiiPlanFile) plan = scoii_plan_file_read (
       context->arguments, &given.plan, SCOII__V1__COORDINATES__COORDINATES_METRES, error);
 
-  if (!plan || !scoii_redirect_output (given.output, error))
+  if (!plan)
     return FALSE;
   scoii_plan_file_report (plan);
+
+  g_autoptr (ScoiiVenue) venue
+      = scoii_venue_new ((ScoiiDrawnCell **)plan->cells->pdata, plan->cells->len, plan->coordinates,
+                         plan->projection, error);
+
+  if (!venue || !scoii_redirect_output (given.output, error))
+    return FALSE;
   if (context->format == SCOII_FORMAT_TABLE)
-    context->format = SCOII_FORMAT_CSV;
+    context->format = (ScoiiFormat)(SCOII_FORMAT_CSV + named);
 
   g_autoptr (ScoiiTable) table = scoii_context_table (context, "object time floor x y");
   Output output
       = { table, plan->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT ? 7 : 2 };
 
-  return scoii_crowd_simulate (plan, &options, write_fix, &output, error)
+  return scoii_crowd_simulate (venue, &options, write_fix, &output, error)
          && scoii_table_finish (table, error);
 }
 
@@ -94,11 +96,17 @@ const ScoiiCommand scoii_command_simulate = {
   .summary = "Write synthetic visitors for a plan, as CSV",
   .description
   = "Reads the plan as `scoii plan` does, and needs no server. Visitors come between 10:00 and "
-    "21:00, walk to a few rooms along the walkways and stairs, stay some minutes in each, and "
-    "leave. One in five has been before, and one in fifty is staff and stays all day.\n\n"
-    "Positions drift, and now and then have the wrong floor or a silence, unless --error is 0. The "
-    "same options and --from give the same rows, in order of time.",
-  .examples = "scoii simulate mall.geojson | scoii ingest mall -\n"
+    "21:00, walk to a few rooms along the passages and stairs, and leave. At most rooms they stay "
+    "some minutes, and at one in four they only stand outside. One visitor in five has been "
+    "before, and one in fifty is staff and stays all day.\n\n"
+    "By default a fix comes every 2 s and drifts by about a metre. --like gives the errors of a "
+    "real system instead: uwb is 0.3 m off every 2 s; ble is 2.8 m off every 10 s, mostly by a bias "
+    "that stays while the device is still; wifi is 5.9 m off every 10 s. With ble and wifi every "
+    "other visitor has a random MAC address, which changes every 15 minutes with ble, and at each "
+    "visit with wifi.\n\n"
+    "Now and then there is a wrong floor or a silence, unless --error is 0. The same options and "
+    "--from give the same rows, in order of time.",
+  .examples = "scoii simulate mall.geojson --like ble | scoii ingest mall -\n"
               "scoii simulate mall.geojson --days 7 --visitors 1200 --from 2025-03-03 -o week.csv",
   .options = (const GOptionEntry[]){
       { "days", 0, 0, G_OPTION_ARG_INT, &given.days, "How many days; 1 by default", "N" },
@@ -107,10 +115,7 @@ const ScoiiCommand scoii_command_simulate = {
       { "from", 0, 0, G_OPTION_ARG_STRING, &given.from,
         "The first midnight, in UTC or with an offset; by default the days end last night",
         "TIME" },
-      { "interval", 0, 0, G_OPTION_ARG_STRING, &given.interval,
-        "The time between a visitor's fixes; 2s by default", "DURATION" },
-      { "error", 0, 0, G_OPTION_ARG_DOUBLE, &given.error,
-        "The usual error of a position; 1 by default", "METRES" },
+      SCOII_FEED_OPTION_ENTRIES (given.feed),
       { "seed", 0, 0, G_OPTION_ARG_INT, &given.seed, "Another number gives other visitors", "N" },
       { "output", 'o', 0, G_OPTION_ARG_FILENAME, &given.output,
         "Write to this file in place of standard output", "FILE" },
