@@ -29,10 +29,11 @@ gboolean scoii_atlas_find_index (const ScoiiAtlas *atlas, gsize version, guint32
 /* Returns: (nullable): the floor of @version that fixes mean by the case-folded @key. */
 const ScoiiFloor *scoii_atlas_find_floor (const ScoiiAtlas *atlas, gsize version, const char *key);
 
-/* Returns: the version to consult at the @step, from 0, for what the one in force at @time may
- * lack: itself, those after it, and then those before it, latest first. */
+/* A question may name a cell that is not in the plan at its @time, which must then be described by
+ * another version. Returns: the @step-th version to try, from 0: the one in force, those after it,
+ * and then those before it, latest first. */
 static inline gsize
-scoii_atlas_consult (const ScoiiAtlas *atlas, gint64 time, gsize step)
+scoii_atlas_get_fallback (const ScoiiAtlas *atlas, gint64 time, gsize step)
 {
   gsize begun = scoii_atlas_count_versions (atlas, time), first = begun - (begun > 0);
 

@@ -196,9 +196,9 @@ find_description (const ScoiiAtlas *atlas, guint32 cell, gint64 time, guint32 *i
 {
   gsize step = 0;
 
-  while (!scoii_atlas_find_index (atlas, scoii_atlas_consult (atlas, time, step), cell, index))
+  while (!scoii_atlas_find_index (atlas, scoii_atlas_get_fallback (atlas, time, step), cell, index))
     step++;
-  return atlas->versions[scoii_atlas_consult (atlas, time, step)].plan;
+  return atlas->versions[scoii_atlas_get_fallback (atlas, time, step)].plan;
 }
 
 double
@@ -311,10 +311,10 @@ scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time, 
   const ScoiiPlan *plan = atlas->versions[begun - 1].plan;
   const ScoiiCellRecord *record = &plan->records[index];
 
-  if (!record->place_floor)
+  if (!record->point_floor)
     return SCOII_CELL_COVERED;
-  *floor = plan->cells[index].floors[record->place_floor - 1];
-  *point = record->place;
+  *floor = plan->cells[index].floors[record->point_floor - 1];
+  *point = record->point;
   return SCOII_CELL_FOUND;
 }
 

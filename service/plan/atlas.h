@@ -5,7 +5,7 @@
  * in two versions is one cell, described by the latest. */
 #pragma once
 
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 #include "plan/plan.h"
 
 typedef struct ScoiiAtlas ScoiiAtlas;

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "plan/plan-private.h"
-#include "plan/repair.h"
+#include "plan/repair/repair.h"
 
 struct ScoiiPlanBuilder
 {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "model/vector.h"
-#include "plan/patch.h"
+#include "plan/grid/patch.h"
 
 #define FEW_WALLS 16
 #define FEW_ENDS 8

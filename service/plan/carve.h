@@ -2,7 +2,7 @@
  * walls and their crossings, however the shapes nest. */
 #pragma once
 
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 
 /* In units. Each pair is for the southern edge, and then the northern. */
 typedef struct

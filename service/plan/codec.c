@@ -167,7 +167,7 @@ unpack (ScoiiPlan *plan)
   plan->records = s.records;
   for (const ScoiiCellRecord *r = s.records; r != s.records + plan->n_cells; r++)
     {
-      if (r->n_floors == 0 || r->place_floor > r->n_floors || !(r->area >= 0))
+      if (r->n_floors == 0 || r->point_floor > r->n_floors || !(r->area >= 0))
         return FALSE;
       plan->n_listed += (gsize)r->n_floors + r->n_tags + 2;
     }

@@ -143,7 +143,7 @@ scoii_grouping_get_area (const ScoiiGrouping *grouping, guint32 group, gint64 ti
 {
   for (gsize step = 0; step < grouping->atlas->n_versions; step++)
     {
-      gsize version = scoii_atlas_consult (grouping->atlas, time, step);
+      gsize version = scoii_atlas_get_fallback (grouping->atlas, time, step);
       double area = grouping->areas[version * (grouping->names->len + 1) + group];
 
       if (area >= 0)

@@ -1,15 +1,15 @@
 /* plan-private.h: a plan is its stored form, pointers into that, and an index for each floor. */
 #pragma once
 
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 #include "plan/plan.h"
 
 /* What is stored for each cell, beside its text and its rings. */
 typedef struct
 {
   double area;
-  ScoiiPoint place;    /* a point that is located in the cell */
-  guint32 place_floor; /* which of the cell's floors it is on, from 1; 0 if there is no place */
+  ScoiiPoint point;    /* where a fix that only names the cell is stored */
+  guint32 point_floor; /* which of the cell's floors it is on, from 1; 0 if there is none */
   guint32 n_floors, n_tags, n_rings;
 } ScoiiCellRecord;
 
@@ -46,7 +46,7 @@ struct ScoiiPlan
 };
 
 /* Returns: (transfer full): a plan that has only the stored form of @cells, with no areas or
- * places. */
+ * fixed points. */
 ScoiiPlan *scoii_plan_pack (ScoiiCoordinates coordinates, const ScoiiCell *cells, guint32 n_cells);
 
 /* Checks the stored form and points the cells into it. Fails with SCOII_ERROR_DAMAGED. */
@@ -55,7 +55,7 @@ gboolean scoii_plan_unpack (ScoiiPlan *plan, GError **error);
 /* Finds the floors of an unpacked plan, and indexes them. */
 gboolean scoii_plan_index (ScoiiPlan *plan, GError **error);
 
-/* Works out the area and the place of each cell of an indexed plan. */
+/* Works out the area and the fixed point of each cell of an indexed plan. */
 gboolean scoii_plan_survey (ScoiiPlan *plan, GError **error);
 
 /* Sets the traits of an indexed plan whose areas are known. */

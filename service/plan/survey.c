@@ -1,4 +1,6 @@
-/* survey.c: how much of each cell no smaller cell takes, and a point that lies in that part. */
+/* survey.c: how much of each cell no smaller cell takes, and a point that lies in that part.
+ * Each floor is carved into trapezoids that one cell wins, and a cell's area is the sum of its own.
+ * Subtracting polygons from each other would take quadratic time where cells nest. */
 #include "plan/carve.h"
 #include "plan/plan-private.h"
 
@@ -49,22 +51,22 @@ is_own (const Survey *survey, double x, double y)
          == survey->index + 1;
 }
 
-/* Makes @x, @y the place of the cell in hand, if it owns that point. */
+/* Makes @x, @y the fixed point of the cell in hand, if it owns that point. */
 static gboolean
-try_place (Survey *survey, double x, double y)
+try_point (Survey *survey, double x, double y)
 {
   ScoiiPlan *plan = survey->plan;
   ScoiiCellRecord *record = &plan->records[survey->index];
 
   if (!is_own (survey, x, y))
     return FALSE;
-  record->place = (ScoiiPoint){ (gint32)rint (x), (gint32)rint (y) };
-  record->place_floor
+  record->point = (ScoiiPoint){ (gint32)rint (x), (gint32)rint (y) };
+  record->point_floor
       = scoii_plan_find_cell_floor (plan, &plan->cells[survey->index], survey->floor);
   return TRUE;
 }
 
-/* Tries the middle of the box, and then of ever smaller parts of it. The place should be clear of
+/* Tries the middle of the box, and then of ever smaller parts of it. The point should be clear of
  * the walls, so that it stays in the cell when they are drawn a little differently. */
 static gboolean
 try_lattice (Survey *survey)
@@ -80,25 +82,25 @@ try_lattice (Survey *survey)
 
           if (is_own (survey, x - dx, y - dy) && is_own (survey, x + dx, y - dy)
               && is_own (survey, x - dx, y + dy) && is_own (survey, x + dx, y + dy)
-              && try_place (survey, x, y))
+              && try_point (survey, x, y))
             return TRUE;
         }
   return FALSE;
 }
 
 static void
-find_place (Survey *survey)
+find_point (Survey *survey)
 {
   Piece largest = survey->largest[survey->index];
   ScoiiShape shape = survey->plan->cells[survey->index].shape;
 
-  if (largest.area == 0 || survey->plan->records[survey->index].place_floor || try_lattice (survey)
-      || try_place (survey, largest.x, largest.y))
+  if (largest.area == 0 || survey->plan->records[survey->index].point_floor || try_lattice (survey)
+      || try_point (survey, largest.x, largest.y))
     return;
   /* In a sliver, the only whole points may be its vertices. */
   for (const ScoiiRing *ring = shape.rings; ring != shape.rings + shape.n_rings; ring++)
     for (guint32 i = 0; i < ring->n_points; i++)
-      if (try_place (survey, ring->points[i].x, ring->points[i].y))
+      if (try_point (survey, ring->points[i].x, ring->points[i].y))
         return;
 }
 
@@ -118,7 +120,7 @@ survey_floor (Survey *survey, gsize *budget)
   for (guint i = 0; i < members->len; i++)
     {
       survey->index = shapes[i].value - 1;
-      find_place (survey);
+      find_point (survey);
     }
   return TRUE;
 }

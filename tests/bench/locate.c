@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 #include "inputs.h"
-#include "plan/geos.h"
 #include "plan/locator.h"
+#include "plan/repair/geos.h"
 
 #define BATCH 10000
 #define SAMPLES 10        /* along each side of a square, to find the share that a cell has */

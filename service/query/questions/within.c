@@ -1,6 +1,6 @@
 #include "query/questions/within.h"
 
-#include "plan/repair.h"
+#include "plan/repair/repair.h"
 #include "query/scans/area.h"
 
 typedef struct

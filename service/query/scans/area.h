@@ -4,7 +4,7 @@
 
 #include "index/read/fetch.h"
 #include "index/read/object.h"
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 
 /* Edges are included. */
 typedef struct

@@ -3,8 +3,8 @@
 
 #include "test.h"
 
-#include "plan/geos.h"
 #include "plan/locator.h"
+#include "plan/repair/geos.h"
 
 /* Floors and tags are separated by commas. */
 typedef struct

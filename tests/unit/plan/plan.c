@@ -1,6 +1,6 @@
 #include "drawing.h"
 
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 
 #define ROOM SQUARE (0, 0, 4000, 3000)
 

@@ -1,6 +1,9 @@
-#include "plan/repair.h"
+/* Plans are drawn by hand, and their polygons often cross themselves. GEOS says whether one is
+ * valid and mends it if not. Mending a scribble could take hours, so its crossings are counted
+ * first. */
+#include "plan/repair/repair.h"
 
-#include "plan/geos.h"
+#include "plan/repair/geos.h"
 #include "plan/wall.h"
 
 /* The work of a repair grows with the crossings, of which a scribble has millions. */
@@ -58,7 +61,7 @@ finish_shape (ScoiiRepairer *repairer)
 
 /* Copies @shape without repeated vertices, and without the rings that this leaves too short. */
 static ScoiiShape
-tidy (ScoiiRepairer *repairer, ScoiiShape shape)
+drop_repeats (ScoiiRepairer *repairer, ScoiiShape shape)
 {
   gboolean has_outline = FALSE;
 
@@ -251,7 +254,7 @@ scoii_repairer_repair (ScoiiRepairer *repairer, ScoiiShape *shape, const char **
     return scoii_fail (error, SCOII_ERROR_INVALID, "a vertex is beyond the site's coordinates");
 
   g_string_truncate (repairer->fault, 0);
-  ScoiiShape drawn = tidy (repairer, *shape);
+  ScoiiShape drawn = drop_repeats (repairer, *shape);
   gboolean crosses = repairer->coordinates == SCOII_LONLAT && crosses_date_line (drawn);
 
   if (crosses)

@@ -1,9 +1,12 @@
+/* grid-build.c: quarters the floor again and again, keeping for each square only the walls that
+ * meet it. A square with none is painted with its one value. One that is small enough stores its
+ * list of walls, and any other gets a node of smaller squares. */
 #include <string.h>
 
-#include "plan/grid-private.h"
+#include "plan/grid/grid-private.h"
 
-/* How fine the squares get. Each wall earns a share of a budget, which pays for the squares along
- * the walls and again for the coarse grid. So the size follows the vertices, and not the extent. */
+/* How fine the squares get: there may be so many along the walls, and as many in the coarse grid.
+ * The limit goes by the number of walls, so a wide plan with few of them stays small. */
 #define SQUARES_PER_WALL 48
 #define SQUARES_IN_ALL ((gsize)2 << 20)
 #define CROWDED 12 /* ends of walls in a square that is split, however small it is */

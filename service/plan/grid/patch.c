@@ -1,4 +1,4 @@
-#include "plan/patch.h"
+#include "plan/grid/patch.h"
 
 ScoiiPatch
 scoii_patches_init (ScoiiPatches *patches, const ScoiiGridShape *shapes, guint32 n_shapes)

@@ -5,7 +5,7 @@
  * win. It closes with the value of a point in none of those shapes, shifted by CLOSING_BITS. */
 #pragma once
 
-#include "plan/grid.h"
+#include "plan/grid/grid.h"
 #include "plan/wall.h"
 
 /* The low bits of a wall's word; the rest is its number. */
@@ -51,11 +51,12 @@ scoii_patches_get_list (const ScoiiPatches *patches, const ScoiiPatch *patch)
   return &g_array_index (patches->lists, guint32, patch->list);
 }
 
-/* A point is in a shape if a ray going west from it crosses an odd number of walls. The walls that
- * miss a patch cross the ray more or less often only as it passes a vertex west of the patch, where
- * they join a wall that meets it. Counting such vertices as crossings makes the share of all those
- * other walls the same throughout the patch.
- * Returns: whether @wall has an odd number of ends north of @y and west of the edge @west. */
+/* A point is in a shape if a ray going west from it crosses an odd number of its walls, but a list
+ * has only the walls that meet the patch. As the point moves north, the parity of the others
+ * changes just where the ray passes a vertex that one of them shares with a listed wall. So a
+ * listed wall also counts its ends that are west of the patch and north of the point. What is left
+ * is the same for every point of the patch, and is kept as WALL_ODD. Returns: whether @wall has an
+ * odd number of ends north of @y and west of the edge @west. */
 static inline guint32
 scoii_patch_count_ends (ScoiiWall wall, gint32 west, gint32 y)
 {

@@ -1,4 +1,4 @@
-#include "plan/grid-private.h"
+#include "plan/grid/grid-private.h"
 
 #define BATCH 256
 

@@ -1,4 +1,4 @@
-#include "plan/geos.h"
+#include "plan/repair/geos.h"
 
 static void
 note_failure (const char *message, void *user_data)
