@@ -4,12 +4,12 @@
 #include "timeline/contest.h"
 
 /* A large error is itself a way of looking around, so the blur need not follow it. */
-#define BLUR_PER_ERROR 185
+#define BLUR_PER_ERROR 200
 #define LEAST_BLUR 10
 #define MOST_BLUR 300
 
 /* The probes reach this percentage of the blur. */
-#define RADIUS 144
+#define RADIUS 140
 /* Their centre is pulled this percentage of the way towards each of the latest two samples, and
  * towards the step's last fix. That averages out some error. An offset counts only up to so many
  * tenths of the blur, since a longer one is real movement or an outlier. */
@@ -19,15 +19,15 @@
 
 /* A small room catches few probes even when the object is in it, so each counts for more. */
 #define SMALL_GAIN 600
-#define SMALL_AREA 40
+#define SMALL_AREA 45
 /* With much blur, an object in a shop has many probes in the passage, so they count for less. */
-#define PASSAGE_FIT 34
-#define PASSAGE_SHARP 8000
+#define PASSAGE_FIT 38
+#define PASSAGE_SHARP 9500
 /* Outside counts for less on a floor whose passages are drawn. */
 #define OUTSIDE_FIT 20
 /* A still device's bias may favour the next room for minutes. So the longer a room has held the
  * object, up to so many slots, the better a rival must be. */
-#define HOLD_GAIN 100
+#define HOLD_GAIN 120
 #define HOLD_SLOTS 60
 
 /* A fix says less the longer it must speak for. Its weight nears this many milliseconds. */
@@ -46,19 +46,19 @@ static const guint8 probe_fits[N_PROBES + 1] = { 0, 35, 50, 61, 71, 79, 87, 94, 
 /* The weighing of one step. */
 typedef struct
 {
-  const ScoiiStep *step;
+  const ScoiiTrackStep *step;
   guint32 blur;
   gint32 price;
   guint32 passing; /* how well the step fits passing by */
   gboolean in_passage;
 
-  ScoiiCandidate entrants[MOST_ENTRANTS]; /* the candidates, and the other rooms that were probed */
+  ScoiiContender entrants[MOST_ENTRANTS]; /* the candidates, and the other rooms that were probed */
   guint32 fits[MOST_ENTRANTS];
   guint32 n;
 } Round;
 
 static gboolean
-is_recent (guint32 slot, const ScoiiStep *step)
+is_recent (guint32 slot, const ScoiiTrackStep *step)
 {
   return step->slot - slot <= SCOII_LAPSE_SLOTS;
 }
@@ -80,7 +80,7 @@ aim_probes (const Round *round, ScoiiCoordinates coordinates, ScoiiPoint *points
                                              { -10, 0 }, { 7, -7 }, { 0, 10 },  { -7, -7 },
                                              { 10, 0 },  { -7, 7 }, { 0, -10 }, { 7, 7 },
                                              { -10, 0 }, { 7, -7 }, { 0, 10 },  { -7, -7 } };
-  const ScoiiStep *step = round->step;
+  const ScoiiTrackStep *step = round->step;
   const ScoiiPoint at = step->fix.point, *direction = directions + step->slot % 8;
   const ScoiiRuler ruler = scoii_ruler_at (coordinates, at.y);
   const gint64 reach = PULL_REACH * (gint64)round->blur, pitch = round->blur * RADIUS / 800;
@@ -101,14 +101,14 @@ aim_probes (const Round *round, ScoiiCoordinates coordinates, ScoiiPoint *points
 static void
 enter_room (Round *round, guint32 room, guint32 size, guint32 n_probes, gboolean located)
 {
-  const ScoiiStep *step = round->step;
+  const ScoiiTrackStep *step = round->step;
   const guint32 square = round->blur * round->blur / 100;
   guint32 at = round->n;
 
   for (guint32 i = 0; i < SCOII_MOST_CANDIDATES; i++)
     at = round->entrants[i].cell == room ? i : at;
   round->entrants[round->n]
-      = (ScoiiCandidate){ room, round->price, step->number, step->slot - SCOII_LAPSE_SLOTS - 1 };
+      = (ScoiiContender){ room, round->price, step->number, step->slot - SCOII_LAPSE_SLOTS - 1 };
   round->n += at == round->n;
   round->fits[at]
       = probe_fits[n_probes] * (100 + SMALL_GAIN * square / (square + SMALL_AREA * size)) / 100;
@@ -145,11 +145,11 @@ probe (Round *round, const ScoiiAtlas *atlas, gint64 inside_bias)
   round->passing = MAX (probe_fits[n_passages],
                         probe_fits[n_outside] * (map.has_passages ? OUTSIDE_FIT : 100U) / 100)
                    * (PASSAGE_FIT + PASSAGE_SHARP / (100 + round->blur))
-                   * (guint32)(150 - inside_bias) / 10000;
+                   * (guint32)(125 - inside_bias) / (guint32)(25 + inside_bias) / 100;
 }
 
 static guint64
-rank (const ScoiiCandidate *candidate)
+rank (const ScoiiContender *candidate)
 {
   return (guint64)((guint32)candidate->debt + (1U << 31)) << 32 | candidate->cell;
 }
@@ -158,7 +158,7 @@ rank (const ScoiiCandidate *candidate)
 static void
 keep_best (ScoiiContest *contest, Round *round, gint32 surplus)
 {
-  ScoiiCandidate *entrants = round->entrants;
+  ScoiiContender *entrants = round->entrants;
   gboolean holds = FALSE;
   guint32 n = 0;
 
@@ -195,20 +195,20 @@ scoii_contest_dismiss (ScoiiContest *contest)
 
 /* Charges each entrant for the step. The holder is let off a debt below @forgiven.
  * Returns: (nullable): the entrant that claims the step. */
-static ScoiiCandidate *
+static ScoiiContender *
 charge (Round *round, const ScoiiContest *contest, gint32 forgiven)
 {
-  const ScoiiStep *step = round->step;
+  const ScoiiTrackStep *step = round->step;
   const gint64 length = MIN (step->end - step->fix.time, SCOII_HOUR);
   const gint32 weight = (gint32)(length * MOST_WEIGHT / (length + MOST_WEIGHT));
   const guint32 hold
       = 100 + HOLD_GAIN * MIN (step->slot - contest->held_since, HOLD_SLOTS) / HOLD_SLOTS;
-  guint64 least = rank (&(ScoiiCandidate){ .debt = 1 });
-  ScoiiCandidate *best = NULL;
+  guint64 least = rank (&(ScoiiContender){ .debt = 1 });
+  ScoiiContender *best = NULL;
 
   for (guint32 i = 0; i < round->n; i++)
     {
-      ScoiiCandidate *entrant = &round->entrants[i];
+      ScoiiContender *entrant = &round->entrants[i];
       gboolean holds = entrant->cell == contest->holder;
       guint32 fit = round->fits[i] * (holds ? hold : 100) / 100;
       gint32 debt = entrant->debt + weight * ((gint32)round->passing - (gint32)fit) / 100;
@@ -224,7 +224,7 @@ charge (Round *round, const ScoiiContest *contest, gint32 forgiven)
 
 static ScoiiVerdict
 play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
-            const ScoiiStep *step, gboolean last)
+            const ScoiiTrackStep *step, gboolean last)
 {
   const guint32 blur = CLAMP (scoii_contest_get_error (contest, step) * BLUR_PER_ERROR / 100,
                               LEAST_BLUR, MOST_BLUR);
@@ -250,7 +250,7 @@ play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
     verdict.cell = contest->passage;
 
   /* When the fixes end, an object that was in a room is likelier to be there still. */
-  ScoiiCandidate *best = charge (&round, contest, last ? round.price / 2 : 0);
+  ScoiiContender *best = charge (&round, contest, last ? round.price / 2 : 0);
 
   if (best)
     {
@@ -266,9 +266,9 @@ play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
 
 ScoiiVerdict
 scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
-                     const ScoiiStep *step, gboolean last)
+                     const ScoiiTrackStep *step, gboolean last)
 {
-  ScoiiCandidate *only = &contest->candidates[0];
+  ScoiiContender *only = &contest->candidates[0];
   const guint32 cell = step->fix.cell;
 
   /* Many steps are where the object was known to be, with no other room in question. */
@@ -290,7 +290,7 @@ scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 insi
 static int
 compare_cells (const void *a, const void *b)
 {
-  guint32 left = ((const ScoiiCandidate *)a)->cell, right = ((const ScoiiCandidate *)b)->cell;
+  guint32 left = ((const ScoiiContender *)a)->cell, right = ((const ScoiiContender *)b)->cell;
 
   return (left > right) - (left < right);
 }
@@ -303,13 +303,13 @@ scoii_contest_sort (ScoiiContest *contest)
 
 /* Every slot beyond @most ago has the same effect, and so is written alike. */
 static void
-put_slot (GByteArray *carry, const ScoiiStep *step, guint32 slot, guint32 most)
+put_slot (GByteArray *carry, const ScoiiTrackStep *step, guint32 slot, guint32 most)
 {
   scoii_put_unsigned (carry, MIN (step->slot - slot, most));
 }
 
 void
-scoii_contest_save (const ScoiiContest *contest, const ScoiiStep *step, GByteArray *carry)
+scoii_contest_save (const ScoiiContest *contest, const ScoiiTrackStep *step, GByteArray *carry)
 {
   gboolean has_passed = contest->has_passed && is_recent (contest->passed, step);
 
@@ -330,7 +330,7 @@ scoii_contest_save (const ScoiiContest *contest, const ScoiiStep *step, GByteArr
 }
 
 void
-scoii_contest_load (ScoiiContest *contest, const ScoiiStep *step, ScoiiReader *carry,
+scoii_contest_load (ScoiiContest *contest, const ScoiiTrackStep *step, ScoiiReader *carry,
                     guint32 n_cells)
 {
   scoii_estimate_load (&contest->estimate, carry);

@@ -26,7 +26,7 @@ typedef struct
   gint64 end;
   ScoiiPoint last;            /* of its last fix */
   const ScoiiSample *samples; /* the latest two before it, oldest first, or NULL */
-} ScoiiStep;
+} ScoiiTrackStep;
 
 typedef struct
 {
@@ -34,7 +34,7 @@ typedef struct
   gint32 debt;   /* in milliseconds of a perfect fit */
   guint32 since; /* the number of the first step that it would claim */
   guint32 seen;  /* the slot of the latest step that was located in it */
-} ScoiiCandidate;
+} ScoiiContender;
 
 /* A zeroed contest has seen nothing. */
 typedef struct
@@ -42,7 +42,7 @@ typedef struct
   ScoiiEstimate estimate;
   guint32 error; /* the estimate's */
 
-  ScoiiCandidate candidates[SCOII_MOST_CANDIDATES]; /* in no order; the unused have cell 0 */
+  ScoiiContender candidates[SCOII_MOST_CANDIDATES]; /* in no order; the unused have cell 0 */
   guint32 n_candidates;
   guint32 holder, held_since; /* the candidate that claimed last, or outside; and a slot */
 
@@ -59,7 +59,7 @@ typedef struct
 
 /* Returns: the error in centimetres. With 0, a step keeps its cell and is not to be weighed. */
 static inline guint32
-scoii_contest_get_error (const ScoiiContest *contest, const ScoiiStep *step)
+scoii_contest_get_error (const ScoiiContest *contest, const ScoiiTrackStep *step)
 {
   return step->accuracy ? step->accuracy : contest->error;
 }
@@ -69,13 +69,14 @@ void scoii_contest_dismiss (ScoiiContest *contest);
 
 /* @inside_bias is a percentage. If no fix follows @step, say so by @last. */
 ScoiiVerdict scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas,
-                                  gint64 inside_bias, const ScoiiStep *step, gboolean last);
+                                  gint64 inside_bias, const ScoiiTrackStep *step, gboolean last);
 
 /* Puts the candidates in order of cell, so that equal contests are saved alike. */
 void scoii_contest_sort (ScoiiContest *contest);
 
 /* Write and read all but the candidates' @since. Slots count back from that of @step, the next to
  * be weighed. */
-void scoii_contest_save (const ScoiiContest *contest, const ScoiiStep *step, GByteArray *carry);
-void scoii_contest_load (ScoiiContest *contest, const ScoiiStep *step, ScoiiReader *carry,
+void scoii_contest_save (const ScoiiContest *contest, const ScoiiTrackStep *step,
+                         GByteArray *carry);
+void scoii_contest_load (ScoiiContest *contest, const ScoiiTrackStep *step, ScoiiReader *carry,
                          guint32 n_cells);

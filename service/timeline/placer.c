@@ -81,7 +81,7 @@ release_settled (ScoiiPlacer *placer)
 static ScoiiVerdict
 weigh (const ScoiiPlacer *placer, ScoiiContest *contest, gboolean last)
 {
-  ScoiiStep step = placer->step;
+  ScoiiTrackStep step = placer->step;
 
   if (scoii_contest_get_error (contest, &step) == 0)
     {
@@ -97,7 +97,7 @@ weigh (const ScoiiPlacer *placer, ScoiiContest *contest, gboolean last)
 static void
 close_step (ScoiiPlacer *placer, gint64 end, gboolean last)
 {
-  ScoiiStep *step = &placer->step;
+  ScoiiTrackStep *step = &placer->step;
 
   step->end = end;
 
@@ -153,7 +153,7 @@ turn_contests (ScoiiPlacer *placer, gint64 before, gint64 time)
 static void
 open_step (ScoiiPlacer *placer, const ScoiiFix *fix, gboolean first)
 {
-  ScoiiStep *step = &placer->step;
+  ScoiiTrackStep *step = &placer->step;
   const guint32 stated
       = placer->settings.accuracy == SCOII_ACCURACY_AUTO ? 0 : (guint32)placer->settings.accuracy;
   const guint32 slot = (guint32)count_periods (fix->time, SCOII_SLOT);
@@ -197,7 +197,7 @@ gsize
 scoii_placer_feed (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
 {
   const gint64 max_gap = placer->settings.max_gap;
-  ScoiiStep *step = &placer->step;
+  ScoiiTrackStep *step = &placer->step;
   gsize i = 0;
 
   while (TRUE)
@@ -352,7 +352,7 @@ void
 scoii_placer_save (const ScoiiPlacer *given, GByteArray *carry)
 {
   ScoiiPlacer sorted = *given, *placer = &sorted;
-  const ScoiiStep *step = &placer->step;
+  const ScoiiTrackStep *step = &placer->step;
 
   for (int c = 0; c <= placer->warming; c++)
     scoii_contest_sort (&placer->contests[c]);
@@ -375,7 +375,7 @@ scoii_placer_load (ScoiiPlacer *placer, ScoiiReader *carry)
   const ScoiiBox extent = scoii_geo_extent (scoii_atlas_get_coordinates (placer->atlas));
   const guint32 n_cells = scoii_atlas_get_n_cells (placer->atlas);
   const guint32 flags = scoii_get_count (carry, (3 << 4) - 1);
-  ScoiiStep *step = &placer->step;
+  ScoiiTrackStep *step = &placer->step;
 
   placer->n_samples = flags >> 4;
   placer->n_fixes = flags >> 2 & 3;

@@ -28,7 +28,7 @@ typedef struct
   const guint32 *groups;
   ScoiiStopMaker maker;
 
-  ScoiiStep step; /* the open one. Its end is the time of the latest fix */
+  ScoiiTrackStep step; /* the open one. Its end is the time of the latest fix */
   guint32 n_fixes;
   gboolean sampled; /* @step begins a slot, and joins @samples when it closes */
   ScoiiSample samples[2];
