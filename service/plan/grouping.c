@@ -19,7 +19,7 @@ typedef struct
 {
   char *name;
   guint32 cell;
-} Entry;
+} Membership;
 
 gboolean
 scoii_grouping_check (const char *by, GError **error)
@@ -81,14 +81,14 @@ scoii_grouping_new (const ScoiiAtlas *atlas, const char *by, const char *site, G
 
   ScoiiGrouping *grouping = g_new0 (ScoiiGrouping, 1);
   GPtrArray *names = grouping->names = g_ptr_array_new_with_free_func (g_free);
-  g_autofree Entry *entries = g_new (Entry, atlas->n_cells + 1);
+  g_autofree Membership *entries = g_new (Membership, atlas->n_cells + 1);
 
   grouping->atlas = scoii_atlas_ref (atlas);
   grouping->map = g_new0 (guint32, atlas->n_cells + 1);
   for (guint32 cell = 1; cell <= atlas->n_cells; cell++)
-    entries[cell - 1] = (Entry){ name_group (atlas->cells[cell], by, site), cell };
+    entries[cell - 1] = (Membership){ name_group (atlas->cells[cell], by, site), cell };
   qsort (entries, atlas->n_cells, sizeof *entries, compare_names);
-  for (const Entry *entry = entries; entry != entries + atlas->n_cells; entry++)
+  for (const Membership *entry = entries; entry != entries + atlas->n_cells; entry++)
     {
       if (g_str_equal (entry->name, names->len ? names->pdata[names->len - 1] : ""))
         g_free (entry->name);

@@ -3,7 +3,6 @@
  * wall than a compact room of its area could have. docs/definitions.md has the rule. */
 #include "plan/plan-private.h"
 #include "plan/ruler.h"
-#include "plan/wall.h"
 
 #define ACROSS_WALL_MM 500 /* beyond the thickness of a wall */
 #define LEAST_NEIGHBOURS 5

@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "plan/plan-private.h"
-#include "plan/wall.h"
 
 typedef struct
 {

@@ -1,7 +1,5 @@
 #include "plan/shape.h"
 
-#include "plan/wall.h"
-
 ScoiiBox
 scoii_shape_get_box (ScoiiShape shape)
 {

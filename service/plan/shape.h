@@ -2,7 +2,7 @@
  * in x and y, and belong to it. */
 #pragma once
 
-#include "model/geo.h"
+#include "plan/wall.h"
 
 /* The first point need not be repeated at the end, and is not in a shape that we made. */
 typedef struct
@@ -18,8 +18,27 @@ typedef struct
   guint32 n_rings;
 } ScoiiShape;
 
+/* Returns: the vertex after @i. */
+static inline ScoiiPoint
+scoii_ring_next (const ScoiiRing *ring, guint32 i)
+{
+  return ring->points[i + 1 < ring->n_points ? i + 1 : 0];
+}
+
+/* Returns: the wall that begins at the vertex @i. */
+static inline ScoiiWall
+scoii_ring_wall (const ScoiiRing *ring, guint32 i)
+{
+  ScoiiPoint a = ring->points[i], b = scoii_ring_next (ring, i);
+
+  return a.y <= b.y ? (ScoiiWall){ a, b } : (ScoiiWall){ b, a };
+}
+
 ScoiiBox scoii_shape_get_box (ScoiiShape shape);
 gsize scoii_shape_count_vertices (ScoiiShape shape);
+
+/* Returns: twice the area of @shape in square units, which is what ranks cells. */
+ScoiiWide scoii_shape_get_size (ScoiiShape shape);
 
 /* Exact, for a valid shape. It looks at every wall: locating many points is the locator's job. */
 gboolean scoii_shape_covers (ScoiiShape shape, ScoiiPoint point);

@@ -22,12 +22,12 @@ typedef struct
   Piece *largest; /* for each cell */
   const ScoiiFloor *floor;
   guint32 index; /* of the cell in hand */
-} Survey;
+} PlanSurvey;
 
 static void
 add_piece (const ScoiiTrapezoid *t, gpointer user_data)
 {
-  Survey *survey = user_data;
+  PlanSurvey *survey = user_data;
   const double corners[4][2] = { { t->west[0], t->y[0] },
                                  { t->west[1], t->y[1] },
                                  { t->east[1], t->y[1] },
@@ -45,7 +45,7 @@ add_piece (const ScoiiTrapezoid *t, gpointer user_data)
 }
 
 static gboolean
-is_own (const Survey *survey, double x, double y)
+is_own (const PlanSurvey *survey, double x, double y)
 {
   return scoii_grid_find (survey->floor->grid, (ScoiiPoint){ (gint32)rint (x), (gint32)rint (y) })
          == survey->index + 1;
@@ -53,7 +53,7 @@ is_own (const Survey *survey, double x, double y)
 
 /* Makes @x, @y the fixed point of the cell in hand, if it owns that point. */
 static gboolean
-try_point (Survey *survey, double x, double y)
+try_point (PlanSurvey *survey, double x, double y)
 {
   ScoiiPlan *plan = survey->plan;
   ScoiiCellRecord *record = &plan->records[survey->index];
@@ -69,7 +69,7 @@ try_point (Survey *survey, double x, double y)
 /* Tries the middle of the box, and then of ever smaller parts of it. The point should be clear of
  * the walls, so that it stays in the cell when they are drawn a little differently. */
 static gboolean
-try_lattice (Survey *survey)
+try_lattice (PlanSurvey *survey)
 {
   ScoiiBox box = survey->plan->boxes[survey->index];
 
@@ -89,7 +89,7 @@ try_lattice (Survey *survey)
 }
 
 static void
-find_point (Survey *survey)
+find_point (PlanSurvey *survey)
 {
   Piece largest = survey->largest[survey->index];
   ScoiiShape shape = survey->plan->cells[survey->index].shape;
@@ -105,7 +105,7 @@ find_point (Survey *survey)
 }
 
 static gboolean
-survey_floor (Survey *survey, gsize *budget)
+survey_floor (PlanSurvey *survey, gsize *budget)
 {
   const GArray *members = survey->floor->members;
   const ScoiiGridShape *shapes = (const ScoiiGridShape *)members->data;
@@ -129,7 +129,7 @@ gboolean
 scoii_plan_survey (ScoiiPlan *plan, GError **error)
 {
   g_autofree Piece *largest = g_new (Piece, plan->n_cells);
-  Survey survey = { plan, .largest = largest };
+  PlanSurvey survey = { plan, .largest = largest };
   gsize budget = STEPS_IN_ALL;
 
   for (guint32 i = 0; i < plan->n_floors; i++)

@@ -1,7 +1,7 @@
 /* wall.h: the exact tests on one edge of a polygon. Products of whole units need 128 bits. */
 #pragma once
 
-#include "plan/shape.h"
+#include "model/geo.h"
 
 __extension__ typedef __int128 ScoiiWide;
 
@@ -10,22 +10,6 @@ typedef struct
 {
   ScoiiPoint low, high;
 } ScoiiWall;
-
-/* Returns: the vertex after @i. */
-static inline ScoiiPoint
-scoii_ring_next (const ScoiiRing *ring, guint32 i)
-{
-  return ring->points[i + 1 < ring->n_points ? i + 1 : 0];
-}
-
-/* Returns: the wall that begins at the vertex @i. */
-static inline ScoiiWall
-scoii_ring_wall (const ScoiiRing *ring, guint32 i)
-{
-  ScoiiPoint a = ring->points[i], b = scoii_ring_next (ring, i);
-
-  return a.y <= b.y ? (ScoiiWall){ a, b } : (ScoiiWall){ b, a };
-}
 
 static inline ScoiiBox
 scoii_wall_box (ScoiiWall wall)
@@ -66,6 +50,3 @@ scoii_wall_meets (ScoiiWall wall, ScoiiBox box)
          && scoii_wall_side (wall, box.x1, leans_east ? box.y0 : box.y1) >= 0
          && scoii_wall_side (wall, box.x0, leans_east ? box.y1 : box.y0) <= 0;
 }
-
-/* Returns: twice the area of @shape in square units, which is what ranks cells. */
-ScoiiWide scoii_shape_get_size (ScoiiShape shape);

@@ -6,7 +6,6 @@
 #pragma once
 
 #include "plan/grid/grid.h"
-#include "plan/wall.h"
 
 /* The low bits of a wall's word; the rest is its number. */
 #define WALL_BITS 3

@@ -4,7 +4,6 @@
 #include "plan/repair/repair.h"
 
 #include "plan/repair/geos.h"
-#include "plan/wall.h"
 
 /* The work of a repair grows with the crossings, of which a scribble has millions. */
 #define MOST_CROSSINGS 20000
