@@ -173,6 +173,14 @@ scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitio
     take (user_data);
 }
 
+void
+scoii_query_bind (const ScoiiQuery *query, ScoiiTimeline *timeline)
+{
+  scoii_timeline_bind (timeline,
+                       query->settings.accuracy ? scoii_scan_get_locator (query->scan) : NULL,
+                       query->grouping ? scoii_grouping_get_map (query->grouping) : NULL);
+}
+
 ScoiiCell
 scoii_query_describe (const ScoiiQuery *query, guint32 place)
 {

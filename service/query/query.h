@@ -14,6 +14,7 @@
 #include "index/read/partition.h"
 #include "journal/snapshot.h"
 #include "plan/grouping.h"
+#include "timeline/timeline.h"
 
 typedef struct
 {
@@ -78,6 +79,10 @@ scoii_query_place_of (const ScoiiQuery *query, guint32 cell)
 {
   return query->grouping ? scoii_grouping_get_map (query->grouping)[cell] : cell;
 }
+
+/* Lets @timeline take fixes that have the floors of the query's scan, and make stops in its places.
+ */
+void scoii_query_bind (const ScoiiQuery *query, ScoiiTimeline *timeline);
 
 /* Returns: the cell. A group has its name as id and name, and nothing else. Outside has "". */
 ScoiiCell scoii_query_describe (const ScoiiQuery *query, guint32 place);

@@ -235,6 +235,9 @@ expire (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **erro
     {
       ScoiiRegistration *registration = registration_at (registry, i);
 
+      /* A clock that was wrong may have dated it far ahead. */
+      if (registration->since > expiry->now + SCOII_DAY)
+        registration->since = expiry->now;
       if (registration->status == SCOII_SITE_DEAD && registration->since < expiry->dead)
         g_array_remove_index (registry->registrations, i);
       else if (registration->status == SCOII_SITE_PENDING && registration->since < expiry->pending)

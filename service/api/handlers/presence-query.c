@@ -9,12 +9,15 @@ typedef struct
 } Instant;
 
 static gboolean
-add_presence (const char *object, const ScoiiFix *fix, gpointer user_data)
+add_presence (const char *object, const ScoiiFix *fix, guint32 placed, gpointer user_data)
 {
   const Instant *instant = user_data;
+  const ScoiiCell cell = scoii_query_describe (instant->answer->query, placed);
   Scoii__V1__Presence message = SCOII__V1__PRESENCE__INIT;
 
   message.fix = scoii_answer_make_fix (instant->answer, object, fix);
+  message.placed_cell = (char *)cell.id;
+  message.placed_name = (char *)cell.name;
   message.age_s = scoii_seconds (instant->at - fix->time);
   return scoii_page_add (instant->answer->page, &message);
 }

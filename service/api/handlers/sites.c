@@ -127,6 +127,7 @@ make_status (ScoiiArena *arena, const ScoiiSummary *summary, const ScoiiSnapshot
   message->fixes = summary->n_fixes;
   message->outside_share = (double)summary->n_outside / (double)MAX (summary->n_fixes, 1);
   message->median_interval_s = scoii_seconds (summary->interval);
+  message->accuracy_m = (double)summary->error / 100;
   message->bytes = summary->bytes;
   message->tail_fixes = summary->n_tail_fixes;
   message->segments = (guint32)snapshot->view.n_segments;

@@ -7,6 +7,9 @@
 #include "model/sort.h"
 
 #define TAIL_SAMPLES 255
+#define ERROR_SAMPLES 63
+#define ERROR_SOURCES 4
+#define ERROR_FIXES 12 /* the fewest that say much of an object's error */
 
 /* Returns: @extent, widened to the fixes of @source that are not gone. */
 static ScoiiWindow
@@ -71,6 +74,63 @@ sample_interval (const ScoiiTailPart *part)
   return n ? scoii_percentile (intervals, n, 50) : 0;
 }
 
+void
+scoii_ignore_stop (G_GNUC_UNUSED const ScoiiStop *stop, G_GNUC_UNUSED gpointer user_data)
+{
+}
+
+typedef struct
+{
+  ScoiiScan *scan;
+  ScoiiTimeline timeline;
+  gsize n_fixes;
+} ErrorSample;
+
+static gboolean
+feed_sample (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  ErrorSample *sample = data;
+
+  scoii_timeline_bind (&sample->timeline, scoii_scan_get_locator (sample->scan), NULL);
+  scoii_timeline_feed (&sample->timeline, fixes, n_fixes);
+  sample->n_fixes += n_fixes;
+  return TRUE;
+}
+
+/* Replays the last hour of some of the newest objects. */
+static gint64
+sample_error (ScoiiScan *scan)
+{
+  ScoiiSettings settings = scan->view->settings;
+  ErrorSample sample = { .scan = scan };
+  gint64 errors[ERROR_SAMPLES];
+  gsize n = 0;
+
+  settings.accuracy = SCOII_ACCURACY_AUTO;
+  scoii_timeline_init (&sample.timeline, settings, scoii_ignore_stop, NULL);
+  for (gsize i = scan->n_sources; i-- > 0 && i + ERROR_SOURCES >= scan->n_sources;)
+    for (guint32 number = 0; number < scan->sources[i].n_objects && n < ERROR_SAMPLES;
+         number += scan->sources[i].n_objects / ERROR_SAMPLES + 1)
+      {
+        ScoiiObject object;
+        ScoiiPiece piece;
+        const char *name;
+
+        if (!scoii_scan_get_piece (scan, &scan->sources[i], number, &piece, &name) || !*name)
+          continue;
+        scoii_object_init (scan, &object, name, scoii_name_hash (name));
+        scoii_timeline_restart (&sample.timeline, SCOII_TIME_MIN);
+        sample.n_fixes = 0;
+        scoii_object_read (scan, &object, (ScoiiWindow){ piece.last - SCOII_HOUR, piece.last + 1 },
+                           TRUE, feed_sample, &sample);
+        if (sample.n_fixes >= ERROR_FIXES)
+          errors[n++] = scoii_timeline_get_error (&sample.timeline);
+      }
+  scoii_timeline_clear (&sample.timeline);
+  scoii_sort_numbers (errors, n);
+  return n ? scoii_percentile (errors, n, 50) : 0;
+}
+
 gboolean
 scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiSummary *summary,
                       GError **error)
@@ -96,6 +156,8 @@ scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiSum
       intervals[i] = (ScoiiKeyed){ (guint64)interval, interval ? n_fixes : 0 };
       weight += intervals[i].value;
     }
+
+  summary->error = sample_error (scan);
 
   /* The median of the sources' medians, by their sizes. */
   scoii_sort_keyed (intervals, scan->n_sources);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/read/scan.h"
+#include "timeline/timeline.h"
 
 /* Returns: from the first fix that is not gone to 1 ms past the last, whatever the labels. If there
  * is none, from >= to. */
@@ -14,6 +15,7 @@ typedef struct
   ScoiiBox box;
   guint64 n_fixes, n_outside, n_tail_fixes, bytes;
   gint64 interval; /* the usual time between an object's fixes, or 0 */
+  gint64 error;    /* the median of a sample of recent objects' errors, in centimetres */
 } ScoiiSummary;
 
 gboolean scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel,
@@ -22,3 +24,6 @@ gboolean scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel,
 /* Sets *@holds to whether the segment may have fixes that a mask hides, and so needs a rewrite. */
 gboolean scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
                                   const ScoiiCancel *cancel, gboolean *holds, GError **error);
+
+/* A ScoiiStopFunc, for a timeline that is only asked about its latest fix. */
+void scoii_ignore_stop (const ScoiiStop *stop, gpointer user_data);

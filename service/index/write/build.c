@@ -216,6 +216,7 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
 {
   SegmentBuild *build = data;
 
+  scoii_timeline_bind (&build->timeline, scoii_scan_get_locator (build->scan), NULL);
   if (!build->n_fixes)
     begin_object (build, fixes);
   if (*build->object->name)

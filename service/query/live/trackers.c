@@ -94,7 +94,6 @@ add_tracker (ScoiiTrackers *trackers, const ScoiiObject *object, gint64 next)
 {
   ScoiiQuery *past = trackers->past;
   Tracker *tracker = g_malloc0 (sizeof *tracker + strlen (object->name) + 1);
-  g_autoptr (GByteArray) carry = g_byte_array_new ();
   ScoiiStop open;
   ScoiiFix last;
 
@@ -110,8 +109,7 @@ add_tracker (ScoiiTrackers *trackers, const ScoiiObject *object, gint64 next)
     return tracker;
 
   set_last (tracker, past->scan, &last);
-  scoii_stops_get_carry (past, object, last.time + 1, carry);
-  scoii_timeline_load (&tracker->timeline, carry->data, carry->len, past->n_places);
+  scoii_stops_resume (past, object, last.time + 1, &tracker->timeline);
   tracker->entered = scoii_timeline_peek (&tracker->timeline, &open) && open.cell != SCOII_OUTSIDE;
   return tracker;
 }
@@ -177,7 +175,7 @@ feed_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
   if (!n_fixes)
     return TRUE;
 
-  scoii_place_fixes (feeding->fresh, fixes, n_fixes);
+  scoii_query_bind (feeding->fresh, &tracker->timeline);
   scoii_timeline_feed (&tracker->timeline, fixes, n_fixes);
   set_last (tracker, feeding->fresh->scan, &fixes[n_fixes - 1]);
   tracker->deadline = trackers->now + trackers->past->settings.max_gap;
@@ -229,7 +227,10 @@ expire (G_GNUC_UNUSED gpointer name, gpointer data, gpointer user_data)
   if (trackers->now <= tracker->deadline)
     trackers->open_since = MIN (trackers->open_since, open.end);
   else if (is_still_stored (tracker))
-    scoii_timeline_finish (&tracker->timeline, SCOII_ENDED_LOST);
+    {
+      scoii_query_bind (trackers->past, &tracker->timeline);
+      scoii_timeline_finish (&tracker->timeline, SCOII_ENDED_LOST);
+    }
   else
     return TRUE;
   return FALSE;

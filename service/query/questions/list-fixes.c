@@ -3,7 +3,7 @@
 
 #include "model/sort.h"
 #include "query/scans/schedule.h"
-#include "query/scans/stops.h"
+#include "query/scans/sightings.h"
 
 typedef struct
 {
@@ -58,7 +58,8 @@ give_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
                 < 0;
        n_fixes--)
     fixes++;
-  scoii_place_fixes (query, fixes, n_fixes);
+  for (gsize i = 0; query->grouping && i < n_fixes; i++)
+    fixes[i].cell = scoii_query_place_of (query, fixes[i].cell);
   n_fixes = listing->keep (fixes, n_fixes, listing->keep_data);
   n_taken
       = n_fixes ? listing->visit (listing->object->name, fixes, n_fixes, listing->user_data) : 0;

@@ -1,5 +1,8 @@
 #include "query/questions/presence.h"
 
+#include "index/read/summary.h"
+#include "query/scans/stops.h"
+
 typedef struct
 {
   ScoiiQuery *query;
@@ -7,6 +10,18 @@ typedef struct
   ScoiiPresenceFunc visit;
   gpointer user_data;
 } Presence;
+
+static guint32
+find_placed (ScoiiQuery *query, const ScoiiObject *object, const ScoiiFix *fix)
+{
+  if (!query->settings.accuracy)
+    return fix->cell;
+
+  g_auto (ScoiiTimeline) timeline;
+  scoii_timeline_init (&timeline, query->settings, scoii_ignore_stop, NULL);
+  scoii_stops_resume (query, object, fix->time + 1, &timeline);
+  return scoii_timeline_get_cell (&timeline);
+}
 
 static gboolean
 give_object (const ScoiiObject *object, gpointer user_data)
@@ -20,7 +35,7 @@ give_object (const ScoiiObject *object, gpointer user_data)
   fix.cell = scoii_query_place_of (query, fix.cell);
   if (presence->choice.named && !presence->choice.ranks[fix.cell])
     return TRUE;
-  if (!presence->visit (object->name, &fix, presence->user_data))
+  if (!presence->visit (object->name, &fix, find_placed (query, object, &fix), presence->user_data))
     {
       scoii_put_signed (scoii_query_suspend (query), query->window.to - 1);
       scoii_put_text (query->next_page, object->name);

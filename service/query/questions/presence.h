@@ -4,8 +4,10 @@
 
 #include "query/query.h"
 
-/* @object lasts for the call only. @fix has the scan's floor, and a place for its cell. */
-typedef gboolean (*ScoiiPresenceFunc) (const char *object, const ScoiiFix *fix, gpointer user_data);
+/* @object lasts for the call only. @fix has the scan's floor, and a place for its cell.
+ * @placed is its likeliest place, given the fixes up to it. */
+typedef gboolean (*ScoiiPresenceFunc) (const char *object, const ScoiiFix *fix, guint32 placed,
+                                       gpointer user_data);
 
 /* Gives, by object, each one's last fix that is at most max_gap before the instant *@at, if it lies
  * in one of @places, or anywhere if there is none. A later page puts back the first page's instant.

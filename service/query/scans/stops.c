@@ -46,15 +46,6 @@ offer (const ScoiiStop *stop, gpointer data)
     walk->done = !walk->visit (walk->object, stop, walk->user_data);
 }
 
-void
-scoii_place_fixes (const ScoiiQuery *query, ScoiiFix *fixes, gsize n_fixes)
-{
-  const guint32 *map = query->grouping ? scoii_grouping_get_map (query->grouping) : NULL;
-
-  for (gsize i = 0; map && i < n_fixes; i++)
-    fixes[i].cell = map[fixes[i].cell];
-}
-
 /* Finds the earliest piece that meets @window, other than that of @except. */
 static gboolean
 find_earliest (const Walk *walk, ScoiiWindow window, const ScoiiSource *except, ScoiiPiece *best)
@@ -124,9 +115,16 @@ feed (ScoiiFix *fixes, gsize n_fixes, gpointer data)
 {
   Walk *walk = data;
 
-  scoii_place_fixes (walk->query, fixes, n_fixes);
+  scoii_query_bind (walk->query, &walk->timeline);
   scoii_timeline_feed (&walk->timeline, fixes, n_fixes);
   return !walk->done && !is_past_window (walk);
+}
+
+static void
+feed_window (Walk *walk, ScoiiWindow window)
+{
+  scoii_object_read (walk->scan, walk->object, window, walk->query->settings.accuracy != 0, feed,
+                     walk);
 }
 
 /* Returns: the time of the last fix that the state holds, or SCOII_TIME_MIN if it is empty. */
@@ -145,7 +143,7 @@ static gboolean
 try_fixes (Walk *walk, ScoiiWindow window)
 {
   scoii_timeline_restart (&walk->timeline, window.from);
-  scoii_object_read (walk->scan, walk->object, window, FALSE, feed, walk);
+  feed_window (walk, window);
   if (window.to - get_last (walk) > walk->query->settings.max_gap + 1)
     scoii_timeline_restart (&walk->timeline, SCOII_TIME_MIN);
   else if (scoii_timeline_get_certain_since (&walk->timeline) == SCOII_TIME_MAX)
@@ -166,7 +164,7 @@ walk_back (Walk *walk)
   while (!walk->scan->error
          && find_earliest (walk, (ScoiiWindow){ time - settings.max_gap - 1, time }, NULL, &piece))
     {
-      ScoiiWindow before = { time - back, time };
+      ScoiiWindow before = { MIN (time - back, scoii_timeline_find_start (settings, time)), time };
 
       if (find_latest_stored (walk, before, &piece))
         {
@@ -182,7 +180,7 @@ walk_back (Walk *walk)
       else if (try_fixes (walk, before))
         return time;
       else
-        back *= 4;
+        back = MAX (back * 4, 2 * (time - before.from));
     }
   scoii_timeline_restart (&walk->timeline, SCOII_TIME_MIN);
   return time;
@@ -279,7 +277,7 @@ replay (Walk *walk, ScoiiWindow window)
           && !walk->scan->error)
         scoii_fail (&walk->scan->error, SCOII_ERROR_DAMAGED, "a roster's carry makes no sense");
     }
-  scoii_object_read (walk->scan, walk->object, window, FALSE, feed, walk);
+  feed_window (walk, window);
 }
 
 static void
@@ -325,6 +323,7 @@ start_walk (Walk *walk, ScoiiQuery *query, ScoiiWindow window, gint64 shortest,
     .carry = g_byte_array_new (),
   };
   scoii_timeline_init (&walk->timeline, query->settings, offer, walk);
+  scoii_query_bind (query, &walk->timeline);
 }
 
 static void
@@ -358,7 +357,8 @@ scoii_stops_of (ScoiiQuery *query, const ScoiiObject *object, ScoiiWindow window
 }
 
 void
-scoii_stops_get_carry (ScoiiQuery *query, const ScoiiObject *object, gint64 time, GByteArray *carry)
+scoii_stops_resume (ScoiiQuery *query, const ScoiiObject *object, gint64 time,
+                    ScoiiTimeline *timeline)
 {
   g_auto (Walk) walk;
   ScoiiCarry found;
@@ -368,7 +368,8 @@ scoii_stops_get_carry (ScoiiQuery *query, const ScoiiObject *object, gint64 time
   walk.until = time;
   walk_forward (&walk, walk_back (&walk));
   found = get_carry (&walk);
-  g_byte_array_append (carry, found.bytes, (guint)found.size);
+  scoii_query_bind (query, timeline);
+  scoii_timeline_load (timeline, found.bytes, found.size, query->n_places);
 }
 
 void

@@ -22,9 +22,7 @@ void scoii_stops_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow w
 void scoii_stops_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                                  ScoiiCandidateFunc visit, gpointer user_data);
 
-/* Appends to @carry the state of the timeline of @object after its fixes before @time. */
-void scoii_stops_get_carry (ScoiiQuery *query, const ScoiiObject *object, gint64 time,
-                            GByteArray *carry);
-
-/* Turns the cells of @fixes into places. */
-void scoii_place_fixes (const ScoiiQuery *query, ScoiiFix *fixes, gsize n_fixes);
+/* Puts @timeline, which has the query's settings, in the state that @object has after its fixes
+ * before @time. It emits nothing. */
+void scoii_stops_resume (ScoiiQuery *query, const ScoiiObject *object, gint64 time,
+                         ScoiiTimeline *timeline);
