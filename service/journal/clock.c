@@ -31,7 +31,7 @@ scoii_readings_add (GArray *readings, gint64 now, gint64 elapsed)
                               list[i].latest + elapsed };
   /* Readings that come close together, as at restarts, share an item, so that the list stays short.
    */
-  if (n > 1 && list[n - 2].age - list[n - 1].age < SCOII_READING_EVERY / 2)
+  if (n > 1 && list[n - 2].age < SCOII_READING_EVERY)
     {
       n--;
       new = (ScoiiReading){ 0, MIN (now, list[n].earliest), MAX (now, list[n].latest) };

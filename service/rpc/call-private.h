@@ -69,6 +69,8 @@ void scoii_call_start (ScoiiCall *call);
 void scoii_call_refuse (ScoiiCall *call, grpc_status_code status, const char *text);
 /* Ends the call with @error (transfer full), after the replies so far. */
 void scoii_call_stop (ScoiiCall *call, GError *error);
+/* Frees the replies that have not been sent. */
+void scoii_call_drop_replies (ScoiiCall *call);
 
 /* In dispatch.c: hands @call->request to the handler. */
 gboolean scoii_call_dispatch (ScoiiCall *call, GError **error);

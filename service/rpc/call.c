@@ -40,6 +40,13 @@ free_reply (ScoiiCall *call, ScoiiReply *reply)
   g_free (reply);
 }
 
+void
+scoii_call_drop_replies (ScoiiCall *call)
+{
+  while (call->outbox.length)
+    free_reply (call, (ScoiiReply *)g_queue_pop_head_link (&call->outbox));
+}
+
 static void
 set_status (ScoiiReply *reply, grpc_status_code status, const char *text)
 {
@@ -500,8 +507,7 @@ call_free (gpointer data)
 
   if (call->state)
     call->free_state (call->state);
-  while (call->outbox.length)
-    free_reply (call, (ScoiiReply *)g_queue_pop_head_link (&call->outbox));
+  scoii_call_drop_replies (call);
   g_clear_pointer (&call->inbox, grpc_byte_buffer_destroy);
   grpc_metadata_array_destroy (&call->metadata);
   grpc_call_details_destroy (&call->details);

@@ -33,8 +33,8 @@ run (const ScoiiMethod *method, const guint8 *bytes, gsize size, gboolean compre
                      .method = method,
                      .grant = &grant,
                      .arena = &arena,
-                     .over = TRUE,
-                     .mute = TRUE };
+                     .finished = TRUE,
+                     .cannot_send = TRUE };
   g_autoptr (GError) error = NULL;
 
   call.request = grpc_raw_compressed_byte_buffer_create (
@@ -53,8 +53,7 @@ run (const ScoiiMethod *method, const guint8 *bytes, gsize size, gboolean compre
   scoii_arena_clear (&arena);
   if (call.state)
     call.free_state (call.state);
-  while (call.outbox.length)
-    scoii_call_free_reply (&call, (ScoiiReply *)g_queue_pop_head_link (&call.outbox));
+  scoii_call_drop_replies (&call);
   grpc_byte_buffer_destroy (call.request);
   grpc_slice_unref (slice);
   return ok;
