@@ -13,10 +13,10 @@ typedef struct
   const ScoiiCaptions *captions;
   GArray *keys;
   GString *subject;
-  GPtrArray *shown;    /* the wanted places that are in view, but not the walkways */
+  GPtrArray *shown;    /* the wanted places that are in view, but not the passages */
   GHashTable *in_view; /* every place that is */
   gint64 span;         /* from the first stay to the last */
-  gboolean walkways;   /* whether one is in view */
+  gboolean passages;   /* whether one is in view */
 } Legend;
 
 static void
@@ -54,10 +54,10 @@ add_scale (Legend *legend, const ScoiiColourScale *scale, ScoiiUnit unit)
 }
 
 static void
-add_walkway_key (Legend *legend, const char *remark)
+add_passage_key (Legend *legend, const char *remark)
 {
-  if (legend->walkways)
-    add_key (legend, SCOII_KEY_SWATCH, "Walkway", remark)->colour = SCOII_COLOUR_WALKWAY;
+  if (legend->passages)
+    add_key (legend, SCOII_KEY_SWATCH, "Passage", remark)->colour = SCOII_COLOUR_PASSAGE;
 }
 
 static void
@@ -77,10 +77,10 @@ find_shown (Legend *legend)
           if (!place || !scoii_extent_meets (shape->extent, scene->extent)
               || !g_hash_table_add (legend->in_view, place))
             continue;
-          legend->walkways |= place->walkway;
+          legend->passages |= place->passage;
           place->prominence = scene->narrowed && place->wanted;
-          if (place->walkway)
-            place->colour = SCOII_COLOUR_WALKWAY;
+          if (place->passage)
+            place->colour = SCOII_COLOUR_PASSAGE;
           else if (place->wanted)
             g_ptr_array_add (legend->shown, place);
         }
@@ -134,7 +134,7 @@ caption_categories (Legend *legend)
 
       add_key (legend, SCOII_KEY_SWATCH, "Other", number)->colour = SCOII_COLOUR_EMPTY;
     }
-  add_walkway_key (legend, "");
+  add_passage_key (legend, "");
 }
 
 static int
@@ -183,7 +183,7 @@ caption_measure (Legend *legend)
   add_key (legend, SCOII_KEY_SWATCH, legend->scene->narrowed ? "None, or not chosen" : "None", "")
       ->colour
       = SCOII_COLOUR_EMPTY;
-  add_walkway_key (legend, "not on the scale");
+  add_passage_key (legend, "not on the scale");
   if (values->len > 0)
     add_key (legend, SCOII_KEY_HEADING, "Highest", "of those shown");
   for (guint i = 0; i < values->len; i++)

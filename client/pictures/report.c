@@ -102,7 +102,7 @@ put_scale (Writer *writer, int measure, gboolean bucketed)
       const ScoiiScenePlace *place = writer->scene->places->pdata[i];
       guint n = !bucketed ? 1 : place->buckets ? place->buckets->len : 0;
 
-      for (guint b = 0; b < n && !place->walkway; b++)
+      for (guint b = 0; b < n && !place->passage; b++)
         {
           const ScoiiFigures *figures
               = bucketed ? &g_array_index (place->buckets, ScoiiFigures, b) : &place->total;
@@ -183,7 +183,7 @@ put_place (Writer *writer, const ScoiiScenePlace *place, GPtrArray *const flows[
   put_text (writer, "\"name\":", place->title);
   put_text (writer, "\"floor\":", place->floor);
   put_text (writer, "\"category\":", writer->scene->grouped ? "" : place->category);
-  put (writer, place->walkway ? "\"walkway\":true" : "\"walkway\":false");
+  put (writer, place->passage ? "\"passage\":true" : "\"passage\":false");
   put (writer, place->wanted ? "\"wanted\":true" : "\"wanted\":false");
   put (writer, "\"total\":[");
   put_values (writer, &place->total);

@@ -4,11 +4,6 @@
 
 #include "text/append.h"
 
-/* What plans call the ways between rooms, IMDF's and OpenStreetMap's words among them. */
-static const char *const walkway_categories[] = { "walkway",   "corridor",    "hallway",
-                                                  "concourse", "circulation", "aisle",
-                                                  "area",      "level",       NULL };
-
 char *
 scoii_printable (const char *text)
 {
@@ -217,33 +212,24 @@ compare_shapes (gconstpointer a, gconstpointer b)
   return (one->free_area > other->free_area) - (one->free_area < other->free_area);
 }
 
-/* An outline that smaller cells mostly fill is a walkway whatever it is called. */
-static gboolean
-is_walkway (const ScoiiScene *scene, const ScoiiScenePlace *place)
-{
-  g_autofree char *category = g_ascii_strdown (place->category, -1);
-  const ScoiiShape *shape = place->shape;
-
-  return g_strv_contains (walkway_categories, category)
-         || (!scene->grouped && shape->free_area < 0.6 * shape->area && shape->free_area > 200);
-}
-
 void
 scoii_scene_arrange (ScoiiScene *scene)
 {
   g_autoptr (GHashTable) floors = g_hash_table_new (g_str_hash, g_str_equal);
-  guint n_rooms = 0;
+  gboolean any_room = FALSE;
 
   g_ptr_array_sort (scene->shapes, compare_shapes);
   for (guint i = 0; i < scene->shapes->len; i++)
     {
       ScoiiShape *shape = scene->shapes->pdata[i];
+      ScoiiScenePlace *place = shape->place;
 
-      if (shape->place && !shape->place->shape)
+      if (place)
         {
-          shape->place->shape = shape;
-          shape->place->walkway = is_walkway (scene, shape->place);
-          n_rooms += shape->place->wanted && !shape->place->walkway;
+          /* A group is a passage only if all its cells are. */
+          place->passage = shape->passage && (place->passage || !place->shape);
+          place->shape = place->shape ?: shape;
+          any_room |= place->wanted && !shape->passage;
         }
       for (char **name = shape->floors; *name; name++)
         {
@@ -254,13 +240,13 @@ scoii_scene_arrange (ScoiiScene *scene)
     }
   g_ptr_array_sort (scene->floors, compare_floors);
 
-  /* A walkway that was asked for, or that has no room to make way for, counts like any place. */
+  /* A passage is shown like a room if it was asked for, or if the plan has nothing else. */
   for (guint i = 0; i < scene->places->len; i++)
     {
       ScoiiScenePlace *place = scene->places->pdata[i];
 
-      if (place->wanted && (scene->narrowed || n_rooms == 0))
-        place->walkway = FALSE;
+      if (place->wanted && (scene->narrowed || !any_room))
+        place->passage = FALSE;
     }
 }
 

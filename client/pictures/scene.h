@@ -7,7 +7,7 @@
 
 /* Colours that are on no scale, as 0xRRGGBB. */
 #define SCOII_COLOUR_EMPTY 0xfcfcfa
-#define SCOII_COLOUR_WALKWAY 0xe6e8ec
+#define SCOII_COLOUR_PASSAGE 0xe6e8ec
 
 /* The most paths on a map. Each has a colour that can be told from the others. */
 #define SCOII_MAX_PATHS 8
@@ -36,7 +36,7 @@ typedef struct ScoiiScenePlace
   char *title; /* the name, or else the id */
   char *floor, *category;
   ScoiiShape *shape; /* the largest, or NULL if the plan shown has none */
-  gboolean walkway;  /* it is the way between places, and is kept off the colour scale */
+  gboolean passage;  /* it is the way between places, and is kept off the colour scale */
   gboolean wanted;   /* no cell was asked for, or this one was */
 
   ScoiiFigures total;
@@ -117,7 +117,7 @@ typedef struct
   GArray *flows;          /* of ScoiiFlow, from the largest */
   GPtrArray *objects;     /* the ids of those whose paths are shown, as the site stores them */
   GArray *steps;          /* of ScoiiStep, by object and time */
-  GArray *stays;          /* of ScoiiStay, likewise: the visits outside the walkways */
+  GArray *stays;          /* of ScoiiStay, likewise: the visits outside the passages */
   ScoiiScenePlace *whole; /* the site as one place, or NULL. It is not among the places. */
 } ScoiiScene;
 
@@ -137,7 +137,7 @@ ScoiiShape *scoii_scene_add_shape (ScoiiScene *scene, ScoiiScenePlace *place, co
 /* Returns: (transfer none): a new floor with nothing on it, above the others. */
 ScoiiFloor *scoii_scene_add_floor (ScoiiScene *scene, const char *name);
 
-/* Once every shape is in: finds the walkways, and makes the floors. */
+/* Once every shape is in: marks the places that are passages, and makes the floors. */
 void scoii_scene_arrange (ScoiiScene *scene);
 
 /* Drops the figures of the places that are not on @floor. */

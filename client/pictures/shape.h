@@ -66,6 +66,7 @@ typedef struct
   struct ScoiiScenePlace *place; /* whose figures it shows */
   char *name;
   char **floors;
+  gboolean passage;
   GPtrArray *rings; /* of GArray of ScoiiXY: outlines and holes, to be filled even-odd */
   ScoiiExtent extent;
   double area;      /* square metres inside the outline */

@@ -185,7 +185,7 @@ class World:
                 optional = {"cells": cells, "objects": objects, "hours": hours}
             case "flows":
                 optional = {"cells": cells, "max_travel": rng.choice([0, MINUTE, 2 * DAY])}
-                optional["skip"] = ["walkway", "B1"]
+                optional["skip"] = [rng.choice(["walkway", "passage"]), "B1"]
             case "objects":
                 optional = {"visited": cells}
             case _:

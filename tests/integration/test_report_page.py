@@ -95,6 +95,23 @@ def test_the_controls_agree_with_the_map_after_back(venue, open_report):
     assert (page.input_value("#measure"), page.input_value("#time")) == ("visitors", "0")
 
 
+def test_a_shop_with_a_large_concession_is_no_passage(site, open_report):
+    site.plan(
+        [
+            Cell("store", shapely.box(0, 0, 40, 20)),
+            Cell("concession", shapely.box(0, 0, 25, 20)),
+            Cell("lane", shapely.box(0, 20, 40, 24), tags=("passage=yes",)),
+        ]
+    )
+    spots = [(5, 5), (5, 22), (30, 5)]
+    site.ingest(Fix("ann", T0 + i * MINUTE, "1", *spots[i // 4]) for i in range(12))
+    page = open_report(site.name)
+    assert sorted(names_in(page, "#most-visited button")) == ["concession (1)", "store (1)"]
+    page.click('#rows [data-cell="store"] button')
+    assert names_in(page, "#came button") == ["concession"]
+    assert names_in(open_report(site.name, "--cell", "lane"), "#came .words") == ["concession"]
+
+
 def test_the_table_and_the_ranking_follow_the_floor(venue, open_report):
     page = open_report(venue)
     page.get_by_role("tab", name="F2").click()

@@ -202,10 +202,18 @@ class View:
         """For flows and profiles, a group is a category of its own."""
         return self.places[place].id if self.group_by else self.places[place].category
 
-    def area(self, place: int, time: int) -> float:
-        """In the plan then; failing that in the next plan that has the place, or the last."""
+    def _version_for(self, place: int, time: int) -> Version:
+        """The plan then; failing that the next plan that has the place, or the last."""
         having = [version for version in self.versions if place in version.places]
-        _, plan, places = next((v for v in having if v.window.end > time), having[-1])
+        return next((v for v in having if v.window.end > time), having[-1])
+
+    def is_passage(self, place: int, time: int) -> bool:
+        """A group never is."""
+        _, plan, places = self._version_for(place, time)
+        return not self.group_by and bool(plan.passages[places.index(place)])
+
+    def area(self, place: int, time: int) -> float:
+        _, plan, places = self._version_for(place, time)
         return sum(area for area, p in zip(plan.areas, places, strict=True) if p == place)
 
     def located(self, rows: np.ndarray) -> list[tuple[Fix, str]]:

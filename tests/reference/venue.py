@@ -21,7 +21,13 @@ def flows(
     skip: Sequence[str] = (),
 ) -> list[dict]:
     places, trips = set(view.find(cells)), defaultdict(list)
-    for a, b in pairwise(v for v in view.visits if view.category(v.cell) not in skip):
+    skipped = {
+        place
+        for place in range(len(view.places))
+        if view.category(place) in skip
+        or ("passage" in skip and view.is_passage(place, window.end - 1))
+    }
+    for a, b in pairwise(v for v in view.visits if v.cell not in skipped):
         if (
             a.object == b.object
             and b.begins_in(window)

@@ -21,7 +21,7 @@ static const GOptionEntry options[] = {
     "Draw this object's path and stops; may be repeated", "ID" },
   { "flows", 0, 0, G_OPTION_ARG_NONE, &flows, "Draw the main flows between cells", NULL },
   { "top", 0, 0, G_OPTION_ARG_INT, &top, "How many flows to draw (20)", "N" },
-  { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip, "Flows pass over this category (the walkways)",
+  { "skip", 0, 0, G_OPTION_ARG_STRING_ARRAY, &skip, "Flows pass over this category (the passages)",
     "CATEGORY" },
   { "max-travel", 0, 0, G_OPTION_ARG_STRING, &max_travel,
     "The longest time between a flow's two visits (1h)", "DURATION" },
@@ -167,8 +167,8 @@ const ScoiiCommand scoii_command_map = {
   .usage = "SITE",
   .summary = "Draw the plan, with figures, heat, flows or a path",
   .description
-  = "Writes a picture of each floor, with the names that fit, a legend and a scale bar. Walkways "
-    "are grey, and are kept off the colour scale unless --cell names them.\n\n"
+  = "Writes a picture of each floor, with the names that fit, a legend and a scale bar. The plan's "
+    "passages are grey, and are kept off the colour scale unless --cell names them.\n\n"
     "--heat shows the fixes outside the plan too, and those on floors that it lacks, so it tells "
     "at a glance whether a feed and a plan line up. A site with no plan gets a heat map.",
   .examples = "scoii map mall -o plan.svg\n"

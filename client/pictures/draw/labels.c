@@ -148,7 +148,7 @@ draw_inside (ScoiiPanel *panel, const ScoiiShape *shape)
     pen.colour = SCOII_PAPER;
   if (scene->square > 0 || scene->flows->len > 0 || scene->steps->len > 0)
     pen.halo = place ? place->colour : SCOII_PAPER;
-  if (!place || place->walkway || !place->wanted)
+  if (!place || place->passage || !place->wanted)
     pen.colour = SCOII_FAINT_INK;
   scoii_canvas_show (panel->canvas, at, pen);
   return TRUE;

@@ -39,6 +39,7 @@ take_shapes (gconstpointer message, gpointer data, G_GNUC_UNUSED GError **error)
       ScoiiShape *shape = scoii_scene_add_shape (scene, add_place (reading, cell), cell->name,
                                                  cell->floors, cell->n_floors);
 
+      shape->passage = cell->passage != SCOII__V1__PASSAGE__PASSAGE_UNSPECIFIED;
       shape->free_area = cell->area_m2;
       for (gsize p = 0; p < cell->n_polygons; p++)
         for (gsize r = 0; r < cell->polygons[p]->n_rings; r++)

@@ -120,46 +120,51 @@ compare_flows (gconstpointer a, gconstpointer b)
   return (one->count < other->count) - (one->count > other->count);
 }
 
-/* Returns: (transfer container): the categories that only walkways have. */
+/* Returns: (transfer container): what flows should skip to pass over the scene's passages. */
 static GPtrArray *
-find_walkway_categories (const ScoiiScene *scene)
+name_passages (const ScoiiScene *scene)
 {
-  g_autoptr (GHashTable) seen = g_hash_table_new (g_str_hash, g_str_equal);
-  GPtrArray *categories = g_ptr_array_new ();
+  GPtrArray *names = g_ptr_array_new ();
 
-  for (int walkways = 0; walkways < 2; walkways++)
-    for (guint i = 0; i < scene->places->len; i++)
-      {
-        const ScoiiScenePlace *place = scene->places->pdata[i];
+  for (guint i = 0; i < scene->places->len; i++)
+    {
+      const ScoiiScenePlace *place = scene->places->pdata[i];
 
-        if (place->shape && place->walkway == walkways && *place->category
-            && g_hash_table_add (seen, place->category) && walkways)
-          g_ptr_array_add (categories, place->category);
-      }
-  return categories;
+      /* The flows of a passage that is shown like a room are wanted too. */
+      if (place->wanted && place->shape && place->shape->passage && !place->passage
+          && !scene->grouped)
+        {
+          g_ptr_array_set_size (names, 0);
+          break;
+        }
+      if (place->passage && (scene->grouped || names->len == 0))
+        g_ptr_array_add (names, scene->grouped ? place->id : "passage");
+    }
+  return names;
 }
 
 gboolean
 scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__FlowsQueryRequest request,
                    GError **error)
 {
-  g_autoptr (GPtrArray) walkways = find_walkway_categories (scene);
+  g_autoptr (GPtrArray) passages = name_passages (scene);
 
   request.site = source->site->name;
   request.window = &source->window;
   request.options = source->options;
   request.cells = source->cells;
   request.n_cells = source->n_cells;
-  if (request.n_skip == 0)
+  scoii_scene_note_list (scene, "Flows pass over cells of the category", request.skip,
+                         request.n_skip);
+  if (request.n_skip == 0 && passages->len > 0)
     {
-      request.skip = (char **)walkways->pdata;
-      request.n_skip = walkways->len;
+      scoii_scene_note (scene, "Flows pass over passages.");
+      request.skip = (char **)passages->pdata;
+      request.n_skip = passages->len;
     }
   if (!scoii_client_each_page (source->client, "FlowsQuery", &request, take_flows, scene, error))
     return FALSE;
   g_array_sort (scene->flows, compare_flows);
-  scoii_scene_note_list (scene, "Flows pass over cells of the category", request.skip,
-                         request.n_skip);
   return TRUE;
 }
 
@@ -214,7 +219,7 @@ take_path (gconstpointer message, gpointer data, GError **error)
       ScoiiStay stay = { find_place (scene, stop->cell, stop->name, stop->floor, stop->category),
                          scoii_timestamp_ms (stop->begin), scoii_timestamp_ms (stop->end), object };
 
-      if (stay.place->wanted && !stay.place->walkway && stay.end - stay.begin >= scene->min_dwell)
+      if (stay.place->wanted && !stay.place->passage && stay.end - stay.begin >= scene->min_dwell)
         g_array_append_val (scene->stays, stay);
     }
   return !reply->fixes || take_steps (reading, reply->fixes, error);

@@ -8,7 +8,7 @@
 gboolean scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene,
                               Scoii__V1__RangeQueryRequest request, gboolean whole, GError **error);
 
-/* Asks @request, of which only max_travel and skip need be set. With no skip, walkways are passed
+/* Asks @request, of which only max_travel and skip need be set. With no skip, passages are passed
  * over. */
 gboolean scoii_fetch_flows (ScoiiSource *source, ScoiiScene *scene,
                             Scoii__V1__FlowsQueryRequest request, GError **error);

@@ -174,7 +174,7 @@ function mostVisited() {
   /** @type {Flow[]} */
   const all = report.places.map((place, i) => [
     i,
-    place.walkway || !isListed(place) ? 0 : valueAt(place, measure),
+    place.passage || !isListed(place) ? 0 : valueAt(place, measure),
   ]);
   return all
     .filter(([, count]) => count > 0)

@@ -28,7 +28,7 @@ function projection() {
 
 /** @param {Place | undefined} place */
 function colourOf(place) {
-  if (place?.walkway) return "var(--walkway)";
+  if (place?.passage) return "var(--passage)";
   if (!place?.wanted) return "var(--other)";
   const value = valueAt(place, state.measure);
   return (
@@ -238,8 +238,8 @@ function paintMap() {
   byId("trail").setAttribute("d", trail.join(""));
 
   const keys = [{ label: "None", colour: "var(--empty)" }, ...scaleNow()];
-  if (shapes.some((shape) => report.places[shape.place]?.walkway)) {
-    keys.push({ label: "Walkway", colour: "var(--walkway)" });
+  if (shapes.some((shape) => report.places[shape.place]?.passage)) {
+    keys.push({ label: "Passage", colour: "var(--passage)" });
   }
   if (shapes.some((shape) => colourOf(report.places[shape.place]) === "var(--other)")) {
     keys.push({ label: "Not in this report", colour: "var(--other)" });

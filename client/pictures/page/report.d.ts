@@ -50,7 +50,7 @@ interface Place {
   name: string;
   floor: string;
   category: string;
-  walkway: boolean;
+  passage: boolean;
   /** Whether the report has its figures. */
   wanted: boolean;
   total: Figures;

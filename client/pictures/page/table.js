@@ -38,8 +38,8 @@ function comparePlaces(a, b) {
   const order = field
     ? collator.compare(a[field], b[field])
     : (valueAt(a, measure) || 0) - (valueAt(b, measure) || 0);
-  // Walkways would head every ranking, so they follow the rest.
-  return Number(a.walkway) - Number(b.walkway) || (table.descending ? -order : order);
+  // Passages would head every ranking, so they follow the rest.
+  return Number(a.passage) - Number(b.passage) || (table.descending ? -order : order);
 }
 
 /** @param {Place} place */
