@@ -126,7 +126,8 @@ scoii_geo_grow (ScoiiCoordinates coordinates, ScoiiBox box, double metres)
     {
       double polemost = fmax (fabs ((double)box.y0), fabs ((double)box.y1));
 
-      dy = metres / METRES_PER_UNIT;
+      /* Near the antipodes, rounding can shorten a distance by a few parts in a billion. */
+      dy = metres * (1 + 1e-7) / METRES_PER_UNIT;
       dx = polemost + dy + 1 >= SCOII_MAX_LATITUDE
                ? INFINITY
                : asin (sin (dy * RADIANS_PER_UNIT) / cos_latitude (polemost)) / RADIANS_PER_UNIT;
