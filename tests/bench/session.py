@@ -55,7 +55,9 @@ class Session:
             yield server
 
     def plan(self, server: Server, site: str = SITE) -> None:
+        """With an accuracy of 0, since the reference would take hours to place so many fixes."""
         server.scoii("plan", site, self.standard.plan, "--coordinates", "metres")
+        server.call("UpdateSite", site=site, config={"settings": {"accuracy_m": 0}})
 
     def variant(self, name: str, make: Callable[[], pa.Table]) -> Workload:
         return Workload(self.standard.folder / name, self.standard.plan, make)

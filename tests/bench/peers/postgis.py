@@ -9,7 +9,7 @@ import psycopg
 
 from .peer import BOX, FIXES, SQL, WINDOW, Input, Peer, peak_memory, timed
 
-PROGRAMS = Path("/usr/lib/postgresql/15/bin")
+PROGRAMS = max(Path("/usr/lib/postgresql").glob("*/bin"), default=Path())
 SETTINGS = {
     "listen_addresses": "''",
     "shared_buffers": "4GB",

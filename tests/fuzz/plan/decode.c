@@ -14,7 +14,7 @@ check_cell (const ScoiiAtlas *atlas, guint32 number)
       = { cell->shape.rings[0].points[0], { box.x0 / 2 + box.x1 / 2, box.y0 / 2 + box.y1 / 2 } };
   const char *floor = cell->floors[0];
 
-  scoii_atlas_find_place (atlas, cell->id, 0, &floor, &points[2]);
+  scoii_atlas_find_point (atlas, cell->id, 0, &floor, &points[2]);
   scoii_locator_add_floor (locator, floor);
   for (gsize i = 0; i < G_N_ELEMENTS (points); i++)
     {
