@@ -6,6 +6,7 @@ import pytest
 import shapely
 
 from harness import fixes_of, ms, pb, refused, stamp, window
+from harness.noisy import NoisyWorld
 from harness.site import polygons
 from harness.twin import Twin, assert_same, options_field, plain
 from harness.world import FLOOR_CODE, LABELS, SIDE_M, World
@@ -72,8 +73,7 @@ def check_presence(twin, at, options=None, cells=(), page_size=0):
     options = options or Options()
     fields = {"options": options_field(options), "cells": cells, "page_size": page_size}
     got = [plain(p) for p in twin.site.items("PresenceQuery", "present", at=stamp(at), **fields)]
-    want = spatial.presence(twin.view(options), at, cells)
-    assert_same(*([(row["fix"], row["age_s"]) for row in rows] for rows in (got, want)))
+    assert_same(got, spatial.presence(twin.view(options), at, cells))
     return got
 
 
@@ -154,6 +154,22 @@ def test_labels_erasure_retention_and_a_new_plan(server, name, rng):
     twin.plan(world.refit(), since=cutoff + HOUR)
     twin.alias(FLOOR_CODE, "B1")
     examine_indoors(world, twin, 6)
+
+
+@pytest.mark.parametrize("coordinates", ["metres", "lonlat"])
+def test_presence_has_the_placed_cell(each_server, name, rng, coordinates):
+    world, twin = NoisyWorld(rng, coordinates), Twin(each_server, name, coordinates)
+    twin.plan(world.cells)
+    twin.settings(accuracy=None)
+    for part in world.parts(3, world.fixes + world.repeats):
+        twin.site.compact()
+        twin.ingest(part)
+    rows = []
+    for options in Options(), Options(), world.some_options(), world.some_options():
+        for fix in rng.sample(world.fixes, 4):
+            rows += check_presence(twin, fix.time + rng.choice([0, 1, MINUTE]), options)
+    assert any(row["placed_cell"] != row["fix"]["cell"] for row in rows)
+    assert any(row["fix"]["accuracy_m"] for row in check_near(twin, world.repeats[0][3:5], k=2000))
 
 
 def test_the_globe(each_server, name, rng):

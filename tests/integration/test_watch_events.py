@@ -1,13 +1,15 @@
 """A watcher is told of the stops that the reference makes."""
 
 import pytest
+import shapely
 
 import reference
 from harness import pb
+from harness.noisy import NoisyWorld
 from harness.programs import PATIENCE_S
 from harness.twin import Twin, assert_same, options_field, plain
 from harness.world import World
-from reference import DAY, Cell, Fix, Options
+from reference import DAY, MINUTE, Cell, Fix, Options
 
 LAST_CELL = "last"
 
@@ -77,6 +79,23 @@ def test_events_are_the_stops(twin, world, rng, options, cells):
             twin.site.compact()
     settle(twin, world)
     assert_told(read_to_the_end(stream, first), reference.events(twin.view(options), cells))
+
+
+@pytest.mark.parametrize("delay", [None, 0, 5 * MINUTE], ids=["default", "none", "long"])
+def test_events_are_the_stops_of_placed_fixes(each_server, name, rng, delay):
+    world, twin = NoisyWorld(rng), Twin(each_server, name)
+    twin.plan([*world.cells, Cell(LAST_CELL, shapely.box(0, 0, 2, 2), ("roof",), category="x")])
+    twin.settings(accuracy=None)
+    group_by = rng.choice(["", "", "category"]) if delay else ""
+    options = Options(() if delay is None else (("delay", delay),), group_by=group_by)
+    stream, first = watch(twin, options)
+    for part in world.parts(15, in_order(world.fixes)):
+        twin.ingest(part)
+        if rng.random() < 0.2:
+            twin.site.compact()
+    settle(twin, world)
+    view = twin.view(options._replace(settings=options.settings or (("delay", MINUTE),)))
+    assert_told(read_to_the_end(stream, first), reference.events(view))
 
 
 def test_resuming_after_a_restart_misses_and_repeats_nothing(twin, world):

@@ -21,15 +21,15 @@ from .timeline import Settings, Window
 SLOT, WARM_UP, RECENT_SLOTS, MOST_CANDIDATES = 10 * SECOND, 10 * MINUTE, 60, 6
 FINE_ERROR = 80
 CALM_ERROR, CALM_SHARE = 20, 30
-BLUR_PERCENT, LEAST_BLUR, MOST_BLUR = 185, 10, 300
+BLUR_PERCENT, LEAST_BLUR, MOST_BLUR = 200, 10, 300
 LEAST_PRICE, BLUR_PRICE = 5000, 90_000
 CENTRE_REACH, SAMPLES_PULL, LAST_FIX_PULL = 15, 24, 30
-PROBE_REACH = 144
+PROBE_REACH = 140
 DIRECTIONS = (10, 0), (-7, 7), (0, -10), (7, 7), (-10, 0), (7, -7), (0, 10), (-7, -7)
 FITS = 0, 35, 50, 61, 71, 79, 87, 94, 100
-SMALL_ROOM_GAIN, SIZE_WEIGHT = 600, 40
-HOLD_GAIN, HOLD_SLOTS = 100, 60
-PASSING_BASE, PASSING_SHARPNESS = 34, 8000
+SMALL_ROOM_GAIN, SIZE_WEIGHT = 600, 45
+HOLD_GAIN, HOLD_SLOTS = 120, 60
+PASSING_BASE, PASSING_SHARPNESS = 38, 9500
 LONGEST_WEIGHT = 70_000
 
 
@@ -231,7 +231,8 @@ class Contest:
         passing = max(FITS[probes.total()], outside) * (
             PASSING_BASE + PASSING_SHARPNESS // (100 + blur)
         )
-        return fits, passing * (150 - round(100 * self.settings.inside_bias)) // 10_000
+        bias = round(100 * self.settings.inside_bias)
+        return fits, passing * (125 - bias) // (25 + bias) // 100
 
     def _play(self, index: int, ground: Ground) -> None:
         step, candidates = self.steps[index], self.candidates
