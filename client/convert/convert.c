@@ -190,7 +190,7 @@ load_ahead (const char *encoding)
 }
 
 static void
-set_limit (int resource, rlim_t most)
+set_limit (__rlimit_resource_t resource, rlim_t most)
 {
   struct rlimit limit;
 

@@ -9,7 +9,7 @@
 #include "text/output.h"
 
 #define HEAD_BYTES 4096
-#define XML "\\s*<.*"
+#define XML "(?=\\s*<).*"
 #define TRACE "trace the rooms as polygons in a GIS such as QGIS, and give that layer"
 
 typedef struct
@@ -20,22 +20,19 @@ typedef struct
   const char *advice;  /* if it cannot */
 } Format;
 
-static const Format zip
-    = { "a ZIP file", "PK\\x03\\x04", NULL, "unpack it, and name the files that it holds" };
-
 static const Format formats[] = {
   { "a Shapefile", "\\x00\\x00\\x27\\x0a", "shp", NULL },
   { "a GeoPackage", "SQLite format 3\\x00", "gpkg", NULL },
   { "FlatGeobuf", "fgb\\x03", "fgb", NULL },
-  { "DXF", "(\\s*999\\s*\\n[^\\n]*\\n)*\\s*0\\s*\\n\\s*SECTION", "dxf", NULL },
-  { "GPX", "(?=\\s*<).*<gpx\\b", "gpx", NULL },
-  { "KML", "(?=\\s*<).*<(kml:)?kml\\b", "kml", NULL },
+  { "DXF", "(\\s*999 *\\r?\\n[^\\n]*\\n)*+\\s*0\\s+SECTION", "dxf", NULL },
+  { "GPX", XML "<gpx\\b", "gpx", NULL },
+  { "KML", XML "<(kml:)?kml\\b", "kml", NULL },
   { "IndoorGML", XML "IndoorFeatures\\b", NULL,
     "export the floor outlines of its cell spaces as GeoJSON or a GeoPackage" },
   { "CityGML", XML "CityModel\\b", NULL,
     "export the floor outlines of its rooms as GeoJSON or a GeoPackage" },
-  { "an SVG image", "(?=\\s*<).*<svg\\b", NULL, "save it as DXF, or " TRACE },
-  { "OpenStreetMap XML", "(?=\\s*<).*<osm\\b", NULL, "convert it with `osmium export`" },
+  { "an SVG image", XML "<svg\\b", NULL, "save it as DXF, or " TRACE },
+  { "OpenStreetMap XML", XML "<osm\\b", NULL, "convert it with `osmium export`" },
   { "a web page", "\\s*<(?i:!doctype html|html)", NULL, "download the file itself" },
   { "GML", XML "opengis\\.net/gml", "gml", NULL },
   { "XML of a kind that is not known", "\\s*<\\?xml", NULL, "save it as CSV or GeoJSON" },
@@ -51,27 +48,28 @@ static const Format formats[] = {
   { "Parquet or Arrow", "PAR1\\x15|ARROW1", NULL, "save it as CSV, as DuckDB's COPY does" },
   { "compressed, but not by gzip",
     "\\x28\\xb5\\x2f\\xfd|\\xfd7zXZ|BZh\\d1AY|7z\\xbc\\xaf|Rar!\\x1a", NULL, "unpack it first" },
+  { "a ZIP file", "PK\\x03\\x04", NULL, "unpack it, and name the files that it holds" },
 };
 
-static gboolean
-matches (const Format *format, const char *head, gsize size)
-{
-  g_autoptr (GRegex) regex
-      = g_regex_new (format->pattern, G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_ANCHORED, 0, NULL);
-  gsize mark = size >= 3 && memcmp (head, SCOII_BOM, 3) == 0 ? 3 : 0;
-
-  return size > 0
-         && g_regex_match_full (regex, head + mark, (gssize)(MIN (size, HEAD_BYTES) - mark), 0, 0,
-                                NULL, NULL);
-}
+#define ZIP (&formats[G_N_ELEMENTS (formats) - 1])
 
 static const Format *
 find_format (const char *head, gsize size)
 {
-  for (gsize i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (matches (&formats[i], head, size))
-      return &formats[i];
-  return matches (&zip, head, size) ? &zip : NULL;
+  static GRegex *regexes[G_N_ELEMENTS (formats)];
+  gsize mark = size >= 3 && memcmp (head, SCOII_BOM, 3) == 0 ? 3 : 0;
+
+  for (gsize i = 0; size > 0 && i < G_N_ELEMENTS (formats); i++)
+    {
+      if (g_once_init_enter (&regexes[i]))
+        g_once_init_leave (&regexes[i],
+                           g_regex_new (formats[i].pattern,
+                                        G_REGEX_RAW | G_REGEX_DOTALL | G_REGEX_ANCHORED, 0, NULL));
+      if (g_regex_match_full (regexes[i], head + mark, (gssize)(MIN (size, HEAD_BYTES) - mark), 0,
+                              0, NULL, NULL))
+        return &formats[i];
+    }
+  return NULL;
 }
 
 gboolean
@@ -129,7 +127,7 @@ find_ending (const char *path)
 
   if (fd >= 0)
     close (fd);
-  return format == &zip ? look_into_zip (path) : format ? format->ending : NULL;
+  return format == ZIP ? look_into_zip (path) : format ? format->ending : NULL;
 }
 
 gboolean

@@ -222,7 +222,7 @@ find_position (const Finder *finder, GError **error)
   ScoiiFixColumns *columns = finder->columns;
   gboolean on_earth = options->rules.lonlat || options->projection || options->new_site;
   gboolean wants_degrees = options->crs ? options->crs->kind == SCOII_CRS_DEGREES
-                                        : options->rules.lonlat && !options->scale.factor;
+                                        : options->rules.lonlat && options->scale.factor == 0;
   gboolean apart = !get_column (finder, SCOII_ROLE_POSITION);
 
   for (int turn = 0; apart && turn < 2; turn++)
@@ -243,7 +243,7 @@ find_position (const Finder *finder, GError **error)
                          && (scoii_heading_is_among (x, longitudes)
                              || (x->unit && g_str_has_prefix (x->unit, "deg")));
       columns->ordered = TRUE;
-      if (options->new_site && !options->crs && !options->scale.factor && !columns->degrees
+      if (options->new_site && !options->crs && options->scale.factor == 0 && !columns->degrees
           && !options->rules.mapped[SCOII_ROLE_X] && find_spare (finder, longitudes) >= 0)
         return scoii_header_refuse (finder->header, error,
                                     "the new site could be in metres or in degrees; give --units m "
@@ -337,13 +337,13 @@ find_units (const Finder *finder, GError **error)
   const ScoiiHeading *x = get_column (finder, SCOII_ROLE_X), *y = get_column (finder, SCOII_ROLE_Y);
   ScoiiScale scale = options->scale, other = { 0 };
 
-  if (!scale.factor
+  if (scale.factor == 0
       && !(find_length_unit (x ? x : get_column (finder, SCOII_ROLE_POSITION), &scale, error)
            && find_length_unit (y, &other, error)))
     return FALSE;
-  if (x && y && scale.factor && other.factor && scale.factor != other.factor)
+  if (x && y && scale.factor > 0 && other.factor > 0 && scale.factor != other.factor)
     return scoii_refuse (error, "%s and %s are in different units", x->name, y->name);
-  if (!scale.factor)
+  if (scale.factor == 0)
     scale = other;
   columns->has_unit = scale.factor > 0 && scale.factor != SCOII_SCALE_OF_DEGREES.factor;
   columns->degrees &= !columns->has_unit;
@@ -393,7 +393,7 @@ find_time_unit (const Finder *finder, GError **error)
   for (int i = 0; time->unit && i < (int)G_N_ELEMENTS (units); i++)
     if (g_regex_match_simple (units[i], time->unit, 0, 0))
       columns->decimals = 3 * i;
-  if (scoii_heading_is_among (time, frames) && !finder->options->frame_rate
+  if (scoii_heading_is_among (time, frames) && finder->options->frame_rate == 0
       && !finder->options->time_format)
     return scoii_refuse (error,
                          "%s counts frames; give --frame-rate, and --start for the time of "

@@ -97,7 +97,8 @@ note_position (Survey *survey, const ScoiiRow *row, const ScoiiFixColumns *colum
   survey->n_placed++;
   survey->n_stated += crs || columns->has_unit;
   survey->n_fine += fabs (xy[0] * 1e3 - rint (xy[0] * 1e3)) > 1e-6;
-  if (crs && crs->kind != SCOII_CRS_LOCAL && !(survey->crs && (survey->at[0] || survey->at[1])))
+  if (crs && crs->kind != SCOII_CRS_LOCAL
+      && !(survey->crs && (survey->at[0] != 0 || survey->at[1] != 0)))
     {
       survey->crs = crs;
       for (int axis = 0; axis < 2; axis++)
@@ -159,7 +160,7 @@ measure_movement (GArray *samples)
     {
       const Sample *b = &g_array_index (samples, Sample, i), *a = i > 0 ? b - 1 : b;
 
-      for (int axis = 0; b->placed && (b->xy[0] || b->xy[1]) && axis < 2; axis++)
+      for (int axis = 0; b->placed && (b->xy[0] != 0 || b->xy[1] != 0) && axis < 2; axis++)
         {
           movement.low[axis] = fmin (movement.low[axis], b->xy[axis]);
           movement.high[axis] = fmax (movement.high[axis], b->xy[axis]);

@@ -31,6 +31,7 @@ advance (ScoiiRowReader *reader, GError **error)
     {
       const char *text = reader->buffer + reader->next, *end = reader->buffer + reader->end;
 
+      csv->split.unquoted = reader->scratch;
       if (reader->next_line == 1 && memcmp (text, SCOII_BOM, 3) == 0)
         text += 3;
 
@@ -290,7 +291,6 @@ open_csv (ScoiiRowReader *reader, GError **error)
   guint numbered = count_numbered (reader->options);
   const char *problem = NULL;
 
-  csv->split.unquoted = reader->scratch;
   for (; best.n_known < 2 && line.line <= MAX_LINES_ABOVE_HEADER; line.line++)
     {
       Candidate own = { 0 };

@@ -497,7 +497,7 @@ const ScoiiRowFormat scoii_json_format = {
   .next = next_row,
   .get_source = get_source,
   .free_state = free_json,
-  .max_bytes = SCOII_ROW_BUFFER_BYTES,
+  .max_bytes = 32 << 20,
   .too_long = "one object is longer than 32 MiB; give its items one on each line, as jq -c "
               "'.items[]' does",
 };

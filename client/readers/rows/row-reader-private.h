@@ -3,8 +3,6 @@
 
 #include "readers/rows/row-reader.h"
 
-#define SCOII_ROW_BUFFER_BYTES (32 << 20) /* only what is used takes memory */
-
 typedef struct
 {
   /* Sets the reader's state. Returns: FALSE with no error if the text is of another format. */
@@ -36,11 +34,12 @@ struct ScoiiRowReader
   char *buffer;          /* SCOII_FIELD_PADDING NUL bytes follow its text */
   char *scratch;         /* as large, for fields whose escapes are undone */
   gsize kept, next, end; /* in @buffer: what must stay, the next row, and the end of the text */
-  gboolean last;         /* no more text will come */
+  gsize capacity;
+  gboolean last; /* no more text will come */
   guint64 next_line;
 };
 
-/* Drops the text before @kept, and reads more. */
+/* Drops the text before @kept, and reads more. The buffer and the scratch may move. */
 gboolean scoii_row_reader_refill (ScoiiRowReader *reader, GError **error);
 
 /* Whether the line at @text begins an object, or a list of them. */

@@ -11,7 +11,8 @@
 gboolean
 scoii_row_reader_refill (ScoiiRowReader *reader, GError **error)
 {
-  memmove (reader->buffer, reader->buffer + reader->kept, reader->end - reader->kept);
+  if (reader->kept > 0)
+    memmove (reader->buffer, reader->buffer + reader->kept, reader->end - reader->kept);
   reader->next -= reader->kept;
   reader->end -= reader->kept;
   reader->kept = 0;
@@ -25,6 +26,12 @@ scoii_row_reader_refill (ScoiiRowReader *reader, GError **error)
   gsize goal = before + MIN (MAX (READ_BYTES, before), room);
   gssize count;
 
+  if (goal > reader->capacity)
+    {
+      reader->capacity = goal + READ_BYTES;
+      reader->buffer = g_realloc (reader->buffer, reader->capacity + SCOII_FIELD_PADDING);
+      reader->scratch = g_realloc (reader->scratch, reader->capacity + SCOII_FIELD_PADDING);
+    }
   do
     {
       count = scoii_input_read (reader->input, reader->buffer + reader->end, goal - reader->end,
@@ -53,8 +60,6 @@ open_input (ScoiiInput *input, const ScoiiRowOptions *options, GError **error)
   reader->input = input;
   reader->options = options;
   reader->format = formats[0];
-  reader->buffer = g_malloc (SCOII_ROW_BUFFER_BYTES + SCOII_FIELD_PADDING);
-  reader->scratch = g_malloc (SCOII_ROW_BUFFER_BYTES + SCOII_FIELD_PADDING);
   if (!scoii_row_reader_refill (reader, error)
       || !scoii_check_is_text (reader->buffer, reader->end, scoii_input_get_name (input), error))
     return NULL;
