@@ -62,24 +62,23 @@ scoii_misfit_sample (ScoiiMisfit *misfit, const Scoii__V1__FixColumns *fixes)
       }
 }
 
+/* The server matches names and aliases. A token that may not ask it knows only the plan's own. */
 static gboolean
-same_floor (const char *a, const char *b)
+is_known (const ScoiiContext *context, const Scoii__V1__PlanVersion *plan, char *floor)
 {
-  g_autofree char *folded_a = g_utf8_casefold (a, -1), *folded_b = g_utf8_casefold (b, -1);
+  Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
 
-  return g_str_equal (folded_a, folded_b);
-}
+  for (gsize i = 0; i < plan->n_floors; i++)
+    if (g_str_equal (floor, plan->floors[i]))
+      return TRUE;
+  request.site = context->site->name;
+  request.floor = floor;
+  request.page_size = 1;
 
-static gboolean
-is_known (const Scoii__V1__Site *site, const Scoii__V1__PlanVersion *plan, const char *floor)
-{
-  gboolean known = !*floor && plan->n_floors == 1;
+  scoii_autoreply Scoii__V1__ListCellsResponse *reply
+      = scoii_client_call (context->client, "ListCells", &request, NULL);
 
-  for (gsize i = 0; !known && i < plan->n_floors; i++)
-    known = same_floor (floor, plan->floors[i]);
-  for (gsize i = 0; !known && i < site->config->n_floor_aliases; i++)
-    known = same_floor (floor, site->config->floor_aliases[i]->key);
-  return known;
+  return *floor ? reply && *reply->floor : plan->n_floors == 1;
 }
 
 static void
@@ -92,8 +91,9 @@ append_floor (GString *text, gsize place, const char *floor)
 }
 
 static void
-blame_floors (const ScoiiMisfit *misfit, const Scoii__V1__Site *site, guint64 count, GString *text)
+blame_floors (const ScoiiMisfit *misfit, const ScoiiContext *context, guint64 count, GString *text)
 {
+  const Scoii__V1__Site *site = context->site;
   const Scoii__V1__PlanVersion *plan = site->plans[site->n_plans - 1];
   g_autoptr (GList) floors
       = g_list_sort (g_hash_table_get_keys (misfit->floors), (GCompareFunc)g_strcmp0);
@@ -101,8 +101,8 @@ blame_floors (const ScoiiMisfit *misfit, const Scoii__V1__Site *site, guint64 co
 
   g_string_append_printf (text, "%" G_GUINT64_FORMAT " %s on a floor that the plan lacks: ", count,
                           count == 1 ? "fix is" : "fixes are");
-  for (const GList *floor = floors; floor; floor = floor->next)
-    if (!is_known (site, plan, floor->data))
+  for (const GList *floor = floors; floor && place <= FLOORS_TO_NAME; floor = floor->next)
+    if (!is_known (context, plan, floor->data))
       append_floor (text, place++, floor->data);
   g_string_append (text, ". The plan has ");
   for (gsize i = 0; i < plan->n_floors; i++)
@@ -227,7 +227,7 @@ scoii_misfit_check (ScoiiMisfit *misfit, const ScoiiContext *context, ScoiiTally
                      tally.outside, tally.accepted, stored ? "are" : "would be",
                      tally.unknown_floor ? "\n" : "");
   if (tally.unknown_floor > 0)
-    blame_floors (misfit, site, tally.unknown_floor, text);
+    blame_floors (misfit, context, tally.unknown_floor, text);
   if (most && tally.outside - tally.unknown_floor > (tally.accepted - tally.unknown_floor) / 2)
     blame_positions (misfit, context, text);
   if (most && site->plans[0]->since)

@@ -32,7 +32,6 @@ typedef struct
   ScoiiTable *preview; /* in a dry run, in place of the writer */
   ScoiiRejects *rejects;
   ScoiiMisfit *misfit;
-  GHashTable *cell_ids; /* by the name of each cell that is alone in having it */
   gint64 started, next_progress;
   guint64 n_read;
 
@@ -47,7 +46,6 @@ load_clear (Load *load)
   g_clear_pointer (&load->preview, scoii_table_free);
   g_clear_pointer (&load->rejects, scoii_rejects_free);
   g_clear_pointer (&load->misfit, scoii_misfit_free);
-  g_clear_pointer (&load->cell_ids, g_hash_table_unref);
   for (ScoiiRole role = 0; role < SCOII_N_ROLES; role++)
     g_free (load->options.rules.mapped[role]);
   g_clear_pointer (&load->options.said, g_hash_table_unref);
@@ -108,48 +106,6 @@ show_progress (Load *load)
   scoii_show_progress (line->str);
 }
 
-/* A name that is also an id, or that several cells have, maps to NULL. */
-static gboolean
-learn_cells (gconstpointer reply, gpointer ids, G_GNUC_UNUSED GError **error)
-{
-  const Scoii__V1__ListCellsResponse *page = reply;
-
-  for (gsize i = 0; i < page->n_cells; i++)
-    {
-      const Scoii__V1__Cell *cell = page->cells[i];
-      gboolean taken = g_hash_table_contains (ids, cell->name);
-
-      g_hash_table_insert (ids, g_strdup (cell->name), taken ? NULL : g_strdup (cell->id));
-      g_hash_table_insert (ids, g_strdup (cell->id), NULL);
-    }
-  return TRUE;
-}
-
-/* A token that may not list the cells can still send their ids. */
-static void
-replace_cell_names (Load *load, Scoii__V1__FixColumns *fixes)
-{
-  if (fixes->n_cells > 0 && !load->cell_ids)
-    {
-      Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
-
-      request.site = load->context->arguments[0];
-      load->cell_ids = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
-      scoii_client_each_page (load->context->client, "ListCells", &request, learn_cells,
-                              load->cell_ids, NULL);
-    }
-  for (gsize i = 0; i < fixes->n_cells; i++)
-    {
-      const char *id = g_hash_table_lookup (load->cell_ids, fixes->cells[i]);
-
-      if (id)
-        {
-          g_free (fixes->cells[i]);
-          fixes->cells[i] = g_strdup (id);
-        }
-    }
-}
-
 static Scoii__V1__Coordinates
 get_coordinates (const Load *load)
 {
@@ -194,7 +150,6 @@ take_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_dat
   Scoii__V1__IngestRequest request = SCOII__V1__INGEST_REQUEST__INIT;
 
   load->n_read += fixes->n_x;
-  replace_cell_names (load, fixes);
   if (load->preview)
     {
       scoii_rejects_add (load->rejects, origin, NULL);
