@@ -136,6 +136,13 @@ scoii_is_imdf (const char *path)
   return g_file_test (path, G_FILE_TEST_IS_DIR) || g_strcmp0 (find_ending (path), "imdf") == 0;
 }
 
+gboolean
+scoii_is_companion (const char *path)
+{
+  return g_regex_match_simple ("\\.(shx|dbf|prj|cpg|qix|qmd|qpj|sbn|sbx|shp\\.xml|xsd|gfs)$", path,
+                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 /* It is beside scoii in the build folder, and with the modules once installed. */
 static char *
 find_converter (void)

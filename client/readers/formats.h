@@ -23,3 +23,5 @@ gboolean scoii_check_is_text (const char *head, gsize size, const char *name, GE
 
 /* Whether @path is a folder, or a ZIP file with GeoJSON in it. */
 gboolean scoii_is_imdf (const char *path);
+/* Whether @path only goes with another file, as `rooms.*` gives rooms.dbf along with rooms.shp. */
+gboolean scoii_is_companion (const char *path);

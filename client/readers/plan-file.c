@@ -112,14 +112,6 @@ add_file (ScoiiPlanReader *reader, const ScoiiPlanSource *source, GError **error
   return document && add_layer (reader, source, document, error);
 }
 
-/* As `rooms.*` gives them along with rooms.shp or rooms.gml. */
-static gboolean
-is_companion (const char *path)
-{
-  return g_regex_match_simple ("\\.(shx|dbf|prj|cpg|qix|qmd|qpj|sbn|sbx|shp\\.xml|xsd|gfs)$", path,
-                               G_REGEX_CASELESS | G_REGEX_RAW, 0);
-}
-
 static char *
 dup_stem (const char *path)
 {
@@ -159,7 +151,7 @@ add_files (ScoiiPlanReader *reader, char *const *given, GError **error)
   guint n_paths = 0;
 
   for (char *const *path = given; *path; path++)
-    if (!is_companion (*path))
+    if (!scoii_is_companion (*path))
       paths[n_paths++] = *path;
   if (n_paths == 0)
     return scoii_refuse (error, "%s only goes with another file; give the .shp or the .gml",

@@ -16,7 +16,7 @@ ROOM = Cell(id="k", name="Kitchen", floors=("1",), shape=shapely.box(0, 0, 100, 
 @pytest.fixture
 def load(server, name):
     """Loads text into a new site. Gives each fix as (object, second, x), and what was said."""
-    sites = []
+    sites: list[Site] = []
 
     def run(text, *options):
         site = Site(server, f"{name}-{len(sites)}")
@@ -39,7 +39,7 @@ def series(*seconds):
 
 PATH = {"type": "LineString", "coordinates": [[1, 1, 9], [2, 1, 9]]}
 BOTH = [("a", 1, 1), ("a", 2, 2)]
-SHAPES = {
+SHAPES: dict[str, list] = {
     "a list on many lines": [json.dumps([spot(1, mac="a"), spot(2, mac="a")], indent=1)],
     "a list on each line": [lines([spot(1, mac="a")], [], [spot(2, mac="a")])],
     "positions in a list": [lines({"mac": "a", "timestamp": T, "trail": [spot(1), spot(2)]})],

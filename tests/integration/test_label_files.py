@@ -11,7 +11,7 @@ LABELS = [
     ["ann", "role", "guest", "2024-03-14T00:00:00.000Z", ""],
     ["zoé", "role", "staff", "2024-03-04T10:30:00.000Z", ""],
 ]
-FORMS = {
+FORMS: dict[str, list] = {
     "clean": [CLEAN],
     "usual names": [CLEAN.replace("object", "Badge ID").replace(",", ";")],
     "mapped names": [
@@ -57,7 +57,7 @@ def test_form_gives_the_clean_labels(site, tmp_path, form):
 
 
 def test_a_workbook_with_a_rounded_id(site, tmp_path):
-    rows = [
+    rows: list[list] = [
         ["Badge", "role", "From"],
         ["zoé", "staff", Days(45355.4375)],
         ["ann", "guest", Days(45365)],

@@ -69,7 +69,7 @@ CLEAN = collection(FIRST, SECOND)
 EXPECTED = [("1", "Café", ["1"], "shop", ["a", "k=v"]), ("2", "Lift", ["1", "2"], "", [])]
 RAISED = {"type": "MultiPolygon", "coordinates": [[[[*p, 4] for p in B["coordinates"][0]]]]}
 
-FORMS = {
+FORMS: dict[str, list] = {
     "clean": [CLEAN],
     "mark and CRLF": ["\ufeff" + CLEAN.replace("\n", "\r\n")],
     "a feature on each line": [f"\x1e{json.dumps(FIRST)}\n\x1e{json.dumps(SECOND)}\n"],
@@ -117,7 +117,7 @@ def test_form_gives_the_clean_cells(plan, cells, locate, form):
 
 
 RING = A["coordinates"][0][:-1]
-UNREADABLE = {
+UNREADABLE: dict[str, list] = {
     "metres or degrees": [collection(feature(square(0))), "--coordinates metres or"],
     "latitude first": [collection(feature(square(30, 120, STEP))), "latitude, in that order"],
     "far away": [collection(feature(square(5e5, 5e6))), "its projected system with --crs"],

@@ -4,6 +4,7 @@ import csv
 import gzip
 import os
 import pty
+import re
 import subprocess
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -62,7 +63,7 @@ def stored(site, *columns):
     return [[row[c] for c in columns or ("object", "time", "floor", "x", "y")] for row in rows]
 
 
-FORMS = {
+FORMS: dict[str, list] = {
     "clean": [CLEAN],
     "semicolons and decimal commas": [EUROPEAN],
     "tabs": [CLEAN.replace(",", "\t")],
@@ -142,7 +143,7 @@ def test_form_gives_the_clean_fixes(site, ingest, form):
     assert stored(site) == FIXES
 
 
-UNREADABLE = {
+UNREADABLE: dict[str, list] = {
     "two could fit": [headed("mac,time,id,x,y"), "--map object=mac or --map object=id"],
     "none fits": [
         headed("object,wann,floor,x,y"),
@@ -229,6 +230,13 @@ def test_rows_across_buffers_and_batches(site, ingest, rng):
     assert done.stdout.splitlines()[1] == f"{site.name},59999,1,0,0"
 
 
+def test_a_quick_tag_with_whole_seconds_is_one_object(site, ingest):
+    ingest(
+        "id,time,floor,x,y,z\n" + "".join(f"a,{T + i // 10},F1,{i / 10},1,0\n" for i in range(90))
+    )
+    assert {row[0] for row in stored(site)} == {"a"}
+
+
 def test_a_rounded_id_among_plain_rows(site, ingest):
     rows = [f"{'1E+15' if i == 70 else 'a+bc'},{T + i},F1,1.5,2\n" for i in range(100)]
     done = ingest("object,time,floor,x,y\n" + "".join(rows), check=False)
@@ -248,7 +256,7 @@ NIGHT = int(datetime(2024, 10, 27, tzinfo=UTC).timestamp())
 ORDERS = {
     "by time": lambda rows: sorted(rows, key=lambda row: row[1]),
     "newest first": lambda rows: sorted(rows, key=lambda row: -row[1]),
-    "by object": sorted,
+    "by object": lambda rows: sorted(rows),
 }
 
 
@@ -282,7 +290,7 @@ def test_a_repeated_hour_is_never_guessed(site, ingest, rng):
 
 
 def test_a_workbook(site, tmp_path):
-    rows = [["Positions"], [], ["Tag ID", "Time", "Floor", "X (cm)", "Y (cm)"]]
+    rows: list[list] = [["Positions"], [], ["Tag ID", "Time", "Floor", "X (cm)", "Y (cm)"]]
     rows += [
         ["ann", Days(45355.4375), "F1", 150, 225],
         ["zoé", Days(45365.43750289352), -1, 1200, 12.5],
@@ -363,10 +371,14 @@ def test_one_object_on_one_floor(site, ingest):
     assert stored(site) == FIXES[:1]
 
 
-DOUBTS = {
+DOUBTS: dict[str, list] = {
     "centimetres": [placed("1500,225", "1200,900"), "OUTSIDE THE PLAN: 2 of 2", "--units cm"],
     "swapped": [placed("1,15", "2,19"), "OUTSIDE THE PLAN", "x and y swapped"],
-    "floor codes": [CLEAN.replace("F1", "20040"), '"20040". The plan has "-1", "F1"', "--alias"],
+    "floor codes": [
+        CLEAN.replace("F1", "20040").replace(",-1,", ",f1,"),
+        'lacks: "20040". The plan has "-1", "F1"',
+        "--alias",
+    ],
 }
 
 
@@ -390,6 +402,59 @@ def test_dry_run_stores_nothing(site, ingest):
     assert "parted by ;" in done.stderr and "object=Tag" in done.stderr
     assert [row[:5] for row in csv.reader(done.stdout.splitlines()[1:])] == FIXES
     assert stored(site) == []
+
+
+def test_dry_run_rejects_what_the_load_does(server, site, ingest):
+    twins = [
+        Cell(id=i, name="WC", floors=("F1",), shape=shapely.box(x, 20, x + 2, 22))
+        for i, x in (("v", 0), ("w", 5))
+    ]
+    site.plan([*CELLS, *twins])
+    server.scoii("site", site.name, "--retention=9000d", "--yes")
+    rows = [
+        f"{T},Kiosk",
+        f"{T},attic",
+        f"{T},WC",
+        "9999999999,Kiosk",
+        "1990-01-01,Kiosk",
+        "soon,Kiosk",
+    ]
+    text = "object,time,room\n" + "".join(f"a,{row}\n" for row in rows)
+    dry = ingest(text, "--dry-run", check=False)
+    assert (dry.returncode, stored(site)) == (1, []) and "Would store 1 fix" in dry.stderr
+
+    def named(done):
+        return re.findall(r"^in:\d.*", done.stderr, re.M)
+
+    assert named(dry) == named(ingest(text, check=False))
+    reasons = [
+        "has no cell",
+        "several cells have that name",
+        "a day ahead",
+        "further back than the site keeps",
+        "is not a time",
+    ]
+    assert all(reason in line for reason, line in zip(reasons, named(dry), strict=True))
+
+    unmade = server.scoii(
+        "ingest", "unmade", "-", "--dry-run", input="time,x,y\n9999999999,1,1\n", check=False
+    )
+    assert "input:2: the time is more than a day ahead" in unmade.stderr
+
+
+ACCURACIES = {
+    "accuracy": ["2.5", "", "2.50", ""],
+    "Accuracy (cm)": ["250", "7", "2.50", "0.07"],
+    "horizontal_accuracy_ft": ["10", "-1", "3.05", ""],
+}
+
+
+@pytest.mark.parametrize("header", ACCURACIES)
+def test_accuracy(site, ingest, header):
+    first, second, *expected = ACCURACIES[header]
+    rows = [f"a,{T + i},F1,1.5,2,{second if i % 2 else first}\n" for i in range(20)]
+    ingest(f"object,time,floor,x,y,{header}\n" + "".join(rows))
+    assert [row[0] for row in stored(site, "accuracy")] == expected * 10
 
 
 def test_a_new_site_from_degrees(server, name):

@@ -4,6 +4,7 @@
 #include "lib/fixes.h"
 #include "lib/writer.h"
 #include "readers/fix-file.h"
+#include "readers/formats.h"
 #include "readers/mapping.h"
 #include "text/time-parse.h"
 
@@ -28,8 +29,8 @@ typedef struct
   ScoiiSiteChoice choice; /* for a new site */
   gint64 start;
   ScoiiFixFile *file;
-  ScoiiWriter *writer;
-  ScoiiTable *preview; /* in a dry run, in place of the writer */
+  ScoiiWriter *writer; /* NULL in a dry run that the server cannot do */
+  ScoiiTable *preview; /* in a dry run */
   ScoiiRejects *rejects;
   ScoiiMisfit *misfit;
   gint64 started, next_progress;
@@ -150,17 +151,24 @@ take_batch (Scoii__V1__FixColumns *fixes, ScoiiOrigin *origin, gpointer user_dat
   Scoii__V1__IngestRequest request = SCOII__V1__INGEST_REQUEST__INIT;
 
   load->n_read += fixes->n_x;
-  if (load->preview)
+  if (load->preview && !preview (load, fixes, error))
+    {
+      scoii_origin_free (origin);
+      return FALSE;
+    }
+  if (!load->writer)
     {
       scoii_rejects_add (load->rejects, origin, NULL);
       scoii_origin_free (origin);
-      return preview (load, fixes, error);
+      return TRUE;
     }
-  show_progress (load);
+  if (!load->preview)
+    show_progress (load);
   scoii_misfit_sample (load->misfit, fixes);
   fixes->coordinates = get_coordinates (load);
-  request.site = load->context->site->name;
+  request.site = load->context->arguments[0];
   request.columns = fixes;
+  request.dry_run = given.dry_run;
   return scoii_writer_send (load->writer, &request, origin, error);
 }
 
@@ -231,7 +239,8 @@ static gboolean
 read_files (Load *load, GError **error)
 {
   for (char **path = load->context->arguments + 1; *path; path++)
-    if (!read_file (load, *path, error))
+    if (!(scoii_is_companion (*path) && load->context->n_arguments > 2)
+        && !read_file (load, *path, error))
       return FALSE;
   return TRUE;
 }
@@ -363,8 +372,13 @@ report (Load *load, GError **error)
     {
       gboolean ok = scoii_table_finish (load->preview, error);
 
-      scoii_say ("Read %" G_GUINT64_FORMAT " fix%s, and stored nothing.", load->n_read,
-                 load->n_read == 1 ? "" : "es");
+      guint64 count = load->writer ? get_tally (load).accepted : load->n_read;
+
+      scoii_say (load->writer ? "Would store %" G_GUINT64_FORMAT " fix%s, and stored nothing."
+                              : "Read %" G_GUINT64_FORMAT
+                                " fix%s, and stored nothing. The server has not checked them.",
+                 count, count == 1 ? "" : "es");
+      scoii_misfit_check (load->misfit, load->context, get_tally (load), FALSE);
       return ok;
     }
 
@@ -402,7 +416,10 @@ run (ScoiiContext *context, GError **error)
     return FALSE;
   if (given.dry_run)
     load.preview = scoii_context_table (context, "object time floor x y cell accuracy");
-  else
+  /* A 0.1.0 server would store a dry run's fixes; only later ones state a delay. Nor can any check
+   * fixes in coordinates that the site has yet to be given. */
+  if (!given.dry_run || !context->site
+      || (context->site->config->settings->delay && !load.options.new_site))
     load.writer = scoii_writer_new (context->client, &sending);
 
   if (read_files (&load, error))
@@ -458,7 +475,7 @@ const ScoiiCommand scoii_command_ingest = {
       { "rejects", 0, 0, G_OPTION_ARG_FILENAME, &given.rejects,
         "Save the rejected rows, to be corrected and sent again", "FILE" },
       { "dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run,
-        "Show how the files are read, and store nothing", NULL },
+        "Show how the files are read and what is rejected, and store nothing", NULL },
       { "create", 0, 0, G_OPTION_ARG_NONE, &given.create,
         "Make the site if there is none, in the coordinates of the first file", NULL },
       G_OPTION_ENTRY_NULL,

@@ -14,6 +14,7 @@ const char scoii_object_names[]
       "trackid tracker trackerid providerid pedestrianid individuallocalidentifier";
 const char scoii_vague_object_names[] = "id name uuid";
 
+/* The long ones are the paths that GeoJSON and MF-JSON have. */
 static const char *const usual[SCOII_N_ROLES] = {
   [SCOII_ROLE_CRS] = "crspropertiesname",
   [SCOII_ROLE_OBJECT] = scoii_object_names,
@@ -28,7 +29,7 @@ static const char *const usual[SCOII_N_ROLES] = {
   = ("position location coordinates coords point xy geom thegeom geometry wkt "
      "lonlat lnglat latlon latlng latlong"),
   [SCOII_ROLE_CELL] = "cellid room roomid zone zoneid",
-  [SCOII_ROLE_ACCURACY] = "accuracy horizontalaccuracy accuracyvalues",
+  [SCOII_ROLE_ACCURACY] = "accuracy horizontalaccuracy temporalproperties0accuracyvalues",
 };
 
 static const char longitudes[] = "lon lng long longitude locationlong";
@@ -395,10 +396,11 @@ find_time_unit (const Finder *finder, GError **error)
       columns->decimals = 3 * i;
   if (scoii_heading_is_among (time, frames) && finder->options->frame_rate == 0
       && !finder->options->time_format)
-    return scoii_refuse (error,
-                         "%s counts frames; give --frame-rate, and --start for the time of "
-                         "frame 0",
-                         time->name);
+    return scoii_refuse (
+        error,
+        "the column %s holds frame numbers; give --frame-rate, and --start for the time of "
+        "frame 0",
+        time->name);
   return finder->options->zone_is_given
          || (scoii_heading_find_zone (get_column (finder, SCOII_ROLE_DATE), &columns->zone, error)
              && scoii_heading_find_zone (time, &columns->zone, error));

@@ -144,7 +144,7 @@ compare_samples (gconstpointer first, gconstpointer second)
 /* What each object's consecutive samples show. */
 typedef struct
 {
-  guint n_clashes;        /* two places at one time */
+  guint n_clashes;        /* two places far apart at one time */
   guint n_steps, n_tiny;  /* moves, and those under LEAST_STEP_M */
   double low[2], high[2]; /* leaving out 0, 0, which receivers send for no position */
 } Movement;
@@ -158,19 +158,28 @@ measure_movement (GArray *samples)
   g_array_sort (samples, compare_samples);
   for (guint i = 0; i < samples->len; i++)
     {
-      const Sample *b = &g_array_index (samples, Sample, i), *a = i > 0 ? b - 1 : b;
+      const Sample *b = &g_array_index (samples, Sample, i);
 
       for (int axis = 0; b->placed && (b->xy[0] != 0 || b->xy[1] != 0) && axis < 2; axis++)
         {
           movement.low[axis] = fmin (movement.low[axis], b->xy[axis]);
           movement.high[axis] = fmax (movement.high[axis], b->xy[axis]);
         }
+    }
+
+  /* A tag that reports often, with times in whole seconds, is in several places too, but near. */
+  double far = hypot (movement.high[0] - movement.low[0], movement.high[1] - movement.low[1]) / 10;
+
+  for (guint i = 1; i < samples->len; i++)
+    {
+      const Sample *b = &g_array_index (samples, Sample, i), *a = b - 1;
+
       if (!a->placed || !b->placed || a->object != b->object)
         continue;
 
       double step = hypot (a->xy[0] - b->xy[0], a->xy[1] - b->xy[1]);
 
-      movement.n_clashes += step > 0 && a->time == b->time;
+      movement.n_clashes += step > far && a->time == b->time;
       movement.n_steps += step > 0;
       movement.n_tiny += step > 0 && step < LEAST_STEP_M;
     }
