@@ -1,4 +1,4 @@
-"""Processes are killed and paused under continuous ingest, queries, folds and merges.
+"""Processes are killed and paused under continuous ingest, queries, erasures and merges.
 
 SCOII_FAULTS says how many faults each store gets.
 """
@@ -61,6 +61,11 @@ class Traffic:
                 self.ledger.audit(rng.choice(self.servers), since, timeout=2)
                 self.audits += 1
 
+    def erase(self, rng):
+        while not self.stop.wait(0.2):
+            with enduring():
+                self.ledger.erase(rng.choice(self.servers), rng, timeout=5)
+
     def compact(self, rng):
         while not self.stop.wait(0.1):
             request = pb.CompactRequest(site=self.ledger.site, merge=rng.random() < 0.3)
@@ -78,8 +83,8 @@ def endure(servers, faults, rng):
     """`faults` are pairs of a name and a function. Each is followed by a return to service."""
     ledger = Ledger(Site(servers[0], "mall").name)
     traffic = Traffic(servers, ledger)
-    with ThreadPoolExecutor(5) as pool:
-        tasks = [traffic.write] * 3 + [traffic.read, traffic.compact]
+    with ThreadPoolExecutor(6) as pool:
+        tasks = [traffic.write] * 3 + [traffic.read, traffic.erase, traffic.compact]
         jobs = [pool.submit(task, random.Random(rng.random())) for task in tasks]
 
         def recovered(batches, audits):
@@ -164,7 +169,7 @@ def test_on_a_cluster(start_server, tmp_path, rng):
             holder().kill()
             cluster.start()
 
-        kinds = [(action, partial(administer, action)) for action in ("move", "split", "compact")]
+        kinds: list = [(action, partial(administer, action)) for action in ("move", "split", "compact")]
         kinds += [("kill a region server", kill), ("pause one", lambda: pause(holder(), 3))]
         faults = kinds * ((FAULTS or 10) // len(kinds))
         rng.shuffle(faults)
