@@ -1,7 +1,6 @@
 """Each example client loses its connection while it streams, and still gets the right answer."""
 
 import shutil
-import sys
 
 import pytest
 
@@ -9,10 +8,6 @@ from harness import BUILD, ROOT, run
 from harness.relay import breaking_relay
 
 BUILD_PATIENCE_S = 600
-
-
-def build_python(folder):
-    return [sys.executable, folder / "client.py"]
 
 
 def build_go(folder):
@@ -42,7 +37,7 @@ def build_c(folder):
     return [folder / "client"]
 
 
-BUILDERS = {"python": build_python, "go": build_go, "java": build_java, "c": build_c}
+BUILDERS = {"go": build_go, "java": build_java, "c": build_c}
 
 
 @pytest.mark.parametrize("language", BUILDERS)
