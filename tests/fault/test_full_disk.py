@@ -23,7 +23,8 @@ def disk(tmp_path):
     holder = Daemon(command, tmp_path / "log")
     holder.start()
     try:
-        wait_until(lambda: holder.assert_running() or "mounted" in holder.log)
+        wait_until(lambda: "mounted" in holder.log or not holder.running)
+        holder.assert_running()
         yield Path(f"/proc/{holder.pid}/root{tmp_path}/disk")
     finally:
         holder.kill()
@@ -31,11 +32,12 @@ def disk(tmp_path):
 
 def fill(disk, leave=0):
     with (disk / "filler").open("ab", buffering=0) as filler:
-        try:
-            while (room := shutil.disk_usage(disk).free - leave) > 0:
+        while (room := shutil.disk_usage(disk).free - leave) > 0:
+            try:
                 filler.write(bytes(min(room, MIB)))
-        except OSError as error:
-            assert error.errno == errno.ENOSPC
+            except OSError as error:
+                if error.errno != errno.ENOSPC:  # the server may have taken the room first
+                    raise
 
 
 def load(site, rng, name):

@@ -169,7 +169,9 @@ def test_on_a_cluster(start_server, tmp_path, rng):
             holder().kill()
             cluster.start()
 
-        kinds: list = [(action, partial(administer, action)) for action in ("move", "split", "compact")]
+        kinds: list = [
+            (action, partial(administer, action)) for action in ("move", "split", "compact")
+        ]
         kinds += [("kill a region server", kill), ("pause one", lambda: pause(holder(), 3))]
         faults = kinds * ((FAULTS or 10) // len(kinds))
         rng.shuffle(faults)

@@ -39,8 +39,8 @@ observe (int fd, gboolean sync, gsize size)
   if (g_str_has_suffix (target, ".sst"))
     {
       disk.table_bytes += size;
-      while ((disk.holding = disk.hold_tables))
-        g_usleep (1000);
+      for (; disk.hold_tables; g_usleep (1000))
+        disk.holding = TRUE;
       errno = ENOSPC;
       return !disk.tables_fail;
     }
@@ -292,13 +292,15 @@ test_reclaim_costs_what_was_deleted (G_GNUC_UNUSED void **state)
 
   erase (store, key_of (0, 0, 301));
   erase (store, key_of (0, 1, 7));
-  disk.table_bytes = disk.files_opened = 0;
+  disk.table_bytes = 0;
+  disk.files_opened = 0;
   assert_true (store->ops->reclaim (store, NULL));
   assert_in_range (disk.table_bytes, 1, 24 << 20);
   assert_int_equal (disk.files_opened, 1);
   assert_false (is_on_disk (301));
 
-  disk.table_bytes = disk.files_opened = 0;
+  disk.table_bytes = 0;
+  disk.files_opened = 0;
   assert_true (store->ops->reclaim (store, NULL));
   assert_int_equal (disk.table_bytes + disk.files_opened, 0);
 }
