@@ -26,7 +26,7 @@ DEGREE_M = 111_195
 
 
 class NoisyWorld(World):
-    """People stay and walk for up to an hour or so, often across a full hour of UTC.
+    """People stay and walk for minutes or hours, often across a full hour of UTC.
 
     Each has an error of their own, from none to 6 m. Some state it, and some fixes are sent again
     with another. On B1 no category marks a passage, and a corridor is to be inferred.
@@ -57,6 +57,9 @@ class NoisyWorld(World):
             tags = rng.choice([(), (), (), ("passage=yes",), ("passage=no",), ("brand=a",)])
             shape = shapely.box(x, y, x + rng.choice([3, 6, 6, 6, 6]), (-5.1, 0)[i % 2])
             cells.append(Cell(f"store {i}", shape, ("B1",), "Store", "shop", tags))
+        for i in range(25):  # so small that more of them compete than a contest keeps
+            x, y = 8 + i % 5 * 2, 13 + i // 5 * 2
+            cells.append(Cell(f"booth {i}", shapely.box(x, y, x + 2, y + 2), ("F1",), "Booth"))
         return [replace(c, shape=shapely.transform(c.shape, self._to_site)) for c in cells]
 
     def _spot(self) -> Spot:
@@ -65,14 +68,14 @@ class NoisyWorld(World):
 
     def _trip(self, who: str, error: float) -> Iterator[Fix]:
         rng = self.rng
-        pace = rng.choice([2, 5, 10, 10, 30]) * SECOND
+        pace = rng.choice([2, 5, 10, 10, 30, 105]) * SECOND
         time = self.start + DAY + rng.randrange(2) * HOUR - rng.randrange(pace * 180)
         states, memory = rng.choice([0, 0, 0, 0.3, 1]), rng.choice([0, 0.5, 0.9])
         floor, x, y = goal = self._spot()
         here, off = complex(x, y), 0j
         for _ in range(200):
             if rng.random() < 0.06:
-                goal = rng.choice([*self.spots, self._spot()])
+                goal = rng.choice([*self.spots, self._spot(), *[("F1", 13, 18)] * 2])
             way = complex(*goal[1:]) - here
             if abs(way) <= pace / SECOND or not error:
                 floor, here = goal[0], here + way
@@ -86,7 +89,7 @@ class NoisyWorld(World):
             accuracy = round(error * rng.uniform(0.3, 2), 2) if rng.random() < states else 0
             yield Fix(who, time, seen, x, y, accuracy)
             usual = rng.choice([pace, rng.randint(pace // 2, pace * 3 // 2)])
-            time += rng.choice(AWKWARD_WAITS) if rng.random() < 0.02 else usual
+            time += rng.choice([*AWKWARD_WAITS, 590_000, 580_000]) if rng.random() < 0.03 else usual
 
     def some_settings(self) -> dict[str, Any]:
         names = self.rng.sample(list(SETTINGS), self.rng.randint(1, 3))
