@@ -1,0 +1,421 @@
+"""A site, and all that can be asked of it."""
+
+import zoneinfo
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
+from typing import Any, Literal, Unpack
+
+import pyarrow as pa
+
+from . import api, arguments, ingest, shapes, tables
+from .arguments import Length, Names, Options, Question, Settings, Time, duration, names, text
+from .config import Config
+from .connection import Connection
+from .errors import FailedPrecondition, InvalidArgument, NotFound, warn
+from .frames import Frame
+from .ingest import Receipt
+from .tables import Answer, Columns
+from .watch import Watch
+
+Convert = Callable[[Any, Config], pa.RecordBatch]
+Coordinates = Literal["metres", "lonlat"]
+Listing = Literal["fixes", "visits", "stops"]
+LABELS_IN_A_REQUEST = 400  # of the largest size, they stay under 1 MiB
+
+
+def _rows(field: str, columns: Columns) -> Convert:
+    return lambda page, config: tables.batch(getattr(page, field), columns, config)
+
+
+def _fixes(field: str) -> Convert:
+    return lambda page, config: tables.fixes(getattr(page, field), config)
+
+
+def _located(field: str, own: Columns) -> Convert:
+    return lambda page, config: _rows(field, tables.located(own, config))(page, config)
+
+
+def _coordinates(given: str | None) -> str | None:
+    if given not in (None, "metres", "lonlat"):
+        raise InvalidArgument(f"coordinates must be 'metres' or 'lonlat', not {given!r}")
+    return given and f"COORDINATES_{given.upper()}"
+
+
+class Site:
+    """Each question is the command of the same name, and gives its columns as an Arrow table."""
+
+    def __init__(self, connection: Connection, name: str) -> None:
+        self._connection, self.name = connection, name
+
+    def __repr__(self) -> str:
+        return f"<scoii.Site {self.name!r} of {self._connection.address.server}>"
+
+    def _get(self, status: bool = False) -> Any:
+        return self._connection.call("GetSite", site=self.name, status=status).site
+
+    def _config(self) -> Config:
+        """It is never kept, since someone else may change the site."""
+        return Config.of(self._get().config)
+
+    def _answer(self, method: str, convert: Convert, config: Config, /, **fields: Any) -> Answer:
+        return Answer(
+            self._connection.pages(method, site=self.name, **fields),
+            lambda page: convert(page, config),
+            {"site": self.name, "zone": config.zone, "coordinates": config.coordinates},
+            partial(self._connection.bar, self.name),
+        )
+
+    def _ask(self, method: str, convert: Convert, question: Question, /, **fields: Any) -> Answer:
+        config = self._config()
+        fields |= arguments.question(question, config.zone)
+        return self._answer(method, convert, config, **fields)
+
+    def configure(
+        self,
+        *,
+        zone: str | None = None,
+        coordinates: Coordinates | None = None,
+        aliases: Mapping[str, str] | None = None,
+        pseudonyms: bool | None = None,
+        **settings: Unpack[Settings],
+    ) -> None:
+        """Makes the site, or changes what is given. `aliases` map a feed's codes to floors."""
+        arguments.refuse_unknown(settings, Settings.__annotations__)
+        config = {
+            "zone": zone,
+            "coordinates": _coordinates(coordinates),
+            "floor_aliases": {str(code): str(floor) for code, floor in (aliases or {}).items()},
+            "pseudonyms": pseudonyms,
+            "settings": arguments.settings(settings),
+        }
+        self._connection.call("UpdateSite", site=self.name, config=config, create=True)
+
+    def delete(self) -> None:
+        """Removes the site and everything in it, without asking."""
+        self._connection.call("DeleteSite", again=(), site=self.name)
+
+    def status(self) -> pa.Table:
+        """One row on what the site holds."""
+        site = self._get(status=True)
+        return pa.table(tables.batch([site], tables.STATUS, Config.of(site.config)))
+
+    def plan(
+        self,
+        source: Any,
+        *,
+        coordinates: Coordinates | None = None,
+        columns: Mapping[str, str | None] | None = None,
+        floor: str | int | None = None,
+        begin: Time | None = None,
+        replace_dated: bool = False,
+    ) -> int:
+        """Loads a plan, and makes the site if there is none. Returns how many cells it has.
+
+        `source` is a GeoDataFrame, or GeoJSON as a path or a dict. `columns` names the properties
+        that hold the id, name, floor, category and tags. With `begin` the plan is a version in
+        force from then; without, it replaces every version.
+        """
+        try:
+            site = self._get()
+        except NotFound:
+            site = None
+        config = Config.of(site.config) if site else Config("UTC")
+        dated = site and any(plan.HasField("since") for plan in site.plans)
+        if dated and begin is None and not replace_dated:
+            raise FailedPrecondition(
+                "the site has dated plans; give begin= to add one, or replace_dated=True"
+            )
+        cells, stated = shapes.read_plan(source, config, columns or {}, text(floor))
+        if not coordinates and not stated and not site:
+            raise InvalidArgument(
+                "the plan could be in metres or in degrees; "
+                "give coordinates='metres' or coordinates='lonlat'"
+            )
+        kind = coordinates or stated or ("lonlat" if config.lonlat else "metres")
+        first = {"site": self.name, "coordinates": _coordinates(kind)}
+        if site and site.config.HasField("projection"):
+            first["projection"] = site.config.projection
+        since = arguments.timestamp("begin", begin, config.zone)
+        requests = list(shapes.plan_requests(cells, since=since, **first))
+        reply = self._connection.send("UploadPlan", iter(requests))
+        if reply.warnings:
+            some = "; ".join(f"{each.cell}: {each.message}" for each in reply.warnings[:5])
+            warn(f"{reply.repaired} cells were repaired and {reply.skipped} skipped: {some}")
+        return int(reply.cells)
+
+    def ingest(
+        self,
+        fixes: Any,
+        *,
+        columns: Mapping[str, str | None] | None = None,
+        object: str | int | None = None,
+        floor: str | int | None = None,
+        zone: str | None = None,
+        dry_run: bool = False,
+    ) -> Receipt:
+        """Stores a pandas, polars or Arrow table, or an Arrow stream. A repeat is harmless.
+
+        The roles are object, time, floor, x, y, cell and accuracy. `columns` names the column of
+        a role, and `object` and `floor` stand in for one. Times with no zone are in `zone`, by
+        default the site's. A bad row is rejected alone, with a warning.
+        """
+        if zone is not None and zone not in zoneinfo.available_timezones():
+            raise InvalidArgument(f"{zone!r} is not a time zone; name one like 'Europe/Paris'")
+        config = self._config()
+        given = {"object": object, "floor": floor}
+        constants = {role: str(name) for role, name in given.items() if name is not None}
+        frame = Frame(fixes, config, columns or {}, constants)
+        fields = {"site": self.name, "dry_run": dry_run}
+        encoder = ingest.Encoder(frame, config, zone or config.zone, constants, fields)
+        return ingest.send(self._connection, encoder, self.name)
+
+    def label(
+        self,
+        object: Names,
+        labels: Mapping[str, str | int | None],
+        *,
+        begin: Time | None = None,
+        end: Time | None = None,
+    ) -> None:
+        """Labels one object or many, as in {"role": "staff"}. None takes a key off."""
+        window = arguments.window(begin, end, self._config().zone)
+        objects = names("object", object)
+        for key, value in labels.items():
+            method = "RemoveLabels" if value is None else "SetLabels"
+            label = {"key": key, "value": text(value), "window": window}
+            for start in range(0, len(objects), LABELS_IN_A_REQUEST):
+                some = [label | {"object": o} for o in objects[start : start + LABELS_IN_A_REQUEST]]
+                self._connection.call(method, site=self.name, labels=some)
+
+    def labels(self, object: str | int | None = None) -> pa.Table:
+        """The labels of one object, or of all."""
+        convert = _rows("labels", tables.LABELS)
+        return self._answer("ListLabels", convert, self._config(), object=text(object)).table()
+
+    def cells(
+        self, *, at: Time | None = None, floor: str | int | None = None, geometry: bool = True
+    ) -> pa.Table:
+        """The plan's cells. `geopandas.GeoDataFrame.from_arrow` takes them with their shapes."""
+
+        def convert(page: Any, config: Config) -> pa.RecordBatch:
+            rows = tables.batch(page.cells, tables.CELLS, config)
+            return shapes.with_geometry(rows, page.cells, config) if geometry else rows
+
+        config = self._config()
+        instant = arguments.timestamp("at", at, config.zone)
+        return self._answer(
+            "ListCells", convert, config, at=instant, floor=text(floor), geometry=geometry
+        ).table()
+
+    def range(
+        self,
+        *,
+        cell: Names | None = None,
+        every: Length | None = None,
+        hours: str | None = None,
+        passers_by: bool = False,
+        passing_distance: float | None = None,
+        look_back: Length | None = None,
+        visit_lengths: Iterable[Length] = (),
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """Figures for each cell and bucket. `every` is a length, "day", "week" or "month"."""
+        lengths = visit_lengths.split(",") if isinstance(visit_lengths, str) else [*visit_lengths]
+        bounds = [arguments.length_ms("visit_lengths", length) for length in lengths]
+        titles = [arguments.format_length(bound) for bound in [0, *bounds]] if bounds else []
+        passers_by = passers_by or passing_distance is not None
+        return self._ask(
+            "RangeQuery",
+            _rows("rows", tables.figures(passers_by, look_back is not None, titles)),
+            question,
+            cells=names("cell", cell),
+            hours=arguments.opening_hours(hours),
+            passers_by=passers_by,
+            passing_distance_m=passing_distance,
+            look_back=duration("look_back", look_back),
+            visit_length_bounds=[duration("visit_lengths", length) for length in lengths],
+            **arguments.buckets(every),
+        ).table()
+
+    def _list(
+        self,
+        what: str,
+        cell: Names | None,
+        object: Names | None,
+        hours: str | None,
+        question: Question,
+    ) -> Answer:
+        if what not in ("fixes", "visits", "stops"):
+            raise InvalidArgument(f"{what!r} is none of 'fixes', 'visits' and 'stops'")
+        return self._ask(
+            "RangeQuery",
+            _fixes("fixes") if what == "fixes" else _rows("stops", tables.STOPS),
+            question,
+            list=f"LISTING_{what.upper()}",
+            cells=names("cell", cell),
+            objects=names("object", object),
+            hours=arguments.opening_hours(hours),
+        )
+
+    def fixes(
+        self,
+        *,
+        cell: Names | None = None,
+        object: Names | None = None,
+        hours: str | None = None,
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """The fixes, by object and time."""
+        return self._list("fixes", cell, object, hours, question).table()
+
+    def visits(
+        self,
+        *,
+        cell: Names | None = None,
+        object: Names | None = None,
+        hours: str | None = None,
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """The visits that overlap the window, each with its whole length."""
+        return self._list("visits", cell, object, hours, question).table()
+
+    def stops(
+        self,
+        *,
+        cell: Names | None = None,
+        object: Names | None = None,
+        hours: str | None = None,
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """Like `visits`, with the stops that are too short to be one."""
+        return self._list("stops", cell, object, hours, question).table()
+
+    def reader(
+        self,
+        what: Listing = "fixes",
+        *,
+        cell: Names | None = None,
+        object: Names | None = None,
+        hours: str | None = None,
+        **question: Unpack[Question],
+    ) -> pa.RecordBatchReader:
+        """The fixes, visits or stops a page at a time, in constant memory."""
+        return self._list(what, cell, object, hours, question).reader()
+
+    def trajectory(
+        self, object: str | int, *, fixes: bool = False, **question: Unpack[Question]
+    ) -> pa.Table:
+        """An object's stops in order, or its fixes."""
+        convert = _fixes("fixes") if fixes else _rows("stops", tables.STOPS)
+        return self._ask(
+            "TrajectoryQuery", convert, question, object=str(object), fixes=fixes
+        ).table()
+
+    def to_movingpandas(self, object: Names | None = None, **question: Unpack[Question]) -> Any:
+        """A TrajectoryCollection, cut wherever an object changes floor or falls silent."""
+        fixes = self.fixes(object=object, **question)
+        max_gap_s = float(tables.info(fixes)["settings"]["max_gap"].removesuffix("s"))
+        return shapes.trajectories(fixes, max_gap_s, self._config())
+
+    def within(
+        self,
+        place: Any = None,
+        *,
+        floor: str | int | None = None,
+        fixes: bool = False,
+        grid: float | None = None,
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """Counts the fixes in a place, or counts them by squares of side `grid`, or lists them.
+
+        The place is a box (x0, y0, x1, y1), a shapely geometry or GeoJSON. None is everywhere.
+        """
+        if grid is not None and (fixes or not grid > 0):
+            raise InvalidArgument("grid must be more than 0, and cannot go with fixes")
+
+        def counts(page: Any, config: Config) -> pa.RecordBatch:
+            return tables.batch([page], tables.COUNTS, config)
+
+        convert = _fixes("list") if fixes else tables.squares if grid else counts
+        fields = {"floor": text(floor), "list": fixes, "grid": grid} | shapes.place(place)
+        return self._ask("WithinQuery", convert, question, **fields).table()
+
+    def near(
+        self,
+        point: Sequence[float] | Any,
+        *,
+        k: int = 10,
+        floor: str | int | None = None,
+        objects: bool = False,
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """The `k` fixes nearest to (x, y) or a shapely point. With `objects`, one of each."""
+        if k < 1:
+            raise InvalidArgument("k must be at least 1")
+        x, y = getattr(point, "coords", [point])[0]
+        convert = _located("neighbours", tables.NEIGHBOUR)
+        fields = {"point": {"x": x, "y": y}, "k": k, "floor": text(floor), "objects": objects}
+        return self._ask("NearQuery", convert, question, **fields).table()
+
+    def presence(
+        self, at: Time | None = None, *, cell: Names | None = None, **options: Unpack[Options]
+    ) -> pa.Table:
+        """Who is where at an instant, by default now."""
+        config = self._config()
+        return self._answer(
+            "PresenceQuery",
+            _located("present", tables.PRESENCE),
+            config,
+            at=arguments.timestamp("at", at, config.zone),
+            cells=names("cell", cell),
+            options=arguments.options(options),
+        ).table()
+
+    def flows(
+        self,
+        *,
+        cell: Names | None = None,
+        max_travel: Length | None = None,
+        skip: Names = (),
+        **question: Unpack[Question],
+    ) -> pa.Table:
+        """Moves from one visit to the next, passing over cells of the categories in `skip`."""
+        return self._ask(
+            "FlowsQuery",
+            _rows("flows", tables.FLOWS),
+            question,
+            cells=names("cell", cell),
+            max_travel=duration("max_travel", max_travel),
+            skip=names("skip", skip or None),
+        ).table()
+
+    def contacts(
+        self, object: str | int, *, by_cell: bool = False, **question: Unpack[Question]
+    ) -> pa.Table:
+        """Who shared a cell with an object, and for how long."""
+        convert = tables.contacts_by_cell if by_cell else _rows("contacts", tables.CONTACTS)
+        return self._ask("ContactsQuery", convert, question, object=str(object)).table()
+
+    def profile(self, object: str | int, **question: Unpack[Question]) -> pa.Table:
+        """An object's time by category and by tag."""
+        return self._ask("ProfileQuery", tables.profile, question, object=str(object)).table()
+
+    def objects(self, *, visited: Names | None = None, **question: Unpack[Question]) -> pa.Table:
+        """The objects, or only those that `visited` these cells in this order."""
+        convert = _rows("objects", tables.OBJECTS)
+        return self._ask(
+            "ListObjects", convert, question, visited=names("visited", visited)
+        ).table()
+
+    def watch(
+        self, *, cell: Names | None = None, resume: bytes = b"", **options: Unpack[Options]
+    ) -> Watch:
+        """Events from now on, or from where an earlier watch had the resume_token `resume`."""
+        request = api.request(
+            "Watch",
+            site=self.name,
+            cells=names("cell", cell),
+            options=arguments.options(options),
+            resume_token=resume,
+        )
+        return Watch(self._connection, request, self._config().zone)
