@@ -14,6 +14,9 @@
 /* Ends the program. */
 G_NORETURN void scoii_convert_fail (const char *format, ...) G_GNUC_PRINTF (1, 2);
 
+/* Keeps GDAL's messages off standard error, and notes its failures for the next two functions. */
+void scoii_convert_watch_failures (void);
+GDALDatasetH scoii_convert_open (const char *path);
 /* Returns: (transfer full) (nullable): the next feature. Fails if the file is damaged. */
 OGRFeatureH scoii_convert_next (OGRLayerH layer);
 /* Returns: @text. Fails unless it is UTF-8. */
@@ -31,3 +34,5 @@ void scoii_convert_rows (GDALDatasetH file, const char *stem, char **wanted);
 void scoii_convert_layers (GDALDatasetH file, char **wanted);
 /* @text is the DXF itself. */
 void scoii_convert_drawing (GDALDatasetH file, GBytes *text, char **wanted);
+/* Returns: (nullable): the value of a variable in the header of DXF. */
+char *scoii_drawing_get_variable (GBytes *text, const char *name);

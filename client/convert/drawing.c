@@ -33,16 +33,23 @@ typedef struct
   gboolean any_chosen_lettering;
 } Drawing;
 
+char *
+scoii_drawing_get_variable (GBytes *text, const char *name)
+{
+  g_autofree char *header
+      = g_strndup (g_bytes_get_data (text, NULL), MIN (g_bytes_get_size (text), HEADER_BYTES));
+  g_auto (GStrv) lines = g_strsplit (strstr (header, name) ?: "", "\n", 4);
+
+  /* The line between the name and the value gives its type. */
+  return g_strv_length (lines) < 3 ? NULL : g_strstrip (g_strdup (lines[2]));
+}
+
 /* Returns: the metres in the unit that the header states, or 0. */
 static double
 find_unit (GBytes *text)
 {
   static const double units[] = { 0, 0.0254, 0.3048, 0, 0.001, 0.01, 1 };
-  g_autofree char *header
-      = g_strndup (g_bytes_get_data (text, NULL), MIN (g_bytes_get_size (text), HEADER_BYTES));
-  char *at = strstr (header, "$INSUNITS");
-  guint64 code
-      = at && g_ascii_strtoull (at + 9, &at, 10) == 70 ? g_ascii_strtoull (at, NULL, 10) : 0;
+  guint64 code = g_ascii_strtoull (scoii_drawing_get_variable (text, "$INSUNITS") ?: "", NULL, 10);
 
   return code < G_N_ELEMENTS (units) ? units[code] : code == 21 ? 1200.0 / 3937 : 0;
 }

@@ -1,6 +1,6 @@
 /* A sheet of a workbook, a GPS track or a layer of points, as CSV. Points get the columns x, y and
  * crs. */
-#include "convert/convert.h"
+#include "convert/workbook.h"
 
 #include <stdio.h>
 
@@ -66,7 +66,11 @@ name_tracks (OGRLayerH tracks, const char *stem)
 static void
 append_field (GString *line, const char *text)
 {
-  scoii_append_csv (line, scoii_convert_check_text (text));
+  /* A number such as -1e-05 must not get the mark that keeps text from being a formula. */
+  if (text[strspn (text, G_CSET_DIGITS "+-.eE")])
+    scoii_append_csv (line, scoii_convert_check_text (text));
+  else
+    g_string_append (line, text);
   g_string_append_c (line, ',');
 }
 
@@ -134,8 +138,13 @@ write_rows (Table *table)
       if (table->has_points)
         append_point (table, feature, crs, line);
       for (guint i = 0; i < table->fields->len; i++)
-        append_field (line,
-                      OGR_F_GetFieldAsString (feature, g_array_index (table->fields, int, i)));
+        {
+          const char *text
+              = OGR_F_GetFieldAsString (feature, g_array_index (table->fields, int, i));
+          g_autofree char *cell = table->is_sheet ? scoii_workbook_dup_cell (text) : NULL;
+
+          append_field (line, cell ? cell : text);
+        }
       write_line (line);
     }
 }

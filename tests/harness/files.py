@@ -36,10 +36,12 @@ def drawing(
     outlines: Iterable[tuple[str, Sequence]],
     texts: Iterable[tuple[str, float, float, str]] = (),
     unit: int = 6,
+    version: str = "AC1015",
 ) -> str:
     """DXF with closed polylines (layer, vertices) and texts (layer, x, y, text). `unit` is the code
     of $INSUNITS: 1 for inches, 4 for millimetres, 6 for metres."""
     codes: list[Any] = [0, "SECTION", 2, "HEADER", 9, "$DWGCODEPAGE", 3, "ANSI_1252"]
+    codes += [9, "$ACADVER", 1, version]
     codes += [9, "$INSUNITS", 70, unit, 0, "ENDSEC", 0, "SECTION", 2, "ENTITIES"]
     for layer, vertices in outlines:
         codes += [0, "LWPOLYLINE", 8, layer, 90, len(vertices), 70, 1]
@@ -74,7 +76,11 @@ def workbook(path: Path, **sheets: Iterable[Sequence]) -> None:
             for n, _ in numbered
         )
         book.writestr("xl/_rels/workbook.xml.rels", f"<Relationships>{links}</Relationships>")
-        formats = '<cellXfs><xf numFmtId="0"/><xf numFmtId="22"/></cellXfs>'
+        formats = (
+            '<numFmts><numFmt numFmtId="164" formatCode="0.0&quot; days&quot;"/>'
+            '<numFmt numFmtId="165" formatCode="d/m/yy h:mm"/></numFmts>'
+            '<cellXfs><xf numFmtId="164"/><xf numFmtId="165"/></cellXfs>'
+        )
         book.writestr("xl/styles.xml", f"<styleSheet>{formats}</styleSheet>")
         for n, name in numbered:
             rows = "".join(

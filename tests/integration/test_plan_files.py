@@ -208,7 +208,8 @@ def test_a_small_file_cannot_take_gigabytes(server, name, tmp_path, filler):
     assert "limit of 1.5 GiB" in done.stderr and int(done.stdout) < 1.5 * 2**20
 
 
-def test_a_drawing(plan, cells, locate):
+@pytest.mark.parametrize(("version", "encoding"), [("AC1015", "cp1252"), ("AC1027", "utf-8")])
+def test_a_drawing(plan, cells, locate, version, encoding):
     def box(x, size):
         return [(1000 * a, 1000 * b) for a, b in square(x, 0, size)["coordinates"][0][:-1]]
 
@@ -223,7 +224,7 @@ def test_a_drawing(plan, cells, locate):
         ("NAMES", 2000, 2500, "Café"),
         ("AREAS", 2000, 1200, "100 m2"),
     ]
-    text = drawing(outlines, [*texts, ("NAMES", 25000, 25000, "Hall")], unit=4).encode("cp1252")
+    text = drawing(outlines, [*texts, ("NAMES", 25000, 25000, "Hall")], 4, version).encode(encoding)
     plan({"p.dxf": text}, "--layer=rooms", "--layer=HALL", "--layer=NAMES", "--floor=G")
     assert sorted(cell[1] for cell in cells()) == ["", "Café 101", "Hall"]
     assert locate(("G", 9.999, 1), ("G", 21, 1)) == ["G/Café 101", "G/Hall"]

@@ -6,6 +6,7 @@ import os
 import pty
 import re
 import subprocess
+import zipfile
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
 
@@ -300,6 +301,29 @@ def test_a_workbook(site, tmp_path):
     assert "--layer with one of: Notes, March" in asked
     site.server.scoii("ingest", site.name, tmp_path / "b.xlsx", "--layer=march")
     assert stored(site) == FIXES
+
+
+def test_a_workbook_with_date_and_time_apart(site, tmp_path):
+    rows: list[list] = [["object", "date", "time", "floor", "x", "y"]]
+    rows += [
+        ["ann", Days(45355), Days(0.4375), "F1", 1.5, 2.25],
+        ["007", Days(45355), Days(0), 1, -1e-05, 1],
+    ]
+    workbook(tmp_path / "b.xlsx", March=rows)
+    site.server.scoii("ingest", site.name, tmp_path / "b.xlsx")
+    assert stored(site) == [
+        ["007", "2024-03-04T00:00:00.000+01:00", "1", "0.000", "1.000"],
+        FIXES[0],
+    ]
+
+
+def test_a_small_workbook_cannot_take_gigabytes(site, tmp_path):
+    workbook(tmp_path / "b.xlsx", March=[])
+    with zipfile.ZipFile(tmp_path / "b.xlsx", "a") as book:
+        book.writestr("xl/sharedStrings.xml", "<sst/>")
+        book.getinfo("xl/sharedStrings.xml").file_size = 2**30 + 1  # as it says of itself
+    done = site.server.scoii("ingest", site.name, tmp_path / "b.xlsx", check=False)
+    assert "the limit of 1 GiB" in done.stderr
 
 
 @pytest.mark.parametrize("ending", ["shp", "gpkg", "gml"])
