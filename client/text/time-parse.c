@@ -2,8 +2,8 @@
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
+#include "text/civil-time.h"
 #include "zone.h"
 
 #define MAX_LENGTH 100
@@ -12,23 +12,6 @@
 #define SPREADSHEET_DIGITS 6
 #define SPREADSHEET_1970 25569 /* in days from 30 December 1899, as spreadsheets count */
 #define CACHED_HOURS 16384
-
-typedef enum
-{
-  ORDER_UNKNOWN,
-  ORDER_DMY,
-  ORDER_MDY,
-  ORDER_YMD,
-} Order;
-
-/* A time as written. */
-typedef struct
-{
-  int year, month, day, hour, minute, second, millisecond;
-  gboolean has_offset;
-  int offset;          /* seconds east of UTC */
-  gboolean short_year; /* so that it could be at either end of the date */
-} Civil;
 
 /* How a zone reads one local time. */
 typedef struct
@@ -48,7 +31,7 @@ struct ScoiiTimeParser
 {
   GTimeZone *zone;
   GQuark zone_name;
-  Order order;
+  ScoiiDateOrder order;
   int decimals, given_decimals; /* of a second, in the unit of numbers; -1 to go by their size */
   gboolean counts_days;
   char **pattern; /* cut after the seconds */
@@ -65,271 +48,6 @@ struct ScoiiTimeParser
 
 G_DEFINE_QUARK (scoii_time_error, scoii_time_error)
 
-/* Each scan_ function reads from a NUL-terminated string, and moves *@at past what it accepts. */
-
-static gboolean
-scan_one_of (const char **at, const char *set)
-{
-  for (; *set; set++)
-    if (**at == *set)
-      {
-        ++*at;
-        return TRUE;
-      }
-  return FALSE;
-}
-
-static void
-scan_any_of (const char **at, const char *set)
-{
-  while (scan_one_of (at, set))
-    ;
-}
-
-static gboolean
-scan_word (const char **at, const char *word)
-{
-  if (g_ascii_toupper (**at) != *word || g_ascii_strncasecmp (*at, word, strlen (word)) != 0)
-    return FALSE;
-  *at += strlen (word);
-  return TRUE;
-}
-
-/* Returns: how many digits were read, up to @most. */
-static int
-scan_digits (const char **at, int most, int *value)
-{
-  int count = 0;
-
-  for (*value = 0; count < most && g_ascii_isdigit (**at); count++)
-    *value = *value * 10 + (*(*at)++ - '0');
-  return count;
-}
-
-static gboolean
-scan_month_name (const char **at, int *month)
-{
-  static const char *const names[]
-      = { "january", "february", "march",     "april",   "may",      "june",
-          "july",    "august",   "september", "october", "november", "december" };
-  gsize length = 0;
-
-  while (g_ascii_isalpha ((*at)[length]))
-    length++;
-  for (int i = 0; length >= 3 && i < 12; i++)
-    if (g_ascii_strncasecmp (*at, names[i], length) == 0)
-      {
-        *at += length;
-        *month = i + 1;
-        return TRUE;
-      }
-  return FALSE;
-}
-
-/* Reads the three parts of a date. *@order is the file's, and becomes this date's; it stays
- * unknown if the date can be read either way. */
-static gboolean
-scan_date (const char **at, Civil *civil, Order *order)
-{
-  int part[3], digits[3], named = -1;
-
-  digits[0] = scan_digits (at, 8, &part[0]);
-  if (digits[0] == 8)
-    {
-      *civil
-          = (Civil){ .year = part[0] / 10000, .month = part[0] / 100 % 100, .day = part[0] % 100 };
-      *order = ORDER_YMD;
-      return TRUE;
-    }
-  if (digits[0] == 0 && scan_month_name (at, &part[0]))
-    named = 0;
-  for (int i = 1; i < 3; i++)
-    {
-      scan_any_of (at, "-/., ");
-      digits[i] = scan_digits (at, 4, &part[i]);
-      if (digits[i] == 0 && named < 0 && i == 1 && scan_month_name (at, &part[i]))
-        named = i;
-      else if (digits[i] == 0)
-        return FALSE;
-    }
-
-  if (digits[0] == 4)
-    *order = ORDER_YMD;
-  else if (digits[2] != 4 && digits[2] != 2)
-    return FALSE;
-  else if (named >= 0 && *order != ORDER_YMD)
-    *order = named == 0 ? ORDER_MDY : ORDER_DMY;
-  else if (*order == ORDER_UNKNOWN && digits[2] == 2)
-    civil->short_year = TRUE;
-  else if (*order == ORDER_UNKNOWN && (part[0] > 12 || part[1] > 12))
-    *order = part[0] > 12 ? ORDER_DMY : ORDER_MDY;
-
-  int year = *order == ORDER_YMD ? 0 : 2, month = *order == ORDER_MDY ? 0 : 1;
-
-  civil->year = part[year] + (digits[year] == 4 ? 0 : part[year] < 69 ? 2000 : 1900);
-  civil->month = part[month];
-  civil->day = part[3 - year - month];
-  return TRUE;
-}
-
-static void
-scan_fraction (const char **at, int *millisecond)
-{
-  if ((**at != '.' && **at != ',') || !g_ascii_isdigit ((*at)[1]))
-    return;
-  ++*at;
-  for (int digits = scan_digits (at, 3, millisecond); digits < 3; digits++)
-    *millisecond *= 10;
-  while (g_ascii_isdigit (**at))
-    ++*at;
-}
-
-/* Returns: 'A' for AM, 'P' for PM, or 0. */
-static char
-scan_half_of_day (const char **at)
-{
-  scan_any_of (at, " ");
-
-  char half = (char)(scan_word (at, "AM") ? 'A' : scan_word (at, "PM") ? 'P' : 0);
-
-  scan_any_of (at, " ");
-  return half;
-}
-
-static gboolean
-scan_clock (const char **at, Civil *civil)
-{
-  char half = scan_half_of_day (at);
-
-  if (scan_digits (at, 2, &civil->hour) == 0)
-    return FALSE;
-
-  gboolean parted = scan_one_of (at, ":.");
-
-  if (scan_digits (at, 2, &civil->minute) != 2)
-    return FALSE;
-  if (parted ? scan_one_of (at, ":.") : g_ascii_isdigit (**at))
-    {
-      if (scan_digits (at, 2, &civil->second) != 2)
-        return FALSE;
-      scan_fraction (at, &civil->millisecond);
-    }
-
-  if (!half && !(half = scan_half_of_day (at)))
-    return TRUE;
-  if (civil->hour > 12)
-    return FALSE;
-  civil->hour = civil->hour % 12 + (half == 'P' ? 12 : 0);
-  return TRUE;
-}
-
-static gboolean
-scan_offset (const char **at, Civil *civil)
-{
-  int hours, minutes;
-
-  scan_any_of (at, " ");
-  civil->has_offset = scan_word (at, "Z") || scan_word (at, "UTC") || scan_word (at, "GMT");
-
-  int sign = **at == '-' ? -1 : 1;
-
-  if (!scan_one_of (at, "+-"))
-    return TRUE;
-  if (scan_digits (at, 2, &hours) == 0)
-    return FALSE;
-  scan_one_of (at, ":");
-  if (scan_digits (at, 2, &minutes) == 1 || hours > 23 || minutes > 59)
-    return FALSE;
-  civil->has_offset = TRUE;
-  civil->offset = sign * (hours * HOUR + minutes * 60);
-  return TRUE;
-}
-
-static gboolean
-read_civil (const char *at, Civil *civil, Order *order)
-{
-  if (!scan_date (&at, civil, order))
-    return FALSE;
-  if (*at == '\0')
-    return TRUE;
-  scan_one_of (&at, ".");
-  if (!scan_one_of (&at, "Tt ,_:"))
-    return FALSE;
-  scan_any_of (&at, " ");
-  return scan_clock (&at, civil) && scan_offset (&at, civil) && *at == '\0';
-}
-
-/* Rewrites what browsers, spreadsheets and programs print into the few forms that are scanned. */
-static char *
-dup_simplified (const char *text)
-{
-  static const struct
-  {
-    const char *pattern, *replacement;
-  } rules[] = {
-    { "[\\x{200e}\\x{200f}]", "" },
-    { "[\\x{a0}\\x{202f}\\x{2009}]| at |[日일]", " " },
-    { "[\\x{2212}年月년월]", "-" },
-    { "^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[., ]+", "" },
-    { "(?<=\\d)(st|nd|rd|th)\\b", "" },
-    { "a\\. ?m\\.|上午|午前|오전", "AM" },
-    { "p\\. ?m\\.|下午|午後|오후", "PM" },
-    /* C's ctime() has the year last. */
-    { "^([a-z]{3} +\\d+) ([\\d:.]{8,}(?: UTC| GMT)?) (\\d{4})$", "\\1 \\3 \\2" },
-    /* A zone's name adds nothing to an offset. */
-    { "(\\dZ|GMT|UTC|:\\d\\d(?:\\.\\d+)? ?[+-][\\d:]+|(?:GMT|UTC)[+-][\\d:]+)( ?\\(.*\\)|\\[.*\\]| "
-      "[a-z]+)$",
-      "\\1" },
-  };
-  static GRegex *regexes[G_N_ELEMENTS (rules)];
-  char *simple = g_strdup (text);
-
-  for (gsize i = 0; g_utf8_validate (text, -1, NULL) && i < G_N_ELEMENTS (rules); i++)
-    {
-      g_autofree char *before = simple;
-
-      if (g_once_init_enter (&regexes[i]))
-        g_once_init_leave (&regexes[i], g_regex_new (rules[i].pattern, G_REGEX_CASELESS, 0, NULL));
-      simple = g_regex_replace (regexes[i], before, -1, 0, rules[i].replacement, 0, NULL);
-    }
-  return g_strstrip (simple);
-}
-
-static gboolean
-read_any_civil (const char *text, Civil *civil, Order *order)
-{
-  Order known = *order;
-
-  if (read_civil (text, civil, order))
-    return TRUE;
-
-  g_autofree char *simple = dup_simplified (text);
-
-  *civil = (Civil){ 0 };
-  *order = known;
-  return read_civil (simple, civil, order);
-}
-
-static gboolean
-read_pattern (const char *at, char **pattern, Civil *civil)
-{
-  struct tm tm = { .tm_mday = 1, .tm_gmtoff = G_MINLONG };
-
-  at = strptime (at, pattern[0], &tm);
-  if (at && pattern[1])
-    {
-      scan_fraction (&at, &civil->millisecond);
-      at = strptime (at, pattern[1], &tm);
-    }
-  *civil = (Civil){ tm.tm_year + 1900, tm.tm_mon + 1,      tm.tm_mday, tm.tm_hour, tm.tm_min,
-                    tm.tm_sec,         civil->millisecond, FALSE,      0,          FALSE };
-  if (tm.tm_gmtoff == G_MINLONG)
-    return at && scan_offset (&at, civil) && *at == '\0';
-  civil->has_offset = TRUE;
-  civil->offset = (int)tm.tm_gmtoff;
-  return at && *at == '\0';
-}
-
 static gint64
 floor_divide (gint64 value, gint64 by)
 {
@@ -345,21 +63,22 @@ read_number (const ScoiiTimeParser *parser, const char *at, gint64 *time)
   int decimals = parser->decimals, count = 0, point = -1, exponent = 0, first = 0;
   gboolean negative = *at == '-';
 
-  for (scan_one_of (&at, "+-");; at++)
+  for (at += negative || *at == '+';; at++)
     if (g_ascii_isdigit (*at))
       digits[count++] = (char)(*at - '0');
     else if (point < 0 && (*at == '.' || *at == ','))
       point = count;
     else
       break;
-  if (scan_one_of (&at, "eE"))
+  if (*at == 'e' || *at == 'E')
     {
-      int sign = *at == '-' ? -1 : 1;
+      char *end;
+      gint64 written = g_ascii_strtoll (at + 1, &end, 10);
 
-      scan_one_of (&at, "+-");
-      if (scan_digits (&at, 2, &exponent) == 0)
+      if (end == at + 1 || written < -99 || written > 99)
         return FALSE;
-      exponent *= sign;
+      exponent = (int)written;
+      at = end;
     }
   if (count == 0 || *at != '\0')
     return FALSE;
@@ -423,31 +142,6 @@ find_local_cached (ScoiiTimeParser *parser, gint64 seconds)
   return first;
 }
 
-/* A leap second is the next minute's. Returns: -1 if there is no such time of day. */
-static int
-count_clock (const Civil *civil)
-{
-  return civil->hour > 23 || civil->minute > 59 || civil->second > 60
-             ? -1
-             : civil->hour * HOUR + civil->minute * 60 + civil->second;
-}
-
-/* Returns: FALSE if there is no such date or time of day. */
-static gboolean
-count_seconds (const Civil *civil, gint64 *seconds)
-{
-  const gint64 julian_1970 = 719163;
-  GDate date;
-
-  if (civil->day > 31 || count_clock (civil) < 0
-      || !g_date_valid_dmy ((GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year))
-    return FALSE;
-  g_date_clear (&date, 1);
-  g_date_set_dmy (&date, (GDateDay)civil->day, (GDateMonth)civil->month, (GDateYear)civil->year);
-  *seconds = (g_date_get_julian (&date) - julian_1970) * DAY + count_clock (civil);
-  return TRUE;
-}
-
 static gboolean
 fail (GError **error, ScoiiTimeError code, const char *text, const char *why)
 {
@@ -473,19 +167,6 @@ place_in_zone (ScoiiTimeParser *parser, const char *text, gint64 *time, GError *
                  "does not exist in its zone, where the clocks went forward");
   return fail (error, SCOII_TIME_ERROR_REPEATED, text,
                "comes twice, as the clocks go back; write it with its offset");
-}
-
-/* As Unix time, 20240304 and 20240304093000 would be in 1970 and 2611. */
-static gboolean
-read_compact (const char *text, Civil *civil)
-{
-  gsize length = strspn (text, G_CSET_DIGITS);
-  Order order;
-  gint64 seconds;
-
-  return (length == 8 || length == 12 || length == 14) && scan_date (&text, civil, &order)
-         && (length == 8 || scan_clock (&text, civil)) && !*text && civil->year >= 1970
-         && civil->year < 2100 && count_seconds (civil, &seconds);
 }
 
 /* @time holds the number as Unix time. */
@@ -515,62 +196,59 @@ finish_number (ScoiiTimeParser *parser, const char *text, gint64 *time, GError *
 }
 
 static gboolean
-finish_civil (ScoiiTimeParser *parser, const char *text, const Civil *civil, gint64 seconds,
-              gint64 *time, GError **error)
+finish_civil (ScoiiTimeParser *parser, const char *text, const ScoiiCivilTime *civil,
+              gint64 seconds, gint64 *time, GError **error)
 {
   *time = (seconds - civil->offset) * 1000 + civil->millisecond;
   return civil->has_offset || place_in_zone (parser, text, time, error);
 }
 
 static gboolean
-read_in_last_day (const ScoiiTimeParser *parser, const char *text, Civil *civil)
+read_in_last_day (const ScoiiTimeParser *parser, const char *text, ScoiiCivilTime *civil)
 {
   const gsize length = sizeof parser->day - 1;
 
-  if (!*parser->day || strncmp (text, parser->day, length) != 0)
-    return FALSE;
-  text += length;
-  return scan_one_of (&text, "T ") && scan_clock (&text, civil) && scan_offset (&text, civil)
-         && !*text && count_clock (civil) >= 0;
+  return *parser->day && strncmp (text, parser->day, length) == 0
+         && scoii_civil_read_clock (text + length, civil) && scoii_civil_count_clock (civil) >= 0;
 }
 
 static gboolean
 parse_text (ScoiiTimeParser *parser, const char *text, gint64 *time, GError **error)
 {
-  Civil civil = { 0 };
-  Order order = parser->order;
+  ScoiiCivilTime civil = { 0 };
+  ScoiiDateOrder order = parser->order;
   gint64 seconds;
 
   if (read_in_last_day (parser, text, &civil))
-    return finish_civil (parser, text, &civil, parser->day_seconds + count_clock (&civil), time,
-                         error);
-  civil = (Civil){ 0 };
+    return finish_civil (parser, text, &civil,
+                         parser->day_seconds + scoii_civil_count_clock (&civil), time, error);
+  civil = (ScoiiCivilTime){ 0 };
   if (parser->pattern)
     {
-      if (!read_pattern (text, parser->pattern, &civil))
+      if (!scoii_civil_read_pattern (text, parser->pattern, &civil))
         return fail (error, SCOII_TIME_ERROR_INVALID, text, "does not match --time-format");
     }
-  else if (parser->plain && read_compact (text, &civil))
-    order = ORDER_YMD;
+  else if (parser->plain && scoii_civil_read_compact (text, &civil))
+    order = SCOII_ORDER_YMD;
   else if (read_number (parser, text, time))
     return finish_number (parser, text, time, error);
-  else if (!read_any_civil (text, &civil, &order))
+  else if (!scoii_civil_read (text, &civil, &order))
     return fail (error, SCOII_TIME_ERROR_INVALID, text,
                  "is not a time such as 2024-03-04T09:30:00Z, 2024-03-04 09:30 or 1709544600");
   else if (civil.short_year)
     return fail (error, SCOII_TIME_ERROR_ORDER, text, "could have the day, month or year first");
-  else if (order == ORDER_UNKNOWN && civil.day != civil.month)
+  else if (order == SCOII_ORDER_UNKNOWN && civil.day != civil.month)
     return fail (error, SCOII_TIME_ERROR_ORDER, text, "could have the day or the month first");
 
-  if (!count_seconds (&civil, &seconds))
+  if (!scoii_civil_count_seconds (&civil, &seconds))
     return fail (error, SCOII_TIME_ERROR_INVALID, text, "names a day or time that does not exist");
-  if (parser->order == ORDER_UNKNOWN && order != ORDER_YMD)
+  if (parser->order == SCOII_ORDER_UNKNOWN && order != SCOII_ORDER_YMD)
     parser->order = order;
   if (!parser->pattern && strspn (text, G_CSET_DIGITS) == 4
       && strspn (text, G_CSET_DIGITS "-") == 10 && text[7] == '-')
     {
       g_strlcpy (parser->day, text, sizeof parser->day);
-      parser->day_seconds = seconds - count_clock (&civil);
+      parser->day_seconds = seconds - scoii_civil_count_clock (&civil);
     }
   return finish_civil (parser, text, &civil, seconds, time, error);
 }
@@ -614,12 +292,13 @@ set_format (ScoiiTimeParser *parser, const char *format)
   static const struct
   {
     const char *name;
-    Order order;
+    ScoiiDateOrder order;
     int decimals;
   } named[] = {
-    { "dmy", ORDER_DMY, -1 },   { "mdy", ORDER_MDY, -1 },   { "ymd", ORDER_YMD, -1 },
-    { "s", ORDER_UNKNOWN, 0 },  { "ms", ORDER_UNKNOWN, 3 }, { "us", ORDER_UNKNOWN, 6 },
-    { "ns", ORDER_UNKNOWN, 9 },
+    { "dmy", SCOII_ORDER_DMY, -1 },   { "mdy", SCOII_ORDER_MDY, -1 },
+    { "ymd", SCOII_ORDER_YMD, -1 },   { "s", SCOII_ORDER_UNKNOWN, 0 },
+    { "ms", SCOII_ORDER_UNKNOWN, 3 }, { "us", SCOII_ORDER_UNKNOWN, 6 },
+    { "ns", SCOII_ORDER_UNKNOWN, 9 },
   };
 
   for (gsize i = 0; i < G_N_ELEMENTS (named); i++)
@@ -700,7 +379,7 @@ scoii_time_parser_get_quick (const ScoiiTimeParser *parser)
 gboolean
 scoii_time_parser_knows_order (const ScoiiTimeParser *parser)
 {
-  return parser->order != ORDER_UNKNOWN;
+  return parser->order != SCOII_ORDER_UNKNOWN;
 }
 
 gint64
