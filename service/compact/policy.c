@@ -19,6 +19,11 @@
 #define FAN_IN 8
 #define DUE_INPUTS (2 * FAN_IN)
 #define URGENT_SEGMENTS 32
+/* A segment's objects are listed by name, so a question about one hour of it reads most of the
+ * list. One with many objects therefore covers no more than about a week, and older ids cost
+ * nothing. */
+#define MANY_OBJECTS 65536
+#define LONGEST_CROWDED (8 * SCOII_DAY)
 /* A large segment takes in small ones that overlap it at most at this many fixes a millisecond. */
 #define ABSORB_RATE 10
 
@@ -105,7 +110,7 @@ typedef struct
 {
   gsize n;
   guint64 n_fixes, n_objects, largest;
-  gint64 last, newest, largest_made;
+  gint64 first, last, newest, largest_made;
   gboolean overlapping; /* each lies mostly within those before it */
 } Neighbours;
 
@@ -113,10 +118,13 @@ static gboolean
 extend (Neighbours *run, const ScoiiSegmentInfo *info, const ScoiiHistory *history)
 {
   if (run->n_fixes + info->n_fixes > SCOII_SEGMENT_MAX_FIXES
-      || run->n_objects + info->n_objects > SCOII_SEGMENT_MAX_OBJECTS)
+      || run->n_objects + info->n_objects > SCOII_SEGMENT_MAX_OBJECTS
+      || (run->n > 0 && run->n_objects + info->n_objects > MANY_OBJECTS && info->last > run->last
+          && info->last - run->first > LONGEST_CROWDED))
     return FALSE;
   run->overlapping
       = run->n == 0 || (run->overlapping && info->first / 2 + info->last / 2 <= run->last);
+  run->first = run->n ? run->first : info->first;
   run->last = run->n ? MAX (run->last, info->last) : info->last;
   run->newest = MAX (run->newest, history->time);
   if (info->n_fixes >= run->largest)

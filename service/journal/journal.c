@@ -197,12 +197,20 @@ scoii_journal_unwatch (ScoiiJournal *journal, gpointer user_data)
 static void
 forget_segments (ScoiiJournal *journal, const ScoiiState *old, const ScoiiState *current)
 {
-  for (guint i = 0; i < old->segments->len; i++)
-    {
-      guint64 id = g_array_index (old->segments, ScoiiSegmentInfo, i).id;
+  const ScoiiSegmentInfo *kept = current ? (const ScoiiSegmentInfo *)current->segments->data : NULL;
+  const guint n_kept = current ? current->segments->len : 0;
 
-      if (!current || scoii_state_find_segment (current, id) < 0)
-        scoii_cache_forget (journal->node->cache, journal->number, id);
+  for (guint i = 0, at = 0; i < old->segments->len; i++)
+    {
+      const ScoiiSegmentInfo *info = &g_array_index (old->segments, ScoiiSegmentInfo, i);
+
+      /* Both lists are in the order of time, and the segments that they share keep their order. */
+      while (at < n_kept && kept[at].first < info->first)
+        at++;
+      if (at < n_kept && kept[at].id == info->id)
+        at++;
+      else
+        scoii_cache_forget (journal->node->cache, journal->number, info->id);
     }
 }
 

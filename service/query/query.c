@@ -116,14 +116,16 @@ ScoiiQuery *
 scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
                          const ScoiiQuestion *question, GError **error)
 {
-  g_autoptr (ScoiiQuery) query = g_new (ScoiiQuery, 1);
+  if (question->partitioned && !scoii_cache_begin_large (view->cache, question->cancel, error))
+    return NULL;
 
+  g_autoptr (ScoiiQuery) query = g_new (ScoiiQuery, 1);
   *query = (ScoiiQuery){
     .snapshot = snapshot,
     .question = question,
     .view = view,
     .warnings = g_ptr_array_new_with_free_func (g_free),
-    .scan = scoii_scan_new (view, question->cancel),
+    .scan = scoii_scan_new (view, question->partitioned, question->cancel),
     .partitioned = question->partitioned,
     .position = scoii_reader_of (question->page, question->page_size),
   };
@@ -156,6 +158,8 @@ scoii_query_free (ScoiiQuery *query)
   if (!query)
     return;
   scoii_scan_free (query->scan);
+  if (query->partitioned)
+    scoii_cache_end_large (query->view->cache);
   g_clear_pointer (&query->grouping, scoii_grouping_free);
   g_clear_pointer (&query->filter, scoii_label_filter_free);
   g_clear_pointer (&query->next_page, g_byte_array_unref);
@@ -171,6 +175,15 @@ scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitio
     scoii_scan_each_partition (&query->scan, window, take, user_data);
   else
     take (user_data);
+}
+
+gboolean
+scoii_query_must_split (ScoiiQuery *query)
+{
+  if (!query->partitioned || !scoii_error_is (query->scan->error, SCOII_ERROR_EXHAUSTED))
+    return FALSE;
+  g_clear_error (&query->scan->error);
+  return TRUE;
 }
 
 void

@@ -113,6 +113,11 @@ void scoii_query_choose_places (ScoiiQuery *query, const guint32 *places, guint3
 void scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitionFunc take,
                                  gpointer user_data);
 
+/* Call it after scoii_query_each_partition, if what that gathered could be gathered in smaller
+ * lots. Returns: TRUE, clearing the failure, if it was too much for the memory that queries have.
+ */
+gboolean scoii_query_must_split (ScoiiQuery *query);
+
 /* Starts next_page. Returns: (transfer none): it, for the question to append where it has got to.
  */
 GByteArray *scoii_query_suspend (ScoiiQuery *query);

@@ -60,7 +60,7 @@ main (int argc, char **argv)
       = store ? scoii_catalog_open (store, &(ScoiiCatalogOptions){ .memory = 1 << 30 }, &error)
               : NULL;
   ScoiiSnapshot *snapshot = catalog ? scoii_catalog_read (catalog, argv[2], NULL, &error) : NULL;
-  ScoiiScan *scan = snapshot ? scoii_scan_new (&snapshot->view, NULL) : NULL;
+  ScoiiScan *scan = snapshot ? scoii_scan_new (&snapshot->view, FALSE, NULL) : NULL;
   gboolean drawn = scan && scan->n_sources > 0 && scan->sources->segment;
 
   if (drawn)

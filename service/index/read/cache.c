@@ -1,5 +1,7 @@
 #include "index/read/cache.h"
 
+#include "model/semaphore.h"
+
 struct ScoiiCache
 {
   GMutex lock;
@@ -7,6 +9,11 @@ struct ScoiiCache
   GQueue uses;        /* the latest first */
   gsize block_limit, work_limit;
   ScoiiCacheStats stats;
+
+  ScoiiSemaphore large;
+  gsize large_bytes;
+  gboolean large_waits;
+  GCond work_returned;
 };
 
 static guint
@@ -32,6 +39,8 @@ scoii_cache_new (gsize block_bytes, gsize work_bytes)
   ScoiiCache *cache = g_new0 (ScoiiCache, 1);
 
   g_mutex_init (&cache->lock);
+  g_cond_init (&cache->work_returned);
+  scoii_semaphore_init (&cache->large, 1);
   cache->blocks = g_hash_table_new (hash_id, equal_ids);
   cache->block_limit = block_bytes;
   cache->work_limit = work_bytes;
@@ -55,6 +64,8 @@ scoii_cache_free (ScoiiCache *cache)
   while (cache->uses.tail)
     evict (cache, cache->uses.tail->data);
   g_hash_table_unref (cache->blocks);
+  scoii_semaphore_clear (&cache->large);
+  g_cond_clear (&cache->work_returned);
   g_mutex_clear (&cache->lock);
   g_free (cache);
 }
@@ -114,22 +125,50 @@ scoii_cache_get_work_limit (const ScoiiCache *cache)
 }
 
 gboolean
-scoii_cache_take_work (ScoiiCache *cache, gsize bytes)
+scoii_cache_begin_large (ScoiiCache *cache, const ScoiiCancel *cancel, GError **error)
+{
+  return scoii_semaphore_acquire (&cache->large, cancel, error);
+}
+
+void
+scoii_cache_end_large (ScoiiCache *cache)
+{
+  scoii_semaphore_release (&cache->large);
+}
+
+gboolean
+scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large, const ScoiiCancel *cancel,
+                       GError **error)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
 
-  if (bytes > cache->work_limit - cache->stats.work_bytes)
-    return FALSE;
+  if (large ? bytes > cache->work_limit - cache->large_bytes
+            : cache->large_waits || bytes > cache->work_limit - cache->stats.work_bytes)
+    return scoii_fail (error, SCOII_ERROR_EXHAUSTED,
+                       "the query needs more memory than the server has for queries: ask for a "
+                       "shorter window or shorter buckets, or raise its --memory");
+  while (bytes > cache->work_limit - cache->stats.work_bytes)
+    {
+      cache->large_waits = TRUE;
+
+      gboolean waited = scoii_wait (&cache->work_returned, &cache->lock, cancel, error);
+      cache->large_waits = FALSE;
+      if (!waited)
+        return FALSE;
+    }
   cache->stats.work_bytes += bytes;
+  cache->large_bytes += large ? bytes : 0;
   return TRUE;
 }
 
 void
-scoii_cache_return_work (ScoiiCache *cache, gsize bytes)
+scoii_cache_return_work (ScoiiCache *cache, gsize bytes, gboolean large)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
 
   cache->stats.work_bytes -= bytes;
+  cache->large_bytes -= large ? bytes : 0;
+  g_cond_signal (&cache->work_returned);
 }
 
 ScoiiCacheStats

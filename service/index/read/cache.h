@@ -3,6 +3,7 @@
 #pragma once
 
 #include "index/format/block.h"
+#include "model/cancel.h"
 
 typedef struct ScoiiCache ScoiiCache;
 
@@ -26,8 +27,16 @@ gpointer scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id);
 void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);
 
 gsize scoii_cache_get_work_limit (const ScoiiCache *cache);
-/* Returns: FALSE, taking nothing, if the allowance has less than @bytes left. */
-gboolean scoii_cache_take_work (ScoiiCache *cache, gsize bytes);
-void scoii_cache_return_work (ScoiiCache *cache, gsize bytes);
+
+/* A query first takes what the allowance has free, and gives up if that is too little. It then
+ * tries again as the one large query, for which it waits its turn. The others give way to that one,
+ * so it fails only if it needs more than the whole allowance. */
+gboolean scoii_cache_begin_large (ScoiiCache *cache, const ScoiiCancel *cancel, GError **error);
+void scoii_cache_end_large (ScoiiCache *cache);
+
+/* Fails with SCOII_ERROR_EXHAUSTED, taking nothing. */
+gboolean scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large,
+                                const ScoiiCancel *cancel, GError **error);
+void scoii_cache_return_work (ScoiiCache *cache, gsize bytes, gboolean large);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiCache, scoii_cache_free)

@@ -55,7 +55,8 @@ scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, ScoiiPartitionF
 
   for (gsize i = 0; (i == 0 || i < names->len) && !whole->error; i += stride)
     {
-      g_autoptr (ScoiiScan) part = *scan = scoii_scan_new (whole->view, whole->state->cancel);
+      g_autoptr (ScoiiScan) part = *scan
+          = scoii_scan_new (whole->view, whole->large, whole->state->cancel);
 
       part->allow = whole->allow;
       part->allow_data = whole->allow_data;

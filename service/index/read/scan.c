@@ -45,12 +45,13 @@ find_latest_mask (const ScoiiView *view)
 }
 
 static ScoiiScan *
-make_scan (const ScoiiView *view, const ScoiiCancel *cancel, gboolean background)
+make_scan (const ScoiiView *view, const ScoiiCancel *cancel, gboolean background, gboolean large)
 {
   ScoiiScan *scan = g_new0 (ScoiiScan, 1);
   guint64 latest_mask = find_latest_mask (view);
 
   scan->view = view;
+  scan->large = large;
   scan->state = g_new (ScoiiScanState, 1);
   *scan->state = (ScoiiScanState){
     .cancel = cancel,
@@ -86,15 +87,15 @@ make_scan (const ScoiiView *view, const ScoiiCancel *cancel, gboolean background
 }
 
 ScoiiScan *
-scoii_scan_new (const ScoiiView *view, const ScoiiCancel *cancel)
+scoii_scan_new (const ScoiiView *view, gboolean large, const ScoiiCancel *cancel)
 {
-  return make_scan (view, cancel, FALSE);
+  return make_scan (view, cancel, FALSE, large);
 }
 
 ScoiiScan *
 scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel)
 {
-  return make_scan (view, cancel, TRUE);
+  return make_scan (view, cancel, TRUE, FALSE);
 }
 
 void
@@ -121,7 +122,7 @@ scoii_scan_free (ScoiiScan *scan)
         scoii_block_unref (source->state->kinds[kind].recent);
     }
   if (state->taken)
-    scoii_cache_return_work (scan->view->cache, state->taken);
+    scoii_cache_return_work (scan->view->cache, state->taken, scan->large);
   g_clear_pointer (&state->locator, scoii_locator_free);
   scoii_names_free (state->floors);
   scoii_names_free (state->names);
@@ -156,15 +157,10 @@ scoii_scan_charge (ScoiiScan *scan, gsize bytes)
 
   /* The first step is free, so that a small query is never refused for another's sake. */
   state->used += bytes;
-  if (state->used > state->taken + ALLOWANCE_STEP && !state->background && !scan->error)
-    {
-      if (scoii_cache_take_work (scan->view->cache, state->used - state->taken))
-        state->taken = state->used;
-      else
-        scoii_fail (&scan->error, SCOII_ERROR_EXHAUSTED,
-                    "the query needs more memory than the server has free for queries: ask for a "
-                    "shorter window or fewer cells, or try again later");
-    }
+  if (state->used > state->taken + ALLOWANCE_STEP && !state->background && !scan->error
+      && scoii_cache_take_work (scan->view->cache, state->used - state->taken, scan->large,
+                                state->cancel, &scan->error))
+    state->taken = state->used;
   return !scan->error;
 }
 

@@ -39,6 +39,7 @@ typedef struct
   ScoiiSource *sources; /* by first */
   gsize n_sources;
   gboolean has_accuracy; /* some fix may state its own */
+  gboolean large;        /* it belongs to the large query */
   ScoiiScanStats stats;
   ScoiiAllowFunc allow; /* may be set before any object is looked at */
   gpointer allow_data;
@@ -46,7 +47,7 @@ typedef struct
   struct ScoiiScanState *state;
 } ScoiiScan;
 
-ScoiiScan *scoii_scan_new (const ScoiiView *view, const ScoiiCancel *cancel);
+ScoiiScan *scoii_scan_new (const ScoiiView *view, gboolean large, const ScoiiCancel *cancel);
 /* A scan that passes over everything once, for background work. It is not charged for memory, and
  * must not ask for members: it lets go of rosters as it goes. */
 ScoiiScan *scoii_scan_new_background (const ScoiiView *view, const ScoiiCancel *cancel);

@@ -6,6 +6,7 @@
 #include "query/hints.h"
 #include "query/scans/stops.h"
 
+#define TRIP_BYTES 64    /* with room to grow, and to sort */
 #define MOST_CHECKED 100 /* of the categories to skip, for their spelling */
 
 typedef struct
@@ -21,7 +22,7 @@ typedef struct
   ScoiiChoice choice;
   ScoiiWindow window; /* that the first visit of any pair overlaps */
   guint8 *skipped;    /* by place */
-  guint64 start;      /* the key of the page's first flow */
+  guint64 start, end; /* the keys of the flows that are being gathered */
   ScoiiStop previous;
   SCOII_VECTOR (ScoiiKeyed) keys; /* each trip's two places, and its index */
   SCOII_VECTOR (Trip) trips;
@@ -46,6 +47,7 @@ add_visit (const ScoiiObject *object, const ScoiiStop *visit, gpointer data)
   flows->previous = *visit;
   if (previous.cell != SCOII_OUTSIDE && visit->begin >= flows->query->window.from
       && visit->begin - previous.end <= flows->question->max_travel && key >= flows->start
+      && key < flows->end
       && (flows->choice.ranks[previous.cell] || flows->choice.ranks[visit->cell]))
     {
       *scoii_vector_push (&flows->keys) = (ScoiiKeyed){ key, flows->trips.n };
@@ -62,7 +64,7 @@ add_object (ScoiiObject *object, gpointer data)
 
   flows->previous.cell = SCOII_OUTSIDE;
   scoii_stops_of (query, object, flows->window, query->settings.min_dwell, add_visit, flows);
-  scoii_scan_charge_up_to (query->scan, scoii_vector_bytes (&flows->keys) * 3, &flows->charged);
+  scoii_scan_charge_up_to (query->scan, flows->keys.n * TRIP_BYTES, &flows->charged);
 }
 
 static void
@@ -110,8 +112,9 @@ mark_skipped (Flows *flows)
     }
 }
 
-/* The sort is stable, so each object's trips of a flow stay together. */
-static void
+/* The sort is stable, so each object's trips of a flow stay together.
+ * Returns: FALSE if one was refused. */
+static gboolean
 give_flows (Flows *flows, ScoiiFlowFunc visit, gpointer user_data)
 {
   const ScoiiKeyed *keys = flows->keys.data;
@@ -139,8 +142,9 @@ give_flows (Flows *flows, ScoiiFlowFunc visit, gpointer user_data)
       scoii_query_suspend (flows->query);
       scoii_query_put_place (flows->query, flow.from);
       scoii_query_put_place (flows->query, flow.to);
-      return;
+      return FALSE;
     }
+  return TRUE;
 }
 
 gboolean
@@ -159,9 +163,21 @@ scoii_query_flows (ScoiiQuery *query, const ScoiiFlowsQuestion *question, ScoiiF
     return FALSE;
   flows.start = key_of (&flows, from, to);
   mark_skipped (&flows);
-  if (!scoii_window_is_empty (query->window))
-    scoii_query_each_partition (query, flows.window, add_partition, &flows);
-  give_flows (&flows, visit, user_data);
+
+  /* If the trips do not fit in memory, they are gathered for fewer flows at a time. */
+  const guint64 n_keys = key_of (&flows, query->n_places + 1, 0);
+  for (guint64 lot = n_keys; flows.start < n_keys && !scoii_window_is_empty (query->window);)
+    {
+      flows.end = flows.start + lot;
+      flows.keys.n = flows.trips.n = 0;
+      scoii_query_each_partition (query, flows.window, add_partition, &flows);
+      if (lot > 1 && scoii_query_must_split (query))
+        lot = (lot + 2) / 3;
+      else if (!query->scan->error && give_flows (&flows, visit, user_data))
+        flows.start = flows.end;
+      else
+        break;
+    }
   g_free (flows.keys.data);
   g_free (flows.trips.data);
   return scoii_scan_finish (query->scan, error);

@@ -10,6 +10,7 @@
 
 #define FIRST_SLOTS (1 << 15)
 #define MOST_SLOTS (1 << 20)
+#define SPLIT 3 /* a lot that is too large is cut in so many */
 #define NO_VISIT G_MAXUINT32
 
 typedef struct
@@ -30,7 +31,7 @@ typedef struct
 {
   ScoiiQuery *query;
   const ScoiiRangeQuestion *question;
-  ScoiiChoice choice;
+  ScoiiChoice all, choice; /* the places that are asked for, and those of the lot under way */
   ScoiiSchedule schedule;
   ScoiiCounts counts;
   ScoiiRangeTotals *totals;
@@ -92,8 +93,7 @@ count_entries (gpointer data)
   Range *range = data;
   ScoiiQuery *query = range->query;
 
-  scoii_stops_in (query, &range->choice, query->window, query->settings.min_dwell, count_entry,
-                  range);
+  scoii_stops_in (query, &range->all, query->window, query->settings.min_dwell, count_entry, range);
 }
 
 static void
@@ -121,7 +121,7 @@ gather (Range *range, guint32 first, guint32 end)
   range->visits.n = 0;
   scoii_counts_begin (&range->counts, first, end);
   scoii_query_each_partition (range->query, range->window, gather_partition, range);
-  n = range->visits.n;
+  n = range->visits.n = range->query->scan->error ? 0 : range->visits.n;
 
   /* A visit of no length goes before one that begins with it. */
   order = range->order = g_renew (ScoiiKeyed, range->order, n + 1);
@@ -354,28 +354,59 @@ give_bucket (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFun
   return scoii_scan_continues (range->query->scan);
 }
 
+/* Makes the lot the places from the index @first on, up to @most of them. */
+static void
+choose_lot (Range *range, guint32 first, guint32 most)
+{
+  range->choice = range->all;
+  if (most >= range->all.n_places)
+    return;
+  scoii_query_choose_places (range->query, range->all.places + first,
+                             MIN (most, range->all.n_places - first), &range->choice);
+  range->choice.named = range->all.named;
+}
+
+/* A lot is some buckets of all the places. If it does not fit in memory it gets fewer buckets, and
+ * once it has only one, fewer places. */
 static void
 give_rows (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFunc visit,
            gpointer user_data)
 {
   ScoiiQuery *query = range->query;
-  const guint32 n_buckets = range->schedule.n_buckets, n_places = range->choice.n_places;
+  const guint32 n_buckets = range->schedule.n_buckets, n_places = range->all.n_places;
+  guint32 slots = FIRST_SLOTS, most_buckets = n_buckets, most_places = n_places, next_place = 0;
   /* Less the rows that are shown, the total of entries would be the rows that are not. */
   gboolean counted = query->resumed || query->question->min_objects, going = n_places > 0;
 
-  for (guint32 slots = FIRST_SLOTS; going && bucket < n_buckets;
-       slots = MIN (slots * 2, MOST_SLOTS))
+  while (going && bucket < n_buckets)
     {
-      const guint32 end = MIN (n_buckets, bucket + MAX (slots / n_places, 1));
+      const guint32 end = MIN (n_buckets, bucket + CLAMP (slots / n_places, 1, most_buckets));
 
+      choose_lot (range, next_place, most_places);
       gather (range, bucket, end);
-      if (!counted && end < n_buckets)
+      if ((end - bucket > 1 || range->choice.n_places > 1) && scoii_query_must_split (query))
+        {
+          most_places
+              = end - bucket > 1 ? most_places : (range->choice.n_places + SPLIT - 1) / SPLIT;
+          most_buckets = (end - bucket + SPLIT - 1) / SPLIT;
+          continue;
+        }
+
+      const gboolean whole = end == n_buckets && most_places == n_places;
+      if (!counted && !whole)
         scoii_query_each_partition (query, query->window, count_entries, range);
-      for (gsize i = 0; !counted && end == n_buckets && i < range->visits.n; i++)
+      for (gsize i = 0; !counted && whole && i < range->visits.n; i++)
         count_entry (NULL, &(ScoiiStop){ .begin = range->visits.data[i].begin }, range);
       counted = TRUE;
-      for (going = !query->scan->error; going && bucket < end; bucket++, first_place = 0)
-        going = give_bucket (range, bucket, first_place, visit, user_data);
+
+      going = !query->scan->error;
+      for (guint32 at = bucket; going && at < end; at++)
+        going = give_bucket (range, at, at == bucket ? first_place : 0, visit, user_data);
+      if ((next_place += range->choice.n_places) < n_places)
+        continue;
+      bucket = end;
+      first_place = next_place = 0;
+      slots = MIN (slots * 2, MOST_SLOTS);
     }
 }
 
@@ -419,7 +450,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
   g_auto (Range) range = { .query = query, .question = question, .totals = totals };
 
   g_assert (question->n_length_bounds <= SCOII_MAX_LENGTH_BOUNDS);
-  if (!scoii_query_choose (query, question->places, &range.choice, error)
+  if (!scoii_query_choose (query, question->places, &range.all, error)
       || (scoii_query_hides_window (query) && !pad_window (query, question->every, error))
       || !scoii_schedule_init (&range.schedule, query, question->every, question->hours, error))
     return FALSE;
@@ -430,8 +461,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
     .passing = question->passers_by || question->passing_distance > 0,
     .distance = question->passing_distance,
   };
-  range.cursors
-      = scoii_scan_alloc (query->scan, (range.choice.n_places + 1) * sizeof (PlaceVisits));
+  range.cursors = scoii_scan_alloc (query->scan, (range.all.n_places + 1) * sizeof (PlaceVisits));
   *totals = (ScoiiRangeTotals){ .buckets
                                 = scoii_query_hides_window (query) ? 0 : range.schedule.n_buckets };
 
