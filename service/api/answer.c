@@ -101,7 +101,8 @@ scoii_answer_finish (ScoiiAnswer *answer, gpointer response)
   if (scoii_query_hides_window (query) || query->window.from < query->window.to)
     info->window = scoii_make_window (
         answer->arena, scoii_query_hides_window (query) ? query->question->window : query->window);
-  /* Whether a label is in use tells of single objects. */
+  /* These warnings name labels that single objects have, so only a token with the individual scope
+   * gets them. */
   if (query->filter && !query->resumed
       && scoii_call_get_grant (answer->call)->scopes & SCOII_SCOPE_INDIVIDUAL)
     {

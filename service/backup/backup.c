@@ -18,17 +18,17 @@ struct ScoiiBackup
 
   /* The thread's own. */
   GByteArray *record;
-  guint64 n_frames, n_fixes;
+  guint64 n_records, n_fixes;
   GError *failure;
 
   GMutex lock;
   GCond moved;
   GBytes *chunk;
-  gboolean ended; /* the thread has left @failure as it will stay */
+  gboolean ended; /* the thread is done, so @failure may be read */
 };
 
 static GByteArray *
-begin_frame (ScoiiBackup *backup, ScoiiRecordKind kind)
+begin_record (ScoiiBackup *backup, ScoiiRecordKind kind)
 {
   backup->record = g_byte_array_new ();
   scoii_put_unsigned (backup->record, kind);
@@ -36,14 +36,14 @@ begin_frame (ScoiiBackup *backup, ScoiiRecordKind kind)
 }
 
 static gboolean
-send_frame (ScoiiBackup *backup, GError **error)
+send_record (ScoiiBackup *backup, GError **error)
 {
-  ScoiiKey key = scoii_frame_key (backup->n_frames);
+  ScoiiKey key = scoii_record_key (backup->n_records);
   g_autoptr (GBytes) sealed = scoii_row_seal (&key, g_steal_pointer (&backup->record));
   guint size = (guint)g_bytes_get_size (sealed);
   g_autoptr (GByteArray) chunk = g_byte_array_new ();
 
-  if (backup->n_frames++ == 0)
+  if (backup->n_records++ == 0)
     g_byte_array_append (chunk, (const guint8 *)SCOII_BACKUP_SIGNATURE,
                          sizeof SCOII_BACKUP_SIGNATURE - 1);
   g_byte_array_append (chunk, (const guint8 *)&(guint32){ GUINT32_TO_BE (size) },
@@ -67,7 +67,7 @@ send_plan (ScoiiBackup *backup, const ScoiiPlanVersion *version, GError **error)
 
   for (const guint8 *at = g_bytes_get_data (stored, &left); left > 0;)
     {
-      GByteArray *record = begin_frame (backup, SCOII_RECORD_PLAN);
+      GByteArray *record = begin_record (backup, SCOII_RECORD_PLAN);
       guint size = (guint)MIN (left, RECORD_BYTES);
 
       left -= size;
@@ -75,7 +75,7 @@ send_plan (ScoiiBackup *backup, const ScoiiPlanVersion *version, GError **error)
       scoii_put_unsigned (record, left);
       g_byte_array_append (record, at, size);
       at += size;
-      if (!send_frame (backup, error))
+      if (!send_record (backup, error))
         return FALSE;
     }
   return TRUE;
@@ -89,9 +89,9 @@ add_labels (const char *object, const ScoiiLabel *labels, gsize n_labels, gpoint
   for (gsize i = 0; i < n_labels; i++)
     {
       if (!backup->record)
-        begin_frame (backup, SCOII_RECORD_LABELS);
+        begin_record (backup, SCOII_RECORD_LABELS);
       scoii_label_edit_encode (&(ScoiiLabelEdit){ object, labels[i] }, backup->record);
-      if (backup->record->len >= RECORD_BYTES && !send_frame (backup, &backup->failure))
+      if (backup->record->len >= RECORD_BYTES && !send_record (backup, &backup->failure))
         return FALSE;
     }
   return TRUE;
@@ -106,9 +106,9 @@ send_blocklist (ScoiiBackup *backup, GBytes *blocklist, GError **error)
 
   for (gsize at = 0; at < size; at += most)
     {
-      g_byte_array_append (begin_frame (backup, SCOII_RECORD_BLOCKLIST), digests + at,
+      g_byte_array_append (begin_record (backup, SCOII_RECORD_BLOCKLIST), digests + at,
                            (guint)MIN (size - at, most));
-      if (!send_frame (backup, error))
+      if (!send_record (backup, error))
         return FALSE;
     }
   return TRUE;
@@ -122,8 +122,8 @@ send_fixes (const ScoiiBatch *batch, gpointer user_data, GError **error)
   for (gsize start = 0; start < batch->n_fixes;)
     {
       start += scoii_batch_encode (batch, start, SCOII_ROW_ROOM,
-                                   begin_frame (backup, SCOII_RECORD_FIXES));
-      if (!send_frame (backup, error))
+                                   begin_record (backup, SCOII_RECORD_FIXES));
+      if (!send_record (backup, error))
         return FALSE;
     }
   backup->n_fixes += batch->n_fixes;
@@ -137,21 +137,23 @@ send_site (ScoiiBackup *backup, GError **error)
   const ScoiiState *state = snapshot->state;
   ScoiiView view = snapshot->view;
 
-  view.horizon = scoii_retention_get_horizon (snapshot);
-  scoii_put_unsigned (begin_frame (backup, SCOII_RECORD_SITE), state->salt);
+  /* A clock that may be wrong must not empty the backup. */
+  view.horizon
+      = snapshot->node->clock.proven ? scoii_retention_get_horizon (snapshot) : SCOII_TIME_MIN;
+  scoii_put_unsigned (begin_record (backup, SCOII_RECORD_SITE), state->salt);
   scoii_site_config_encode (state->config, backup->record);
-  if (!send_frame (backup, error))
+  if (!send_record (backup, error))
     return FALSE;
   for (guint i = 0; i < state->plans->len; i++)
     if (!send_plan (backup, &g_array_index (state->plans, ScoiiStoredPlan, i).version, error))
       return FALSE;
   scoii_labels_list (state->labels, "", add_labels, backup);
-  if (backup->failure || (backup->record && !send_frame (backup, error))
+  if (backup->failure || (backup->record && !send_record (backup, error))
       || !send_blocklist (backup, state->blocklist, error)
       || !scoii_view_dump (&view, send_fixes, backup, &backup->stop, error))
     return FALSE;
-  scoii_put_unsigned (begin_frame (backup, SCOII_RECORD_END), backup->n_fixes);
-  return send_frame (backup, error);
+  scoii_put_unsigned (begin_record (backup, SCOII_RECORD_END), backup->n_fixes);
+  return send_record (backup, error);
 }
 
 static gpointer

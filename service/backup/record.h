@@ -20,7 +20,7 @@ typedef enum
 
 /* The checksum covers this key, so a record that is out of place fails it. */
 static inline ScoiiKey
-scoii_frame_key (guint64 number)
+scoii_record_key (guint64 number)
 {
   ScoiiKey key = scoii_key_start (0, 'f');
 

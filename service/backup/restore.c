@@ -25,7 +25,7 @@ struct ScoiiRestore
     AT_SIZE,
     AT_RECORD,
   } at;
-  guint64 n_frames, n_fixes;
+  guint64 n_records, n_fixes;
   ScoiiRecordKind last_kind;
   GByteArray *plan; /* its parts so far */
 };
@@ -144,7 +144,7 @@ ingest_and_wait (ScoiiSite *site, const ScoiiColumns *columns, const ScoiiCancel
 
   scoii_site_ingest (site, columns, cancel, note_outcome, g_async_queue_ref (outcomes));
 
-  /* The queue itself stands for success. */
+  /* A GAsyncQueue cannot hold NULL, so success is sent as the queue's own address. */
   gpointer outcome = g_async_queue_pop (outcomes);
   if (outcome != outcomes)
     g_propagate_error (error, outcome);
@@ -192,13 +192,13 @@ load_fixes (ScoiiRestore *restore, ScoiiReader *record, const ScoiiCancel *cance
 }
 
 static gboolean
-load_frame (ScoiiRestore *restore, const ScoiiCancel *cancel, GError **error)
+load_record (ScoiiRestore *restore, const ScoiiCancel *cancel, GError **error)
 {
   g_autoptr (GBytes) sealed = g_bytes_new_static (restore->buffer->data, restore->buffer->len);
   g_autoptr (GError) failure = NULL;
   ScoiiReader record;
 
-  if (!scoii_row_open (&(ScoiiRow){ scoii_frame_key (restore->n_frames), sealed }, &record,
+  if (!scoii_row_open (&(ScoiiRow){ scoii_record_key (restore->n_records), sealed }, &record,
                        &failure))
     return scoii_error_is (failure, SCOII_ERROR_DAMAGED)
                ? scoii_fail (error, SCOII_ERROR_INVALID, "it fails its checksum")
@@ -246,19 +246,19 @@ take_buffer (ScoiiRestore *restore, const ScoiiCancel *cancel, GError **error)
       return (restore->wanted > 0 && restore->wanted <= SCOII_STORE_MAX_VALUE)
              || scoii_fail (error, SCOII_ERROR_INVALID,
                             "part %" G_GUINT64_FORMAT " of the backup is damaged",
-                            restore->n_frames + 1);
+                            restore->n_records + 1);
     }
   if (restore->at == AT_SIGNATURE && memcmp (bytes, SCOII_BACKUP_SIGNATURE, SIGNATURE_SIZE) != 0)
     return fail_not_backup (error);
   if (restore->at == AT_RECORD)
     {
-      if (!load_frame (restore, cancel, error))
+      if (!load_record (restore, cancel, error))
         {
           g_prefix_error (error,
-                          "part %" G_GUINT64_FORMAT " of the backup: ", restore->n_frames + 1);
+                          "part %" G_GUINT64_FORMAT " of the backup: ", restore->n_records + 1);
           return FALSE;
         }
-      restore->n_frames++;
+      restore->n_records++;
     }
   restore->wanted = SCOII_RECORD_PREFIX;
   restore->at = AT_SIZE;

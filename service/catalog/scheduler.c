@@ -69,7 +69,7 @@ do_task (ScoiiSite *site, ScoiiTask task, GError **error)
 
   if (task == SCOII_TASK_COLLECT)
     {
-      /* Damage that stops the one must not stop the other. */
+      /* Collect garbage even if retention fails, since damage could otherwise block it for good. */
       g_autoptr (GError) failure = NULL;
 
       if (scoii_retention_is_due (&site->compactor))
@@ -159,7 +159,8 @@ maintain_store (ScoiiScheduler *scheduler, gboolean bulk_loading)
     }
 }
 
-/* If this fails the older readings still hold, and other work reports what is wrong with the store. */
+/* If this fails the older readings still hold, and other work reports what is wrong with the store.
+ */
 static void
 read_clock (ScoiiScheduler *scheduler)
 {
@@ -167,8 +168,10 @@ read_clock (ScoiiScheduler *scheduler)
   ScoiiNode *node = &catalog->shared.node;
   const gint64 steady = scoii_clock_get_steady (&node->clock);
 
-  if (steady - catalog->readings.steady >= SCOII_READING_EVERY && is_time (&scheduler->clock_read_at, steady, SCOII_MINUTE))
-    scoii_registry_read_clock (node->store, &node->clock, &catalog->readings, &scheduler->stop, NULL);
+  if (steady - catalog->readings.steady >= SCOII_READING_EVERY
+      && is_time (&scheduler->clock_read_at, steady, SCOII_MINUTE))
+    scoii_registry_read_clock (node->store, &node->clock, &catalog->readings, &scheduler->stop,
+                               NULL);
 }
 
 gboolean

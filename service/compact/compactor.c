@@ -59,7 +59,8 @@ commit (const ScoiiHeldClaim *held, const ScoiiInputs *inputs, const ScoiiSegmen
       cancel, error);
 }
 
-/* Passes on a failure to read the view. */
+/* Passes on a failure to read. While the claim stands no input can have been deleted, so a missing
+ * row then means damage. */
 static gboolean
 fail_reading (const ScoiiHeldClaim *held, GError **failure, const ScoiiCancel *cancel,
               GError **error)
@@ -155,7 +156,8 @@ remove_erased (ScoiiCompactor *compactor, const ScoiiHeldClaim *held, const Scoi
          || build (compactor, held, &(ScoiiInputs){ &step->inputs[n_clean], 1, 0 }, cancel, error);
 }
 
-/* A full disk's reserve is for removing data. Merges, and rewrites that only renew, can wait. */
+/* A nearly full disk keeps its last space for rewrites that remove data. Merges and other rewrites
+ * are refused until there is room. */
 static gboolean
 has_room (const ScoiiSnapshot *snapshot, const ScoiiInputs *inputs, GError **error)
 {

@@ -97,11 +97,13 @@ delete_garbage (ScoiiCollector *collector, ScoiiJournal *journal, const ScoiiRow
 {
   ScoiiHead head = scoii_journal_get_head (journal);
   gint64 now = scoii_node_now (journal->node);
-  /* Rule 8: late writes leave rows where all had been deleted. */
+  /* Rule 8: a write that timed out may land after its rows were deleted, so now and then look again
+   * at what was already swept. */
   gboolean everywhere = thorough || needs_full_sweep (collector, now);
   gboolean spared = FALSE;
 
-  /* No command lies between the two, so an earlier checkpoint has this same state. */
+  /* The stored checkpoint may be at an earlier slot than this one. Only fixes came in between, so
+   * its state is the same, and its blobs are the ones to keep. */
   checkpoint->slot = MIN (checkpoint->slot, head.checkpoint);
   if (!scoii_slots_remove (rows, &head, everywhere ? 0 : collector->trimmed + 1, n_removed, error)
       || !scoii_blobs_remove (rows, &head, scoii_checkpoint_needs, checkpoint, n_removed, error))
@@ -112,7 +114,8 @@ delete_garbage (ScoiiCollector *collector, ScoiiJournal *journal, const ScoiiRow
   if (!everywhere && collector->swept > 0 && snapshot->state->garbage_made <= collector->swept)
     return TRUE;
   scoii_journal_forget (journal);
-  /* It is set first, so that a build that fails meanwhile can ask for another sweep. */
+  /* Set this before the sweep: a build that fails meanwhile resets it to ask for another, and that
+   * must not be overwritten. */
   collector->swept = MAX (snapshot->view.slot, 1);
 
   gboolean ok = sweep (rows, &head, journal, snapshot, thorough ? NULL : &spared, n_removed, error);

@@ -11,8 +11,8 @@ scoii_retention_get_horizon (const ScoiiSnapshot *snapshot)
   return scoii_horizon (snapshot->state, scoii_clock_get_earliest (&snapshot->node->clock));
 }
 
-/* Each time, the oldest segment is rewritten, so it is not done often. With the 25 hours that the
- * clock may need after an outage, data still goes within two days. */
+/* Applying retention rewrites the oldest segment, so it waits up to 12 hours between runs. Added to
+ * the 25 hours that proving the clock may take, expired data still goes within two days. */
 gboolean
 scoii_retention_is_due (ScoiiCompactor *compactor)
 {
@@ -120,7 +120,8 @@ scoii_retention_apply (ScoiiCompactor *compactor, const ScoiiCancel *cancel, GEr
 {
   g_autoptr (GError) failure = NULL;
 
-  /* A merge or a new retention came first. If that goes on, the next time will do. */
+  /* A merge or a change of retention may overtake this. After three tries it gives up, and leaves
+   * the work to the next run. */
   for (guint tries = 3; !expire (compactor->journal, cancel, &failure); g_clear_error (&failure))
     if (!scoii_error_is (failure, SCOII_ERROR_MISSING))
       return scoii_pass_on (error, &failure);

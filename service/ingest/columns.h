@@ -9,7 +9,7 @@ typedef struct
 {
   gsize n_fixes;
   const char *const *objects, *const *floors, *const *cells;
-  gsize n_objects, n_floors, n_cells;        /* no objects or floors stands for one "" */
+  gsize n_objects, n_floors, n_cells;        /* 0 objects or floors means the one name "" */
   const guint32 *object_index, *floor_index; /* NULL is all 0 */
   const guint32 *cell_index;                 /* from 1, or 0 for none */
   const gint64 *time_deltas;                 /* never NULL; the first is from 0 */
@@ -18,8 +18,8 @@ typedef struct
   const guint32 *accuracies;                 /* centimetres */
   gboolean restored;                         /* from a backup, so a fix may have expired */
   const guint8 *rejects;                     /* a ScoiiReject that the caller has found */
-  gboolean states_coordinates;               /* refuses the batch unless the site has */
-  ScoiiCoordinates coordinates;              /* these */
+  gboolean states_coordinates;               /* whether the sender gave @coordinates */
+  ScoiiCoordinates coordinates;              /* if given, they must be the site's */
 } ScoiiColumns;
 
 typedef struct

@@ -9,7 +9,7 @@
 typedef struct
 {
   gsize start, n_fixes; /* in the batch */
-  gsize n_sent;         /* the sent fixes up to its last */
+  gsize n_sent;         /* the index after its last fix, in the columns as sent */
   gsize offset, size;   /* in the encoded bytes */
   guint32 outside, unknown_floor;
 } ScoiiChunk;
@@ -22,7 +22,7 @@ typedef struct
   guint32 outside, unknown_floor;
   GArray *rejected_index, *rejected_reason; /* NULL until one is rejected */
 
-  /* What the other fixes come to under @state; that is NULL until they are prepared. */
+  /* The fixes that are not yet written, as prepared under @state, which is NULL until then. */
   ScoiiState *state;
   GError *refusal; /* of the whole batch */
   ScoiiBatch batch;

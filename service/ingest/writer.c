@@ -48,7 +48,8 @@ scoii_writer_add (ScoiiWriter *writer, const ScoiiColumns *columns, const ScoiiC
                         .cancel = cancel,
                         .done = done,
                         .user_data = user_data };
-  /* Past the budget, a batch waits in the smaller form in which it came. */
+  /* A prepared batch takes more memory than its message, so past the budget it is queued as it
+   * came, and prepared when its turn comes. */
   if (snapshot && writer->budget->bytes < writer->budget->limit)
     prepare (writer, request, snapshot);
 
@@ -160,7 +161,8 @@ append_draft (ScoiiWriter *writer, const ScoiiSnapshot *base, const Draft *draft
   return scoii_journal_append (writer->journal, base, &header, entry, &effect, writer->stop, error);
 }
 
-/* With nothing to append, the receipts still hold only if @base is the last. */
+/* No fix is to be stored, so no append proves that @base was up to date. Read on, since a newer
+ * plan or rule could have accepted what was rejected. */
 static ScoiiOutcome
 confirm_draft (ScoiiWriter *writer, const ScoiiSnapshot *base, GError **error)
 {
@@ -226,7 +228,7 @@ write_entry (ScoiiWriter *writer)
   while (outcome == SCOII_OVERTAKEN);
   scoii_semaphore_release (&writer->journal->appending);
 
-  /* Those behind would fare no better. */
+  /* The failure is the store's or the site's, so every queued batch gets it. */
   while (error && writer->queue.head)
     {
       Waiting *request = writer->queue.head->data;

@@ -10,7 +10,8 @@
 
 #include "model/limits.h"
 
-/* @earliest and @latest are what it says of the time at which the newest reading was taken. */
+/* One or more readings of the wall clock, taken @age before the newest. @earliest and @latest are
+ * the least and the greatest of them, carried forward to the moment of the newest. */
 typedef struct
 {
   gint64 age, earliest, latest;
@@ -23,7 +24,7 @@ typedef struct
   gint64 (*wall) (void), (*steady) (void);
 
   _Atomic gboolean has_readings, proven; /* they go back more than a day */
-  _Atomic gint64 earliest, latest;       /* less the steady time */
+  _Atomic gint64 earliest, latest;       /* add the steady time to get the time now */
 } ScoiiClock;
 
 static inline gint64

@@ -117,7 +117,8 @@ load (ScoiiJournal *journal, const ScoiiRows *rows, const ScoiiState *old, GErro
 
       if (!read_head (journal, rows, &head, error))
         return NULL;
-      /* Only a later checkpoint makes rows go. */
+      /* Rows are deleted only after a newer checkpoint. If the head still names the one that failed
+       * to load, the missing row is damage. */
       if (failure && head.checkpoint == tried)
         {
           failure->code = SCOII_ERROR_DAMAGED;
@@ -224,7 +225,8 @@ scoii_journal_read (ScoiiJournal *journal, const ScoiiCancel *cancel, GError **e
   if (own)
     return own;
 
-  /* The state is known to be the last only as of now, so retention must not count from later. */
+  /* Read the clock before the journal. Another server may lengthen the retention just after the
+   * read, and a later time would hide fixes that it then keeps. */
   gint64 now = scoii_node_now (journal->node);
   g_autoptr (ScoiiSnapshot) last = scoii_journal_reread (journal, cancel, error);
   if (!last || last->view.horizon <= scoii_horizon (last->state, now))

@@ -20,7 +20,7 @@ typedef struct
   GMutex applying;
   ScoiiReplica *replica; /* NULL until it is loaded */
 
-  GMutex lock; /* for the members from here to the next gap */
+  GMutex lock; /* guards the members down to @read_failure */
   ScoiiSnapshot *snapshot;
   gboolean deleted;
   ScoiiHead head; /* the newest seen */

@@ -184,7 +184,8 @@ scoii_replica_apply (ScoiiReplica *replica, const ScoiiRow *row, const ScoiiRows
                    ? apply_fixes (replica, &header, &body, &failure)
                    : apply_command (replica, &header, &body, rows, &failure))
         return TRUE;
-      /* No writer appends what is refused. */
+      /* A writer tries each command before it appends it, so one that is refused here is
+       * damaged. */
       if (failure->code == SCOII_ERROR_INVALID || failure->code == SCOII_ERROR_PRECONDITION
           || failure->code == SCOII_ERROR_NOT_FOUND)
         failure->code = SCOII_ERROR_DAMAGED;

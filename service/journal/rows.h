@@ -32,7 +32,8 @@ typedef struct
 gboolean scoii_head_read (const ScoiiRows *rows, ScoiiHead *head, GError **error);
 
 /* Moves the head forwards: each member becomes the greater of its own and @head's. Then sets @head
- * to the result. The row is made if @head is at slot 0 and has not starved. */
+ * to the result. A missing row is made only for a new site, whose @head has slot 0 and no starved
+ * count. */
 gboolean scoii_head_raise (const ScoiiRows *rows, ScoiiHead *head, GError **error);
 
 ScoiiKey scoii_slot_key (guint32 site, guint64 slot);

@@ -139,5 +139,5 @@ scoii_label_filter_warn (const ScoiiLabelFilter *filter, ScoiiTexts labels, GPtr
 {
   for (gsize i = 0; i < labels.n; i++)
     if (!(GPOINTER_TO_UINT (g_hash_table_lookup (filter->roles, labels.items[i])) & MET))
-      scoii_check_label (filter->snapshot->state->labels, labels.items[i], warnings);
+      scoii_check_label (filter->snapshot, labels.items[i], warnings);
 }

@@ -2,6 +2,7 @@
 
 #include "index/read/fetch.h"
 #include "spelling.h"
+#include "state/objects.h"
 
 #define MOST_LISTED 12
 #define MOST_OBJECTS 200000 /* that are compared with a mistyped one */
@@ -59,29 +60,40 @@ scoii_hint_warn (const ScoiiHint *hint, const char *complaint, GPtrArray *warnin
   g_ptr_array_add (warnings, g_strdup_printf ("%s \"%s\".%s", complaint, word, advice));
 }
 
+typedef struct
+{
+  ScoiiHint hint;
+  const ScoiiSnapshot *snapshot;
+} LabelHint;
+
+/* A label that is older than the retention may be hidden, so it is never suggested. */
 static gboolean
 offer_labels (G_GNUC_UNUSED const char *object, const ScoiiLabel *labels, gsize n_labels,
               gpointer data)
 {
-  ScoiiHint *hint = data;
+  LabelHint *search = data;
 
   for (gsize i = 0; i < n_labels; i++)
     {
       g_autofree char *text = g_strconcat (labels[i].key, "=", labels[i].value, NULL);
 
-      scoii_hint_offer (hint, text);
+      if (g_str_equal (text, search->hint.word)
+          || !scoii_label_is_older (&labels[i], search->snapshot->state,
+                                    search->snapshot->view.horizon))
+        scoii_hint_offer (&search->hint, text);
     }
-  return !hint->found;
+  return !search->hint.found;
 }
 
 void
-scoii_check_label (const ScoiiLabels *labels, const char *label, GPtrArray *warnings)
+scoii_check_label (const ScoiiSnapshot *snapshot, const char *label, GPtrArray *warnings)
 {
-  g_auto (ScoiiHint) hint = { .word = label };
+  LabelHint search = { { .word = label }, snapshot };
 
   if (warnings->len < MOST_WARNINGS)
-    scoii_labels_list (labels, "", offer_labels, &hint);
-  scoii_hint_warn (&hint, "no object has the label", warnings);
+    scoii_labels_list (snapshot->state->labels, "", offer_labels, &search);
+  scoii_hint_warn (&search.hint, "no object has the label", warnings);
+  scoii_hint_clear (&search.hint);
 }
 
 static void

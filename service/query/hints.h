@@ -2,7 +2,7 @@
 #pragma once
 
 #include "index/read/object.h"
-#include "state/labels.h"
+#include "journal/snapshot.h"
 
 /* The search for what @word was meant to be. Set @word, and zero the rest. */
 typedef struct
@@ -24,7 +24,7 @@ void scoii_hint_clear (ScoiiHint *hint);
 void scoii_hint_warn (const ScoiiHint *hint, const char *complaint, GPtrArray *warnings);
 
 /* Each of these warns if the site has nothing of that name. */
-void scoii_check_label (const ScoiiLabels *labels, const char *label, GPtrArray *warnings);
+void scoii_check_label (const ScoiiSnapshot *snapshot, const char *label, GPtrArray *warnings);
 /* Without @of_fixes it looks only at the plan's floors, which tell of no object. */
 void scoii_check_floor (ScoiiScan *scan, const char *floor, gboolean of_fixes, GPtrArray *warnings);
 /* @given is the caller's id for @object. Near ids are only sought with @suggest. */

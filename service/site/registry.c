@@ -261,8 +261,8 @@ typedef struct
   guint64 token;
 } ClockReading;
 
-/* Only the time since this server saw the last reading is known to have passed since it was taken.
- */
+/* Older readings are aged only by the steady time since this server saw the newest. More may have
+ * passed, but counting too little only keeps data longer. */
 static gboolean
 add_reading (ScoiiRegistry *registry, gpointer user_data, G_GNUC_UNUSED GError **error)
 {

@@ -103,12 +103,13 @@ scoii_site_configure (ScoiiSite *site, const ScoiiSiteChange *change, const Scoi
   if (!config)
     return FALSE;
 
-  const gboolean retains = change->to.retention >= 0;
+  /* Whoever lengthens the retention wants to keep data, so that deletes nothing. */
+  const gint64 before = snapshot->state->config->retention;
+  const gboolean shortens = config->retention && (!before || config->retention < before);
   g_clear_pointer (&snapshot, scoii_snapshot_unref);
-  return (!retains || scoii_retention_apply (&site->compactor, cancel, error))
-         && scoii_journal_submit (&site->journal, scoii_command_configure (change, fingerprint),
-                                  cancel, error)
-         && (!retains || scoii_retention_apply (&site->compactor, cancel, error))
+  return scoii_journal_submit (&site->journal, scoii_command_configure (change, fingerprint),
+                               cancel, error)
+         && (!shortens || scoii_retention_apply (&site->compactor, cancel, error))
          && (!change->sets_pseudonyms || list_fingerprint (site, cancel, error));
 }
 

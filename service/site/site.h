@@ -61,7 +61,7 @@ gboolean scoii_site_label (ScoiiSite *site, const ScoiiLabelEdit *edits, gsize n
 typedef struct
 {
   const char *const *objects;
-  gsize n_objects;           /* with a window, none stands for all */
+  gsize n_objects;           /* 0, with a window, means every object */
   gboolean block;            /* also drops their future fixes */
   gboolean wait;             /* also waits until no stored row holds them */
   const ScoiiWindow *window; /* NULL for all their fixes, and their labels */

@@ -5,7 +5,7 @@
 #include "model/geo.h"
 #include "plan/atlas.h"
 
-#define SCOII_MAX_CONFIG_ITEMS 1000 /* groupings with a rule, aliases, and dated plans: each */
+#define SCOII_MAX_CONFIG_ITEMS 1000 /* each, of group rules, aliases and dated plans */
 
 /* A negative setting is the site's. */
 typedef struct

@@ -96,7 +96,8 @@ replace_plans (ScoiiState *state, GArray *plans, const ScoiiCommandContext *cont
   return TRUE;
 }
 
-/* Sets *@at to where the version from @from is or would go, and removes it. Returns: if it was. */
+/* Removes the version that begins at @from, and sets *@at to where it was or would go. Returns:
+ * whether there was one. */
 static gboolean
 remove_version (GArray *plans, gint64 from, guint *at)
 {

@@ -36,7 +36,8 @@ scoii_pseudonyms_new (GBytes *key)
 
   pseudonyms->keyed
       = g_hmac_new (G_CHECKSUM_SHA256, g_bytes_get_data (key, NULL), g_bytes_get_size (key));
-  /* No id is this text, which is not UTF-8. */
+  /* The key's fingerprint is the HMAC of a text that is not UTF-8, so it cannot be any id's
+   * pseudonym. */
   sign (g_hmac_copy (pseudonyms->keyed), "\xff", digest);
   for (guint i = 0; i < 8; i++)
     pseudonyms->fingerprint = pseudonyms->fingerprint << 8 | digest[i];

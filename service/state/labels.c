@@ -146,18 +146,18 @@ static Spot
 find (const ScoiiLabels *labels, const char *name)
 {
   Leaf *const *leaves = (Leaf *const *)labels->leaves->pdata;
-  Spot place = { 0 };
+  Spot spot = { 0 };
 
   if (scoii_labels_is_empty (labels))
-    return place;
-  place.leaf = (guint)SCOII_SEARCH (labels->leaves->len - 1, i,
-                                    strcmp (name_of (leaves[i + 1]->objects[0]), name) <= 0);
+    return spot;
+  spot.leaf = (guint)SCOII_SEARCH (labels->leaves->len - 1, i,
+                                   strcmp (name_of (leaves[i + 1]->objects[0]), name) <= 0);
 
-  const Leaf *leaf = leaves[place.leaf];
-  place.index = (guint)SCOII_SEARCH (leaf->n, i, strcmp (name_of (leaf->objects[i]), name) < 0);
-  if (place.index < leaf->n && g_str_equal (name_of (leaf->objects[place.index]), name))
-    place.found = leaf->objects[place.index];
-  return place;
+  const Leaf *leaf = leaves[spot.leaf];
+  spot.index = (guint)SCOII_SEARCH (leaf->n, i, strcmp (name_of (leaf->objects[i]), name) < 0);
+  if (spot.index < leaf->n && g_str_equal (name_of (leaf->objects[spot.index]), name))
+    spot.found = leaf->objects[spot.index];
+  return spot;
 }
 
 const ScoiiLabel *

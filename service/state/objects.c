@@ -24,7 +24,8 @@ own_labels (ScoiiState *state, const ScoiiCommandContext *context)
   state->objects_changed = context->slot;
 }
 
-/* Checks that key, and readies the labels for a change. */
+/* Gives @state labels of its own to change, and refuses the command if its names were made with
+ * another pseudonym key than the site's. */
 static gboolean
 begin_naming (ScoiiState *state, ScoiiReader *reader, const ScoiiCommandContext *context,
               GError **error)

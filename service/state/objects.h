@@ -21,7 +21,8 @@ ScoiiCommand scoii_command_restore_blocklist (const ScoiiState *state, const gui
 
 /* Erases the fixes that have expired by the time @now, and the old labels of @objects, which had no
  * later fix. It is refused if the retention is no longer that of @state, so a command that was
- * delayed cannot delete what a longer retention keeps. It takes @objects as the two above do. */
+ * delayed cannot delete what a longer retention keeps. It takes as many @objects from *@next on as
+ * fit in an entry, and moves *@next past them. */
 ScoiiCommand scoii_command_expire (const ScoiiState *state, gint64 now, ScoiiTexts objects,
                                    gsize *next);
 

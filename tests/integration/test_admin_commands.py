@@ -148,6 +148,8 @@ def test_erase_a_window(site):
     assert objects_of(site) == {"ann": 1} and len(server.table("label", name)) == 1
     assert "Erased" not in server.scoii("erase", name, "--from", NOW - 2 * DAY, "--yes").stderr
     assert objects_of(fill(site)) == {"ann": 2, "bob": 2}
+    site.ingest([Fix("", NOW - 9 * DAY, "1", 5, 5)])
+    assert "Erased" in server.scoii("erase", name, "--to", NOW - 8 * DAY, "--yes").stderr
 
 
 @pytest.mark.parametrize("words", [[], ["ann", "--block", "--from", "2025-03-01"]])

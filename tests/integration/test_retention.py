@@ -63,6 +63,24 @@ def test_a_clock_a_year_ahead_costs_nothing(
     assert holdings(site) == (3000, 1)
 
 
+def test_a_wrong_clock_empties_no_backup_and_a_longer_retention_deletes_nothing(
+    start_server, tmp_path
+):
+    """The server never reads the right time, as when a store of format 1 is first opened."""
+    clock, backup = tmp_path / "clock", tmp_path / "mall.scoii"
+    set_clock(clock, "+366d")
+    server = start_server(env=wrong_clock(clock))
+    site = Site(server, "mall", retention=span(KEPT))
+    site.ingest(Fix("ann", now() + 366 * DAY - KEPT + 5 * SECOND + i, "1", 1, 1) for i in range(9))
+    wait_until(lambda: site.call("WithinQuery").fixes == 0, timeout=30)
+
+    server.scoii("backup", "mall", backup)
+    server.scoii("restore", "copy", backup)
+    for name in "mall", "copy":
+        server.scoii("site", name, "--retention", "forever")
+        assert server.stub.WithinQuery(pb.WithinQueryRequest(site=name)).fixes == 9
+
+
 def test_a_backfill_older_than_the_retention_is_rejected(each_server, name):
     site = Site(each_server, name, retention=span(KEPT))
     fixes = [Fix("ann", now() - age, "1", 1, 1) for age in (KEPT + HOUR, KEPT - HOUR)]
@@ -83,3 +101,5 @@ def test_a_label_goes_once_it_is_old_and_its_object_has_no_fix(each_site):
     assert labelled() == {"gone", "here", "never"}, "they are newer than the retention"
     each_site.call("UpdateSite", config={"retention": span(SECOND)})
     wait_until(lambda: labelled() == {"here"}, timeout=30)
+    [warning] = each_site.call("RangeQuery", options={"only": ["name=Alic"]}).info.warnings
+    assert "Alice" not in warning

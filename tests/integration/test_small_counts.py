@@ -137,6 +137,12 @@ def test_rows_do_not_trace_a_path(office):
     assert [row.suppressed for row in named] == [True] * 12
 
 
+def test_the_limit_on_buckets_does_not_tell_the_time_of_a_fix(office):
+    for begin in T0, T0 - 2 * DAY, T0 + 2 * DAY:
+        with refused("PERMISSION_DENIED"):
+            office.call("RangeQuery", window=window(begin, None), every=span(SECOND))
+
+
 @pytest.mark.parametrize("how", ["only", "without"])
 @pytest.mark.parametrize("method", ["RangeQuery", "FlowsQuery", "WithinQuery"])
 def test_only_the_listed_labels_may_filter(office, method, how):
@@ -151,7 +157,7 @@ def test_the_commands_say_that_figures_are_withheld(office, tmp_path):
         return office.server.scoii(*arguments, env={"SCOII_TOKEN": token("tenant")}, **options)
 
     hour = "--from", T0, "--to", T0 + HOUR
-    said = scoii("range", "mall", "--every", "1h").stderr
+    said = scoii("range", "mall", *hour, "--every", "1h").stderr
     assert f"fewer than {LEAST} objects" in said and "mean" not in said
     for command, path in ("report", tmp_path / "a.html"), ("map", tmp_path / "a.svg"):
         scoii(command, "mall", *hour, "--by", "visitors", "-o", path)

@@ -4,7 +4,7 @@ import pytest
 import shapely
 
 import reference
-from harness import pb
+from harness import pb, window
 from harness.noisy import NoisyWorld
 from harness.programs import PATIENCE_S
 from harness.twin import Twin, assert_same, options_field, plain
@@ -112,3 +112,16 @@ def test_resuming_after_a_restart_misses_and_repeats_nothing(twin, world):
     stream, first = watch(twin, Options(), token=replies[-1].resume_token)
     settle(twin, world)
     assert_told(replies + read_to_the_end(stream, first), reference.events(twin.view()))
+
+
+def test_a_stop_under_way_loses_its_erased_begin(twin, world):
+    start, options = world.start, Options()
+    stream, _ = watch(twin, options, [LAST_CELL])
+    twin.ingest([Fix("ann", start + m * MINUTE // 4, "roof", 1, 1) for m in range(40)])
+    while not next(stream).events:
+        pass
+    twin.site.call("Erase", objects=["ann"], window=window(start, start + 5 * MINUTE))
+    twin.ingest([Fix("ann", start + DAY, "nowhere", 0, 0)])
+    left = next(e for reply in stream for e in reply.events if e.kind == pb.EVENT_KIND_LOST)
+    stream.cancel()
+    assert left.duration_s == 4 * 60 + 45

@@ -127,7 +127,7 @@ count_object (const ScoiiObject *object, gpointer data)
 {
   Survey *survey = data;
 
-  survey->n_objects += *object->name && is_held (survey, object);
+  survey->n_objects += is_held (survey, object) ? 1 : 0;
   return TRUE;
 }
 

@@ -9,7 +9,8 @@ typedef struct
 {
   /* Of the objects in the two kinds by object, the cells in those by cell, the floors in space. */
   guint32 low, high;
-  /* By object, the block's first and last time, so that (high, last) rises. Else its extremes. */
+  /* In the kinds by object, the times at which the block begins and ends, so that blocks can be
+   * searched by (high, last). In the others, its earliest and latest time. */
   gint64 first, last;
   ScoiiBox box;   /* in the space kind */
   gint64 longest; /* in the kinds by cell: of its rows */

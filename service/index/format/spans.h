@@ -16,7 +16,8 @@ typedef struct
 } ScoiiSpan;
 
 #define SCOII_SPAN_ENDING 3U
-/* The stop is only so if no other fix of its object comes within max_gap of the segment's last. */
+/* Marks a stop that a later segment may change: it holds only if the object has no further fix
+ * within max_gap of its last in this segment. */
 #define SCOII_SPAN_PROVISIONAL 4U
 
 static inline ScoiiStop

@@ -20,7 +20,7 @@ typedef struct
   guint32 n_objects;
   gboolean stale;   /* another atlas located it, so its cells mean nothing */
   gboolean masked;  /* some of its objects may be erased */
-  ScoiiHoles holes; /* with the masks of every object, if they meet it */
+  ScoiiHoles holes; /* the masks for SCOII_EVERY_OBJECT, if any meets its times */
   struct ScoiiSourceState *state;
 } ScoiiSource;
 

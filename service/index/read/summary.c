@@ -6,6 +6,7 @@
 #include "model/geo.h"
 #include "model/sort.h"
 
+#define CARRIED_GAPS 4 /* a carry holds no fix from more of the longest gaps ago */
 #define TAIL_SAMPLES 255
 #define ERROR_SAMPLES 63
 #define ERROR_SOURCES 4
@@ -166,6 +167,32 @@ scoii_view_summarize (const ScoiiView *view, const ScoiiCancel *cancel, ScoiiSum
   return scoii_scan_finish (scan, error);
 }
 
+/* A carry holds the last few fixes before its segment, and the begin of the stop under way. An
+ * object's own mask therefore reaches all that follows it. A mask of every object reaches only as
+ * far as those fixes, or else each run of retention would rewrite the whole site. */
+static gboolean
+reaches (const char *name, const GArray *masks, const ScoiiSegmentInfo *segment, gint64 first,
+         gint64 last)
+{
+  const gint64 since = g_str_equal (name, SCOII_EVERY_OBJECT)
+                           ? first - CARRIED_GAPS * segment->settings.max_gap
+                           : SCOII_TIME_MIN;
+
+  return scoii_masks_hide (masks, segment->basis, since, last) != SCOII_MASKED_NONE;
+}
+
+gboolean
+scoii_piece_recalls_masked (const ScoiiView *view, const ScoiiPiece *piece, const char *name)
+{
+  const char *const names[] = { name, SCOII_EVERY_OBJECT };
+
+  for (gsize i = 0; view->masks && piece->entry->carry_in.size && i < G_N_ELEMENTS (names); i++)
+    if (reaches (names[i], g_hash_table_lookup (view->masks, names[i]), piece->source->segment,
+                 piece->first, piece->last))
+      return TRUE;
+  return FALSE;
+}
+
 gboolean
 scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
                          const ScoiiCancel *cancel, gboolean *holds, GError **error)
@@ -188,7 +215,7 @@ scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
   g_hash_table_iter_init (&masks, view->masks);
   while (!*holds && scan->n_sources
          && g_hash_table_iter_next (&masks, (gpointer *)&name, (gpointer *)&list))
-    if (scoii_masks_hide (list, segment->basis, segment->first, segment->last))
+    if (reaches (name, list, segment, segment->first, segment->last))
       {
         ScoiiObject object;
         ScoiiPiece piece;
@@ -196,7 +223,8 @@ scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo *segment,
         scoii_object_init (scan, &object, name, scoii_name_hash (name));
         *holds = g_str_equal (name, SCOII_EVERY_OBJECT)
                  || (scoii_scan_find_piece (scan, scan->sources, &object, &piece)
-                     && scoii_masks_hide (list, segment->basis, piece.first, piece.last));
+                     && (scoii_masks_hide (list, segment->basis, piece.first, piece.last)
+                         || scoii_piece_recalls_masked (view, &piece, name)));
       }
   return scoii_scan_finish (scan, error);
 }

@@ -1,7 +1,7 @@
 /* summary.h: what a view holds, as a whole. */
 #pragma once
 
-#include "index/read/scan.h"
+#include "index/read/object.h"
 #include "timeline/timeline.h"
 
 /* Returns: from the first fix that is not gone to 1 ms past the last, whatever the labels. If there
@@ -27,3 +27,8 @@ gboolean scoii_view_holds_masked (const ScoiiView *view, const ScoiiSegmentInfo 
 
 /* A ScoiiStopFunc, for a timeline that is only asked about its latest fix. */
 void scoii_ignore_stop (const ScoiiStop *stop, gpointer user_data);
+
+/* Whether the carries of @piece, which is the object @name's in a segment, may tell of earlier
+ * fixes that have been erased since. */
+gboolean scoii_piece_recalls_masked (const ScoiiView *view, const ScoiiPiece *piece,
+                                     const char *name);

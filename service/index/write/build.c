@@ -4,6 +4,7 @@
 
 #include "index/read/cursor.h"
 #include "index/read/scan-private.h"
+#include "index/read/summary.h"
 #include "index/write/blocks.h"
 #include "model/limits.h"
 #include "model/sort.h"
@@ -184,6 +185,7 @@ seed_timeline (SegmentBuild *build, ScoiiEntry *entry)
         continue;
       *scoii_vector_push (&build->intervals) = entry->first - piece.last;
       if (scoii_piece_has_stops (&piece, view->settings)
+          && !scoii_piece_recalls_masked (view, &piece, object.name)
           && scoii_timeline_load (&build->timeline, piece.entry->carry_out.bytes,
                                   piece.entry->carry_out.size, build->writer.manifest->n_cells))
         {

@@ -18,7 +18,7 @@ typedef struct
 /* What the trackers' states depend on, and what tells that fixes may be gone. */
 typedef struct
 {
-  guint64 revision;
+  guint64 revision, erased;
   ScoiiSettings settings;
   guint64 sources;
 } Basis;
@@ -113,7 +113,7 @@ static gboolean
 prepare (ScoiiWatch *watch, ScoiiQuery *past, gint64 cut, GError **error)
 {
   ScoiiTrackers *trackers = &watch->trackers;
-  Basis basis = { past->view->revision, past->settings, 0 };
+  Basis basis = { past->view->revision, past->snapshot->state->erased, past->settings, 0 };
 
   for (const ScoiiSource *source = past->scan->sources;
        source < past->scan->sources + past->scan->n_sources; source++)

@@ -375,7 +375,8 @@ give_rows (Range *range, guint32 bucket, guint32 first_place, ScoiiRangeRowFunc 
   ScoiiQuery *query = range->query;
   const guint32 n_buckets = range->schedule.n_buckets, n_places = range->all.n_places;
   guint32 slots = FIRST_SLOTS, most_buckets = n_buckets, most_places = n_places, next_place = 0;
-  /* Less the rows that are shown, the total of entries would be the rows that are not. */
+  /* Under min_objects the entries are not totalled: subtracting the rows that are shown would
+   * reveal the hidden ones. */
   gboolean counted = query->resumed || query->question->min_objects, going = n_places > 0;
 
   while (going && bucket < n_buckets)
@@ -425,22 +426,16 @@ clear_range (Range *range)
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Range, clear_range)
 
-/* Moves the bounds that were filled in out by a bucket, so that no bucket that is shown is cut to
- * the time of a single fix. */
+/* Buckets that were counted from the site's first fix, or to its last, would tell the time of that
+ * fix, if only by whether they pass the limit. */
 static gboolean
-pad_window (ScoiiQuery *query, ScoiiEvery every, GError **error)
+check_bounds (const ScoiiQuery *query, const ScoiiRangeQuestion *question, GError **error)
 {
-  const ScoiiWindow asked = query->question->window;
-  const gint64 margin = every.unit == SCOII_EVERY_LENGTH ? every.count : 32 * SCOII_DAY;
-
-  if (asked.from == SCOII_TIME_MIN && every.unit == SCOII_EVERY_LENGTH && every.count > SCOII_DAY)
-    return scoii_fail (error, SCOII_ERROR_DENIED,
-                       "window: buckets longer than a day would count from the site's first fix, "
-                       "which this token may not see: give a begin");
-  if (!scoii_window_is_empty (query->window))
-    query->window = scoii_window_cut (
-        asked, (ScoiiWindow){ query->window.from - margin, query->window.to + margin });
-  return TRUE;
+  return !scoii_query_hides_window (query)
+         || (question->every.unit == SCOII_EVERY_WINDOW && !question->hours)
+         || scoii_fail (error, SCOII_ERROR_DENIED,
+                        "window: this token may not see when the site's fixes begin and end, so "
+                        "buckets and opening hours need both a begin and an end");
 }
 
 gboolean
@@ -451,7 +446,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
 
   g_assert (question->n_length_bounds <= SCOII_MAX_LENGTH_BOUNDS);
   if (!scoii_query_choose (query, question->places, &range.all, error)
-      || (scoii_query_hides_window (query) && !pad_window (query, question->every, error))
+      || !check_bounds (query, question, error)
       || !scoii_schedule_init (&range.schedule, query, question->every, question->hours, error))
     return FALSE;
   range.counts = (ScoiiCounts){

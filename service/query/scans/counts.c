@@ -17,7 +17,7 @@ typedef struct
   SCOII_VECTOR (ScoiiSpan) unsettled; /* with the scan's object numbers */
   gsize charged;
 
-  /* While one object's are settled. */
+  /* Used while the sightings that were set aside for one object are counted. */
   const ScoiiObject *object;
   const ScoiiKeyed *next, *end;
   gint64 *until; /* by cell, with SCOII_ANY_CELL at SCOII_OUTSIDE: the end of those begun */

@@ -3,8 +3,8 @@
 
 #include "model/calendar.h"
 #include "model/search.h"
-#include "timeline/timeline.h"
 #include "query/query.h"
+#include "timeline/timeline.h"
 
 typedef struct
 {
@@ -32,7 +32,8 @@ scoii_schedule_get_window (const ScoiiSchedule *schedule, guint32 start, guint32
                         g_array_index (schedule->edges, gint64, end) };
 }
 
-/* Returns: the first part that ends after @time. There is always a last one that never begins. */
+/* Returns: the first part that ends after @time. The list ends with a part at G_MAXINT64, so there
+ * always is one. */
 static inline const ScoiiPart *
 scoii_schedule_seek (const ScoiiSchedule *schedule, gint64 time)
 {

@@ -36,7 +36,8 @@ read_key (guint64 key, guint64 n_fixes)
                         (gint32)((gint64)(key & G_MAXUINT32) + G_MININT32), n_fixes };
 }
 
-/* The quotient of two such small integers never rounds to a whole number that it is not. */
+/* Dividing doubles is exact enough here: with 32-bit operands, rounding never carries the quotient
+ * across a whole number. */
 static gint32
 floor_divide (gint32 value, double side)
 {
