@@ -318,17 +318,6 @@ scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time, 
   return SCOII_CELL_FOUND;
 }
 
-gboolean
-scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time, const char **floor,
-                        ScoiiPoint *point)
-{
-  gsize begun = scoii_atlas_count_versions (atlas, time);
-  guint32 index;
-
-  return begun > 0 && count_called (atlas, begun - 1, FALSE, id, &index)
-         && scoii_atlas_find_point (atlas, id, time, floor, point) == SCOII_CELL_FOUND;
-}
-
 ScoiiFloorMap
 scoii_atlas_get_map (const ScoiiAtlas *atlas, gint64 time, guint32 floor)
 {

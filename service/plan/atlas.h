@@ -69,10 +69,6 @@ typedef enum
 ScoiiCellMatch scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time,
                                        const char **floor, ScoiiPoint *point);
 
-/* As scoii_atlas_find_point, by id alone. */
-gboolean scoii_atlas_find_place (const ScoiiAtlas *atlas, const char *id, gint64 time,
-                                 const char **floor, ScoiiPoint *point);
-
 /* One floor of one version, for looking around a fix. */
 typedef struct
 {

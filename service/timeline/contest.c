@@ -9,33 +9,34 @@
 #define MOST_BLUR 300
 
 /* The probes reach this percentage of the blur. */
-#define RADIUS 140
+#define RADIUS 150
 /* Their centre is pulled this percentage of the way towards each of the latest two samples, and
- * towards the step's last fix. That averages out some error. An offset counts only up to so many
- * tenths of the blur, since a longer one is real movement or an outlier. */
-#define PULL_SAMPLE 24
-#define PULL_LAST 30
-#define PULL_REACH 15
+ * towards each end of the step's time: its last fix, and the next. That averages out some error. An
+ * offset counts only up to so many tenths of the blur, since a longer one is real movement. */
+#define PULL_BACK 17
+#define PULL_AHEAD 25
+#define PULL_REACH 16
 
 /* A small room catches few probes even when the object is in it, so each counts for more. */
 #define SMALL_GAIN 600
 #define SMALL_AREA 45
 /* With much blur, an object in a shop has many probes in the passage, so they count for less. */
-#define PASSAGE_FIT 38
-#define PASSAGE_SHARP 9500
+#define PASSAGE_FIT 45
+#define PASSAGE_SHARP 7500
 /* Outside counts for less on a floor whose passages are drawn. */
 #define OUTSIDE_FIT 20
 /* A still device's bias may favour the next room for minutes. So the longer a room has held the
  * object, up to so many slots, the better a rival must be. */
-#define HOLD_GAIN 120
+#define HOLD_GAIN 130
 #define HOLD_SLOTS 60
 
 /* A fix says less the longer it must speak for. Its weight nears this many milliseconds. */
-#define MOST_WEIGHT 70000
-/* The price of entering, in milliseconds. It rises with the cube of the blur, so that short stays
- * count where positions are good. */
-#define LEAST_PRICE 5000
-#define BLUR_PRICE 90000
+#define MOST_WEIGHT 65000
+/* The price of entering, in milliseconds. It is low up to a sharp blur, so that short stays count
+ * where positions are good, and then rises steadily until twice that. */
+#define LEAST_PRICE 7000
+#define BLUR_PRICE 85000
+#define SHARP_BLUR 120
 
 #define N_PROBES SCOII_MOST_PROBES
 #define MOST_ENTRANTS (SCOII_MOST_CANDIDATES + N_PROBES)
@@ -49,6 +50,7 @@ typedef struct
   const ScoiiTrackStep *step;
   guint32 blur;
   gint32 price;
+  guint32 since;   /* for a room that enters */
   guint32 passing; /* how well the step fits passing by */
   gboolean in_passage;
 
@@ -87,8 +89,9 @@ aim_probes (const Round *round, ScoiiCoordinates coordinates, ScoiiPoint *points
   ScoiiOffset centre = { 0, 0 };
 
   for (int i = 0; step->samples && i < 2; i++)
-    pull (&centre, scoii_ruler_measure (ruler, at, step->samples[i].point), reach, PULL_SAMPLE);
-  pull (&centre, scoii_ruler_measure (ruler, at, step->last), reach, PULL_LAST);
+    pull (&centre, scoii_ruler_measure (ruler, at, step->samples[i].point), reach, PULL_BACK);
+  pull (&centre, scoii_ruler_measure (ruler, at, step->last), reach, PULL_AHEAD);
+  pull (&centre, scoii_ruler_measure (ruler, at, step->next), reach, PULL_AHEAD);
   centre = (ScoiiOffset){ centre.east / 100, centre.north / 100 };
   points[0] = at;
   for (int i = 1; i < N_PROBES; i++)
@@ -108,7 +111,7 @@ enter_room (Round *round, guint32 room, guint32 size, guint32 n_probes, gboolean
   for (guint32 i = 0; i < SCOII_MOST_CANDIDATES; i++)
     at = round->entrants[i].cell == room ? i : at;
   round->entrants[round->n]
-      = (ScoiiContender){ room, round->price, step->number, step->slot - SCOII_LAPSE_SLOTS - 1 };
+      = (ScoiiContender){ room, round->price, round->since, step->slot - SCOII_LAPSE_SLOTS - 1 };
   round->n += at == round->n;
   round->fits[at]
       = probe_fits[n_probes] * (100 + SMALL_GAIN * square / (square + SMALL_AREA * size)) / 100;
@@ -226,16 +229,20 @@ static ScoiiVerdict
 play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
             const ScoiiTrackStep *step, gboolean last)
 {
-  const guint32 blur = CLAMP (scoii_contest_get_error (contest, step) * BLUR_PER_ERROR / 100,
-                              LEAST_BLUR, MOST_BLUR);
+  const guint32 error = scoii_contest_get_error (contest, step);
+  const guint32 blur = CLAMP (error * BLUR_PER_ERROR / 100, LEAST_BLUR, MOST_BLUR);
   ScoiiVerdict verdict = { step->fix.cell, SCOII_OUTSIDE, 0 };
   Round round; /* clearing all of it would take longer than using it */
 
   round.step = step;
   round.blur = blur;
-  round.price = LEAST_PRICE
-                + (gint32)((gint64)BLUR_PRICE * blur * blur * blur
-                           / ((gint64)MOST_BLUR * MOST_BLUR * MOST_BLUR));
+  round.price
+      = LEAST_PRICE + BLUR_PRICE * CLAMP ((gint32)blur - SHARP_BLUR, 0, SHARP_BLUR) / SHARP_BLUR;
+  /* The object was coming in while the probes still missed the room, so a room enters from the step
+   * before. Not so after a sharp fix that is long past: that one really was elsewhere. */
+  round.since = step->number
+                - (error >= SCOII_COARSE_ERROR
+                   || (step->samples && step->fix.time - step->samples[1].time <= SCOII_SLOT));
   round.n = contest->n_candidates;
   memcpy (round.entrants, contest->candidates, sizeof contest->candidates);
   memset (round.fits, 0, sizeof round.fits);

@@ -14,6 +14,8 @@
  * given one. So the index of located fixes finds every object with a stop in a cell. */
 #define SCOII_LAPSE_SLOTS 60
 #define SCOII_MOST_CANDIDATES 6
+/* From this error on, in centimetres, a fix in another cell is too common to begin a step. */
+#define SCOII_COARSE_ERROR 100
 
 /* Consecutive fixes of one slot, which are placed together. The first speaks for them all. */
 typedef struct
@@ -24,6 +26,7 @@ typedef struct
   guint32 slot;     /* modulo 2^32, as is @number */
   guint32 number;   /* counts the steps */
   gint64 end;
+  ScoiiPoint next;            /* of the fix after it, or else of its last */
   ScoiiPoint last;            /* of its last fix */
   const ScoiiSample *samples; /* the latest two before it, oldest first, or NULL */
 } ScoiiTrackStep;

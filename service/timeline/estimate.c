@@ -1,13 +1,15 @@
 #include "timeline/estimate.h"
 
 /* The median error is about this many times the lower quartile of the scatter, in percent. */
-#define ERROR_PER_SCATTER 200
+#define ERROR_PER_SCATTER 240
 /* A feed that names rooms or beacons repeats its positions. Measured ones hardly ever do. */
 #define REPEATS_PER_MOVE 8
-/* Error makes a fix flicker across walls. Until one has, most of the scatter is taken for real
- * movement: the error is at most this many centimetres, and this percentage of the estimate. */
-#define CALM_CM 20
-#define CALM_SHARE 30
+/* Scatter may be real movement, but flickering across walls is not. With no flicker the error is a
+ * few centimetres and this percentage of the estimate. Each percent of the samples that flicker
+ * adds ten to that, as if so many calm ones had come first. */
+#define CALM_CM 5
+#define CALM_SHARE 40
+#define CALM_SAMPLES 40
 
 #define MOST_SAMPLES 1000 /* in a carry */
 
@@ -45,7 +47,7 @@ scoii_estimate_add (ScoiiEstimate *estimate, ScoiiScatter scatter)
   estimate->bins[scatter.bin]++;
   estimate->n_binned++;
   estimate->n_moves += (guint16)scatter.move;
-  estimate->flickered |= scatter.flicker;
+  estimate->n_flickers += (guint16)scatter.flicker;
 }
 
 guint32
@@ -62,35 +64,39 @@ scoii_estimate_get_error (const ScoiiEstimate *estimate)
   guint32 quarters = 4U * estimate->bins[bin];
   guint32 error
       = (guint32)(((guint64)(quarters + rank) << bin) * ERROR_PER_SCATTER / (100 * quarters));
+  guint32 share
+      = CALM_SHARE + 1000U * estimate->n_flickers / (estimate->n_binned + (guint32)CALM_SAMPLES);
 
-  return estimate->flickered ? error : MIN (error, CALM_CM + error * CALM_SHARE / 100);
+  return MIN (error, CALM_CM + error * share / 100);
 }
 
 /* Few bins are in use, so a mask says which. */
 void
 scoii_estimate_save (const ScoiiEstimate *estimate, GByteArray *carry)
 {
-  guint mask = (guint)estimate->flickered;
+  guint mask = 0;
 
   for (guint bin = 0; bin < SCOII_SCATTER_BINS; bin++)
-    mask |= estimate->bins[bin] ? 2U << bin : 0;
+    mask |= estimate->bins[bin] ? 1U << bin : 0;
   scoii_put_unsigned (carry, mask);
   for (guint bin = 0; bin < SCOII_SCATTER_BINS; bin++)
     if (estimate->bins[bin])
       scoii_put_unsigned (carry, estimate->bins[bin]);
   scoii_put_unsigned (carry, estimate->n_repeats);
   scoii_put_unsigned (carry, estimate->n_moves);
+  scoii_put_unsigned (carry, estimate->n_flickers);
 }
 
 void
 scoii_estimate_load (ScoiiEstimate *estimate, ScoiiReader *carry)
 {
-  guint mask = scoii_get_count (carry, (2U << SCOII_SCATTER_BINS) - 1);
+  guint mask = scoii_get_count (carry, (1U << SCOII_SCATTER_BINS) - 1);
 
-  *estimate = (ScoiiEstimate){ .flickered = (mask & 1) != 0 };
+  *estimate = (ScoiiEstimate){ 0 };
   for (guint bin = 0; bin < SCOII_SCATTER_BINS; bin++)
-    if (mask & 2U << bin)
+    if (mask & 1U << bin)
       estimate->n_binned += estimate->bins[bin] = (guint16)scoii_get_count (carry, MOST_SAMPLES);
   estimate->n_repeats = (guint16)scoii_get_count (carry, MOST_SAMPLES);
   estimate->n_moves = (guint16)scoii_get_count (carry, estimate->n_binned);
+  estimate->n_flickers = (guint16)scoii_get_count (carry, estimate->n_binned);
 }

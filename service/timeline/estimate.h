@@ -29,8 +29,7 @@ typedef struct
 typedef struct
 {
   guint16 bins[SCOII_SCATTER_BINS];
-  guint16 n_binned, n_repeats, n_moves;
-  gboolean flickered;
+  guint16 n_binned, n_repeats, n_moves, n_flickers;
 } ScoiiEstimate;
 
 ScoiiScatter scoii_scatter_measure (ScoiiCoordinates coordinates, const ScoiiSample *a,

@@ -4,9 +4,6 @@
  * pending steps between two such times as one. */
 #define DELAY_PARTS 5
 
-/* From this error on, in centimetres, a fix in another cell is too common to begin a step. */
-#define COARSE_ERROR 80
-
 /* Divides, rounding down. Times before 1970 are negative. */
 static gint64
 count_periods (gint64 time, gint64 period)
@@ -68,7 +65,7 @@ static void
 release_settled (ScoiiPlacer *placer)
 {
   gint64 horizon = placer->step.fix.time - placer->settings.delay;
-  gsize n_kept = 0;
+  gsize n_kept = !is_exact (placer); /* a room that enters now may claim the step before */
 
   for (int c = 0; c <= placer->warming && !is_exact (placer); c++)
     for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
@@ -79,7 +76,7 @@ release_settled (ScoiiPlacer *placer)
 }
 
 static ScoiiVerdict
-weigh (const ScoiiPlacer *placer, ScoiiContest *contest, gboolean last)
+weigh (const ScoiiPlacer *placer, ScoiiContest *contest, const ScoiiFix *next)
 {
   ScoiiTrackStep step = placer->step;
 
@@ -88,25 +85,24 @@ weigh (const ScoiiPlacer *placer, ScoiiContest *contest, gboolean last)
       scoii_contest_dismiss (contest);
       return (ScoiiVerdict){ step.fix.cell, SCOII_OUTSIDE, 0 };
     }
+  step.end = next ? next->time : step.end;
+  step.next = next ? (ScoiiPoint){ next->x, next->y } : step.last;
   step.samples = placer->n_samples == 2 ? placer->samples : NULL;
-  return scoii_contest_weigh (contest, placer->atlas, placer->settings.inside_bias, &step, last);
+  return scoii_contest_weigh (contest, placer->atlas, placer->settings.inside_bias, &step, !next);
 }
 
-/* Weighs the open step, which lasts until @end, and makes it pending. An exact step is not: the
- * stop maker had its fixes as they came. */
+/* Weighs the open step, which lasts until the (nullable) @next fix, and makes it pending. An exact
+ * step is not: the stop maker had its fixes as they came. */
 static void
-close_step (ScoiiPlacer *placer, gint64 end, gboolean last)
+close_step (ScoiiPlacer *placer, const ScoiiFix *next)
 {
   ScoiiTrackStep *step = &placer->step;
-
-  step->end = end;
-
-  ScoiiVerdict verdict = weigh (placer, &placer->contests[0], last);
+  ScoiiVerdict verdict = weigh (placer, &placer->contests[0], next);
 
   if (placer->warming)
-    weigh (placer, &placer->contests[1], last);
+    weigh (placer, &placer->contests[1], next);
   if (is_exact (placer))
-    scoii_stop_maker_extend (&placer->maker, end, FALSE);
+    scoii_stop_maker_extend (&placer->maker, next ? next->time : step->end, FALSE);
   else
     *scoii_vector_push (&placer->pending)
         = (ScoiiPendingStep){ step->fix.time, verdict.cell, (guint8)placer->n_fixes, FALSE };
@@ -203,7 +199,9 @@ scoii_placer_feed (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
   while (TRUE)
     {
       const gint64 slot_end = (count_periods (step->fix.time, SCOII_SLOT) + 1) * SCOII_SLOT;
-      const gboolean coarse = scoii_contest_get_error (&placer->contests[0], step) >= COARSE_ERROR;
+      /* The later contest decides, or its steps would depend on what the earlier remembers. */
+      const ScoiiContest *latest = &placer->contests[placer->warming];
+      const gboolean coarse = scoii_contest_get_error (latest, step) >= SCOII_COARSE_ERROR;
       const gsize start = i;
       gint64 last = step->end;
 
@@ -224,7 +222,7 @@ scoii_placer_feed (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
         }
       if (i == n_fixes || fixes[i].time - last > max_gap)
         return i;
-      close_step (placer, fixes[i].time, FALSE);
+      close_step (placer, &fixes[i]);
       open_step (placer, &fixes[i], FALSE);
     }
 }
@@ -232,7 +230,7 @@ scoii_placer_feed (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
 void
 scoii_placer_end (ScoiiPlacer *placer)
 {
-  close_step (placer, placer->step.end, TRUE);
+  close_step (placer, NULL);
   placer->step.fix.time = placer->step.end;
   release (placer, 0, SCOII_TIME_MAX);
 }
@@ -241,7 +239,7 @@ guint32
 scoii_placer_get_cell (const ScoiiPlacer *placer)
 {
   ScoiiContest contest = placer->contests[0];
-  ScoiiVerdict verdict = weigh (placer, &contest, TRUE);
+  ScoiiVerdict verdict = weigh (placer, &contest, NULL);
 
   return get_group (placer, verdict.room ? verdict.room : verdict.cell);
 }
@@ -264,7 +262,7 @@ stands_apart (const ScoiiPlacer *placer, gsize back)
     for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
       if (count_since (placer, placer->contests[c].candidates[i].since) == back)
         return TRUE;
-  return step->cell != step[-1].cell || step->claimed != step[-1].claimed
+  return back == 1 || step->cell != step[-1].cell || step->claimed != step[-1].claimed
          || count_periods (step->time, get_part (placer))
                 != count_periods (step[-1].time, get_part (placer));
 }

@@ -3,7 +3,7 @@
 static gboolean
 is_placing (const ScoiiTimeline *timeline)
 {
-  return timeline->placer.settings.accuracy != 0 && timeline->placer.locator;
+  return timeline->placer.settings.accuracy != 0;
 }
 
 /* Returns: the time of the latest fix. */

@@ -35,13 +35,19 @@ read_roster (ScoiiReader *reader)
 {
   ScoiiRoster *roster
       = scoii_roster_parse (reader, bounds.objects, bounds.floors, bounds.cells - 1);
-  g_auto (ScoiiTimeline) timeline;
+  g_autoptr (ScoiiAtlas) atlas = scoii_atlas_new (SCOII_METRES, NULL, 0, NULL, 0);
+  g_autoptr (ScoiiLocator) locator = scoii_locator_new (atlas);
 
-  scoii_timeline_init (&timeline, SCOII_DEFAULT_SETTINGS, ignore_stop, NULL);
-  for (guint32 i = 0; roster && i < roster->n_entries; i++)
+  for (guint32 i = 0; roster && i < 2 * roster->n_entries; i++)
     {
-      const ScoiiEntry *entry = &roster->entries[i];
+      const ScoiiEntry *entry = &roster->entries[i / 2];
+      ScoiiSettings settings = SCOII_DEFAULT_SETTINGS;
+      g_auto (ScoiiTimeline) timeline;
 
+      /* A carry has another form when nothing is placed. */
+      settings.accuracy *= i % 2;
+      scoii_timeline_init (&timeline, settings, ignore_stop, NULL);
+      scoii_timeline_bind (&timeline, locator, NULL);
       g_assert (scoii_roster_find (roster, entry->name, entry->hash));
       scoii_timeline_load (&timeline, entry->carry_out.bytes, entry->carry_out.size,
                            bounds.cells - 1);

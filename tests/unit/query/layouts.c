@@ -1,6 +1,7 @@
 /* An answer must not depend on how the fixes lie in segments and tails. Each world lays some walks
  * out at random, with late and repeated fixes, merges, other settings, an older plan, an erasure, a
- * horizon and labels, and compares the answers with the rule. SCOII_WORLDS sets how many. */
+ * horizon and labels, and compares the answers with the rule. Every other world places its fixes,
+ * and is compared with one timeline that is given each whole walk. SCOII_WORLDS sets how many. */
 #include "test.h"
 
 #include "store/rows.h"
@@ -27,12 +28,13 @@ static struct
   ScoiiStore *store;
   ScoiiCatalog *catalog;
   ScoiiSnapshot *snapshot;
-  ScoiiAtlas *atlases[2]; /* an older one, and that in which cell n lies at x = 10 n */
+  ScoiiAtlas *atlases[2]; /* an older one, and that in which cell n lies at x = 3 n metres */
 } shared;
 
 typedef struct
 {
   GRand *rand;
+  gint64 tick; /* milliseconds in a unit of the walks' time */
   ScoiiView view;
   ScoiiSettings settings;
   ScoiiSegmentInfo segments[MOST_SOURCES];
@@ -53,6 +55,49 @@ one_in (World *world, int n)
   return g_rand_int_range (world->rand, 0, n) == 0;
 }
 
+static ScoiiSettings
+random_settings (World *world)
+{
+  static const gint64 accuracies[] = { SCOII_ACCURACY_AUTO, SCOII_ACCURACY_AUTO, 30, 300 };
+  ScoiiSettings settings = brute_settings (world->rand);
+
+  if (world->tick == 1)
+    return settings;
+  return (ScoiiSettings){
+    (settings.max_gap + 10) * world->tick,
+    settings.jitter * world->tick,
+    settings.min_dwell * world->tick,
+    accuracies[g_rand_int_range (world->rand, 0, G_N_ELEMENTS (accuracies))],
+    g_rand_int_range (world->rand, 0, 3) * 150 * SCOII_SECOND,
+    50,
+  };
+}
+
+static void
+collect (const ScoiiStop *stop, gpointer stops)
+{
+  g_array_append_vals (stops, stop, 1);
+}
+
+/* Returns: (transfer full): the stops of @fixes. */
+static GArray *
+expect_stops (const World *world, const ScoiiFix *fixes, gsize n)
+{
+  if (world->tick == 1)
+    return brute_stops (fixes, n, world->settings);
+
+  GArray *stops = g_array_new (FALSE, FALSE, sizeof (ScoiiStop));
+  g_autoptr (ScoiiLocator) locator = scoii_locator_new (world->view.atlas);
+  g_auto (ScoiiTimeline) timeline;
+
+  scoii_locator_add_floor (locator, "");
+  scoii_timeline_init (&timeline, world->settings, collect, stops);
+  scoii_timeline_bind (&timeline, locator, NULL);
+  scoii_timeline_feed (&timeline, fixes, n);
+  scoii_timeline_finish (&timeline, SCOII_ENDED_OPEN);
+  return stops;
+}
+
 static ScoiiAtlas *
 make_atlas (gint32 width)
 {
@@ -63,7 +108,7 @@ make_atlas (gint32 width)
     {
       const gint32 x0 = n * width, x1 = x0 + width - 1;
       const ScoiiRing ring
-          = { (ScoiiPoint[]){ { x0, 0 }, { x1, 0 }, { x1, 999 }, { x0, 999 } }, 4, FALSE };
+          = { (ScoiiPoint[]){ { x0, 0 }, { x1, 0 }, { x1, 9999 }, { x0, 9999 } }, 4, FALSE };
       const char id[] = { (char)('0' + n), 0 };
 
       assert_true (
@@ -94,9 +139,14 @@ make_walks (World *world, guint32 n_steps)
 
       brute_walk (world->rand, fixes, n);
       for (gsize i = 0; i < n; i++)
-        fixes[i] = (ScoiiFix){
-          fixes[i].time, (gint32)fixes[i].cell * 10 + 5, (gint32)i, object, 0, fixes[i].cell, 0
-        };
+        fixes[i]
+            = (ScoiiFix){ fixes[i].time * world->tick,
+                          (gint32)fixes[i].cell * 3000 + g_rand_int_range (world->rand, 0, 3000),
+                          4000 + (gint32)i,
+                          object,
+                          0,
+                          fixes[i].cell,
+                          0 };
       qsort (fixes, n, sizeof *fixes, compare_fixes);
       for (gsize i = 0; i < n; i++)
         world->steps[object][i] = one_in (world, punctual)
@@ -146,7 +196,7 @@ build (World *world, gboolean fold)
   for (gsize i = 0; !fold && i < view->n_segments; i++)
     if (one_in (world, i + 2 < view->n_segments ? 5 : 1))
       ids[inputs.n_segments++] = world->segments[i].id;
-  view->settings = one_in (world, 15) ? brute_settings (world->rand) : world->settings;
+  view->settings = one_in (world, 15) ? random_settings (world) : world->settings;
   scoii_view_build (view, &inputs, ++view->slot, NULL, &info, &error);
   assert_no_error (error);
 
@@ -205,7 +255,7 @@ lay_out (World *world)
             && !(object == 2 && scoii_window_holds (world->barred, fixes[i].time)))
           fixes[n++] = fixes[i];
       world->n_fixes[object] = n;
-      world->stops[object] = brute_stops (fixes, object ? n : 0, world->settings);
+      world->stops[object] = expect_stops (world, fixes, object ? n : 0);
     }
 }
 
@@ -301,7 +351,7 @@ check_range (World *world, const ScoiiQuestion *question)
   g_autoptr (GString) found = g_string_new (NULL), expected = g_string_new (NULL);
   ScoiiRangeQuestion range = {
     .places = { (const char *[]){ "2" }, (gsize)one_in (world, 2) },
-    .every = { one_in (world, 2) ? SCOII_EVERY_WINDOW : SCOII_EVERY_LENGTH, 40 },
+    .every = { one_in (world, 2) ? SCOII_EVERY_WINDOW : SCOII_EVERY_LENGTH, 40 * world->tick },
   };
   g_autoptr (GArray) edges = scoii_calendar_cut (shared.snapshot->state->config->time_zone,
                                                  question->window, range.every, NULL);
@@ -322,10 +372,9 @@ static ScoiiWindow
 random_window (World *world)
 {
   gint64 from = g_rand_int_range (world->rand, -250, one_in (world, 3) ? 1500 : 350);
+  gint64 to = from + g_rand_int_range (world->rand, 1, 2 << g_rand_int_range (world->rand, 0, 11));
 
-  return (ScoiiWindow){
-    from, from + g_rand_int_range (world->rand, 1, 2 << g_rand_int_range (world->rand, 0, 11))
-  };
+  return (ScoiiWindow){ from * world->tick, to * world->tick };
 }
 
 static void
@@ -337,7 +386,8 @@ try_world (GRand *rand, guint32 number)
   g_autofree World *world = g_new0 (World, 1);
 
   world->rand = rand;
-  world->settings = brute_settings (rand);
+  world->tick = number % 2 ? 7 * SCOII_SECOND : 1;
+  world->settings = random_settings (world);
   world->barred = one_in (world, 4) ? random_window (world) : SCOII_NO_TIME;
   world->view = (ScoiiView){
     shared.store,          cache,
@@ -386,8 +436,8 @@ set_up (G_GNUC_UNUSED void **state)
       = scoii_catalog_open (shared.store, &(ScoiiCatalogOptions){ .memory = 1 << 28 }, NULL);
   scoii_site_unref (scoii_catalog_create (shared.catalog, "site", &SCOII_NO_CHANGE, NULL, NULL));
   shared.snapshot = scoii_catalog_read (shared.catalog, "site", NULL, NULL);
-  shared.atlases[0] = make_atlas (13);
-  shared.atlases[1] = make_atlas (10);
+  shared.atlases[0] = make_atlas (3900);
+  shared.atlases[1] = make_atlas (3000);
   return 0;
 }
 

@@ -107,7 +107,7 @@ walk_init (Walk *walk, GRand *rand)
 {
   static const guint32 groups[N_CELLS + 1] = { 0, 1, 2, 2, 0, 3, 3, 1, 4, 4 };
   const gint64 interval = PICK (rand, 2000, 10000, 10000, 40000), stated = PICK (rand, 0, 0, 0, 4);
-  const double error = (double)PICK (rand, 0, 30, 100, 300, 600) / 100;
+  const double error = (double)PICK (rand, 0, 30, 50, 70, 100, 300, 600) / 100;
   gint64 time = PICK (rand, START, -2 * SCOII_HOUR) + g_rand_int_range (rand, 0, SCOII_HOUR);
   double x = 1, y = 1;
 
