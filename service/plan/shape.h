@@ -18,6 +18,13 @@ typedef struct
   guint32 n_rings;
 } ScoiiShape;
 
+/* A shape, and what a fix in it is given: a number from 1, below 2^30. */
+typedef struct
+{
+  ScoiiShape shape;
+  guint32 value;
+} ScoiiGridShape;
+
 /* Returns: the vertex after @i. */
 static inline ScoiiPoint
 scoii_ring_next (const ScoiiRing *ring, guint32 i)

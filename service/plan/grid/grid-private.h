@@ -7,6 +7,7 @@
  * Word 0 is the slot for everywhere beyond the box. The coarse grid follows it, row by row. */
 #pragma once
 
+#include "plan/grid/grid.h"
 #include "plan/grid/patch.h"
 
 #define SLOT_BITS CLOSING_BITS /* so that a closing word is a VALUE slot */

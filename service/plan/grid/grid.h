@@ -8,13 +8,6 @@
 
 typedef struct ScoiiGrid ScoiiGrid;
 
-/* A shape, and what a fix in it is given: a number from 1, below 2^30. */
-typedef struct
-{
-  ScoiiShape shape;
-  guint32 value;
-} ScoiiGridShape;
-
 /* The first of @shapes that covers a point wins it; none may be empty. @all_vertices counts theirs
  * and those of every grid that shares one memory budget with this one. Fails with
  * SCOII_ERROR_INVALID if the walls are too tangled to index within that budget. */

@@ -5,7 +5,7 @@
  * win. It closes with the value of a point in none of those shapes, shifted by CLOSING_BITS. */
 #pragma once
 
-#include "plan/grid/grid.h"
+#include "plan/shape.h"
 
 /* The low bits of a wall's word; the rest is its number. */
 #define WALL_BITS 3
