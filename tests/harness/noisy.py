@@ -14,7 +14,7 @@ from reference import DAY, HOUR, MINUTE, SECOND, Cell, Fix, Options
 from .world import AWKWARD_WAITS, GROUPINGS, SIDE_M, Spot, World
 
 SETTINGS: dict[str, tuple[Any, ...]] = {
-    "accuracy": (None, None, 0.04, 0.3, 0.79, 0.8, 3, 25),
+    "accuracy": (None, None, 0.04, 0.3, 0.99, 1, 3, 25),
     "delay": (0, 3, 7 * SECOND, MINUTE, 20 * MINUTE),
     "inside_bias": (0, 0.35, 1),
     "max_gap": (25 * SECOND, 2 * DAY),

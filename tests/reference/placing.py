@@ -19,18 +19,18 @@ from .plan import OUTSIDE, Plan
 from .timeline import Settings, Window
 
 SLOT, WARM_UP, RECENT_SLOTS, MOST_CANDIDATES = 10 * SECOND, 10 * MINUTE, 60, 6
-FINE_ERROR = 80
-CALM_ERROR, CALM_SHARE = 20, 30
+FINE_ERROR, ESTIMATE_PERCENT = 100, 240
+CALM_ERROR, CALM_SHARE, FLICKER_GAIN, FLICKER_PRIOR = 5, 40, 1000, 40
 BLUR_PERCENT, LEAST_BLUR, MOST_BLUR = 200, 10, 300
-LEAST_PRICE, BLUR_PRICE = 5000, 90_000
-CENTRE_REACH, SAMPLES_PULL, LAST_FIX_PULL = 15, 24, 30
-PROBE_REACH = 140
+LEAST_PRICE, BLUR_PRICE, RAMP_START, RAMP_LENGTH = 7000, 85_000, 120, 120
+CENTRE_REACH, SAMPLES_PULL, LATER_PULL = 16, 17, 25
+PROBE_REACH = 150
 DIRECTIONS = (10, 0), (-7, 7), (0, -10), (7, 7), (-10, 0), (7, -7), (0, 10), (-7, -7)
 FITS = 0, 35, 50, 61, 71, 79, 87, 94, 100
 SMALL_ROOM_GAIN, SIZE_WEIGHT = 600, 45
-HOLD_GAIN, HOLD_SLOTS = 120, 60
-PASSING_BASE, PASSING_SHARPNESS = 38, 9500
-LONGEST_WEIGHT = 70_000
+HOLD_GAIN, HOLD_SLOTS = 130, 60
+PASSING_BASE, PASSING_SHARPNESS = 45, 7500
+LONGEST_WEIGHT = 65_000
 
 
 class Edition(NamedTuple):
@@ -82,8 +82,9 @@ class Tally:
         k, r = 0, self.bins.total()
         while r > (q := 4 * self.bins[k]):
             k, r = k + 1, r - q
-        e = (q + r) * 2**k * 2 // q
-        return e if self.flickers else min(e, CALM_ERROR + e * CALM_SHARE // 100)
+        e = (q + r) * 2**k * ESTIMATE_PERCENT // (100 * q)
+        share = CALM_SHARE + FLICKER_GAIN * self.flickers // (self.bins.total() + FLICKER_PRIOR)
+        return min(e, CALM_ERROR + e * share // 100)
 
 
 @dataclass
@@ -91,8 +92,7 @@ class Step:
     fixes: list[Sighting]
     samples: list[Sighting]  # the last two before it, or none
     errors: dict[int, int]  # in the contest of each hour that takes it
-    length: int = 0
-    last: bool = False
+    next: Sighting | None = None  # the fix after its last
     probes: dict[int, list[int]] = field(default_factory=dict)  # their cells, likewise by hour
     cell: int = OUTSIDE
     claimed: bool = False
@@ -100,6 +100,10 @@ class Step:
     @property
     def first(self) -> Sighting:
         return self.fixes[0]
+
+    @property
+    def end(self) -> Sighting:
+        return self.next or self.fixes[-1]
 
 
 def _blur(error: int) -> int:
@@ -117,22 +121,22 @@ def _cut(track: list[Sighting], coordinates: str, stated: int) -> list[Step]:
             samples.append(fix)
             for tally in hours.values() if before else ():
                 tally.add(coordinates, before[0], before[1], fix)
-        elif steps[-1].errors[hour] >= FINE_ERROR or steps[-1].first.cell == fix.cell:
+        elif steps[-1].errors[max(hours)] >= FINE_ERROR or steps[-1].first.cell == fix.cell:
             steps[-1].fixes.append(fix)
             continue
         errors = {h: fix.accuracy or stated or tally.estimate() for h, tally in hours.items()}
         steps.append(Step([fix], before, errors))
-    ends = [step.first.time for step in steps[1:]] + [track[-1].time]
-    for step, end in zip(steps, ends, strict=True):
-        step.length = end - step.first.time
-    steps[-1].last = True
+    for step, following in pairwise(steps):
+        step.next = following.first
     return steps
 
 
 def _probe_points(step: Step, blur: int, coordinates: str) -> list[Point]:
     at, reach = step.first.at, CENTRE_REACH * blur
     ruler, slot = Ruler.at(coordinates, at[1]), step.first.time // SLOT
-    pulls = [(SAMPLES_PULL, sample) for sample in step.samples] + [(LAST_FIX_PULL, step.fixes[-1])]
+    pulls = [(SAMPLES_PULL, sample) for sample in step.samples] + [
+        (LATER_PULL, fix) for fix in (step.fixes[-1], step.end)
+    ]
     offsets = [(pull, ruler.offset(at, fix.at)) for pull, fix in pulls]
     x, y = (
         div(sum(pull * min(max(offset[i], -reach), reach) for pull, offset in offsets), 100)
@@ -237,11 +241,15 @@ class Contest:
     def _play(self, index: int, ground: Ground) -> None:
         step, candidates = self.steps[index], self.candidates
         here, slot, blur = step.first.cell, step.first.time // SLOT, _blur(step.errors[self.hour])
-        price = LEAST_PRICE + BLUR_PRICE * blur**3 // MOST_BLUR**3
+        price = (
+            LEAST_PRICE + BLUR_PRICE * min(max(blur - RAMP_START, 0), RAMP_LENGTH) // RAMP_LENGTH
+        )
         fits, passing = self._fits(step, blur, ground)
 
+        dense = step.samples and step.first.time - step.samples[-1].time <= SLOT
+        since = index - 1 if step.errors[self.hour] >= FINE_ERROR or dense else index
         for room in fits:
-            candidates.setdefault(room, Candidate(price, index))
+            candidates.setdefault(room, Candidate(price, since))
         if here in ground.room_sizes:
             candidates[here].seen = slot
         else:
@@ -249,11 +257,16 @@ class Contest:
         if (passage := self._recent_passage(slot)) is not None:
             self._give(step, passage)
 
-        t = min(step.length, HOUR)
+        t = min(step.end.time - step.first.time, HOUR)
         weight = t * LONGEST_WEIGHT // (t + LONGEST_WEIGHT)
         for room, candidate in candidates.items():
             candidate.debt += div(weight * (passing - fits.get(room, 0)), 100)
-            if step.last and self.holder and self.holder[0] == room and candidate.debt < price // 2:
+            if (
+                not step.next
+                and self.holder
+                and self.holder[0] == room
+                and candidate.debt < price // 2
+            ):
                 candidate.debt = min(candidate.debt, 0)
             if candidate.seen is None or slot - candidate.seen > RECENT_SLOTS:
                 candidate.debt = max(candidate.debt, 1)
