@@ -13,15 +13,17 @@ import tempfile
 from pathlib import Path
 
 from harness import Server
+from harness.noisy import NoisyWorld
 from harness.twin import Twin
 from harness.world import FLOOR_CODE, World
-from reference import DAY, HOUR, Label, Options, Window
+from reference import DAY, HOUR, MINUTE, Label, Options, Window
 
 SITE = "sample"
 QUESTIONS: list[tuple[str, Options, dict]] = [
     ("rows", Options(), {"every": 12 * HOUR}),
     ("rows", Options(without=("role=staff",), group_by="site"), {}),
     ("stops", Options(), {}),
+    ("stops", Options((("accuracy", 0),)), {}),
     ("fixes", Options(), {}),
     ("flows", Options(), {}),
     ("objects", Options(), {}),
@@ -29,24 +31,30 @@ QUESTIONS: list[tuple[str, Options, dict]] = [
 
 
 def fill(twin: Twin, world: World) -> None:
-    """Leaves a merged segment, a folded one, and a journal with fixes and an erasure."""
-    twin.settings(jitter=45_000)
+    """Leaves a merged segment, a folded one, and a journal with fixes and erasures."""
+    twin.settings(jitter=45_000, accuracy=None)
     twin.settings("site", max_gap=HOUR)
     twin.alias(FLOOR_CODE, "F1")
     twin.plan(world.cells)
-    twin.plan(world.refit(), since=world.start + 2 * DAY)
-    twin.label(Label("still", "role", "staff", Window(world.start + DAY)))
+    twin.plan(world.refit(), since=world.start + DAY + 30 * MINUTE)
+    twin.plan(world.refit(), since=world.start + 3 * DAY)
+    twin.remove_plan(world.start + 3 * DAY)
+    twin.plan(world.draw_plan())
+    twin.undo_plan()
+    twin.label(Label("walker 1", "role", "staff", Window(world.start + DAY)))
     first, second, third, fourth = world.parts(4)
     for part, merge in (first, False), (second, True), (fourth, False):
         twin.ingest(part)
         twin.site.compact(merge)
     twin.ingest(third)
-    twin.erase(["Ab"], block=True)
+    twin.erase(["walker 2"], block=True)
+    twin.erase_window(Window(world.start + DAY - 5 * MINUTE, world.start + DAY))
+    twin.erase_window(Window(world.start + DAY + 10 * MINUTE), ["walker 3"])
 
 
 def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-    """RocksDB's logs name the paths of the machine."""
-    if Path(member.name).name.startswith("LOG"):
+    """RocksDB's logs name the paths of the machine, and the reserve holds no data."""
+    if Path(member.name).name.startswith(("LOG", "reserve")):
         return None
     member.uid = member.gid = member.mtime = 0
     member.uname = member.gname = ""
@@ -54,7 +62,7 @@ def _anonymous(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
 
 
 def main() -> None:
-    world = World(random.Random(1), crowd=4, steps=80)
+    world = NoisyWorld(random.Random(1))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         with Server(folder / "log", ["--data", folder / "data"]) as server:

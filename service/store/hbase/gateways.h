@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/hbase/connection.h"
-#include "store/open.h"
+#include "store/options.h"
 
 typedef struct ScoiiGateways ScoiiGateways;
 
