@@ -125,11 +125,12 @@ void
 scoii_reserve_borrow (ScoiiReserve *reserve, guint64 size)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&reserve->lock);
-  guint64 room = free_space (reserve);
+  guint64 room = free_space (reserve),
+          kept = size > SCOII_SMALL_LOAN ? SCOII_RESERVE_LAST_RESORT : 0;
 
   reserve->lent += size;
-  if (room < reserve->lent && reserve->held > 0)
-    hold (reserve, reserve->held - MIN (reserve->held, reserve->lent - room));
+  if (room < reserve->lent && reserve->held > kept)
+    hold (reserve, reserve->held - MIN (reserve->held - kept, MIN (size, reserve->lent - room)));
 }
 
 void

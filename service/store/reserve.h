@@ -10,6 +10,11 @@
 /* New data must leave this much of the disk free. It is also the most that the reserve holds. */
 #define SCOII_RESERVE_SIZE (64 << 20)
 
+/* Whatever fills the disk may take the space of a loan too. So this last part of the reserve is
+ * kept for small loans, which are all that a deletion needs. */
+#define SCOII_RESERVE_LAST_RESORT (2 << 20)
+#define SCOII_SMALL_LOAN (512 << 10)
+
 typedef struct ScoiiReserve ScoiiReserve;
 
 /* Borrows the open @folder. The reserve of an empty store is small, and grows with the data.
@@ -24,7 +29,7 @@ gboolean scoii_reserve_admit (ScoiiReserve *reserve, guint64 size, GError **erro
 /* Fails with SCOII_ERROR_EXHAUSTED unless the disk and the reserve together have @size bytes. */
 gboolean scoii_reserve_can_lend (ScoiiReserve *reserve, guint64 size, GError **error);
 
-/* Frees as much of the reserve as it takes for @size bytes to be free, or all of it. */
+/* Frees as much of the reserve as it takes for @size bytes to be free, as far as it can. */
 void scoii_reserve_borrow (ScoiiReserve *reserve, guint64 size);
-/* Ends a loan of the same @size. */
+/* Ends loans of @size in all. */
 void scoii_reserve_repay (ScoiiReserve *reserve, guint64 size);

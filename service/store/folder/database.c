@@ -7,8 +7,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define ROOM_TO_OPEN (1 << 20) /* for RocksDB's own small files */
-#define NAMES_AT_ONCE 64       /* so that few files pay for the sync of their note */
+#define ROOM_TO_OPEN (256 << 10) /* for RocksDB's own small files */
+#define NAMES_AT_ONCE 64         /* so that few files pay for the sync of their note */
 
 /* RocksDB 7.8 aborts if it cannot add to its diary, LOG, so that gets nothing but its header. Small
  * levels and files bound what compacting a range of keys rewrites. */
@@ -386,6 +386,24 @@ begin_writing (ScoiiDatabase *database, GError **error)
   return delete_unnamed_files (database, error);
 }
 
+guint64
+scoii_database_room_to_rewrite (const ScoiiDatabase *database)
+{
+  g_autofree char *path = g_build_filename (database->path, "keys", NULL);
+  g_autoptr (GDir) files = g_dir_open (path, 0, NULL);
+  guint64 size = 0;
+
+  for (const char *name; files && size < SCOII_RESERVE_SIZE && (name = g_dir_read_name (files));)
+    {
+      g_autofree char *file = g_build_filename (path, name, NULL);
+      struct stat status;
+
+      size += stat (file, &status) == 0 ? (guint64)status.st_size : 0;
+    }
+  /* The log becomes a table, and then the tables are merged. */
+  return MIN (2 * size, SCOII_RESERVE_SIZE);
+}
+
 /* Nobody else may be entered. On a full disk it succeeds, but leaves @must_reopen set. */
 static gboolean
 reopen (ScoiiDatabase *database, GError **error)
@@ -395,10 +413,12 @@ reopen (ScoiiDatabase *database, GError **error)
     return TRUE;
 
   g_clear_pointer (&database->db, rocksdb_close);
-  scoii_reserve_borrow (database->reserve, SCOII_RESERVE_SIZE);
+  guint64 loan = scoii_database_room_to_rewrite (database);
+  scoii_reserve_borrow (database->reserve, loan);
+  scoii_reserve_borrow (database->reserve, ROOM_TO_OPEN);
   gboolean ok = recover_rocksdb (database, &to_write, error)
                 && (!to_write || begin_writing (database, error));
-  scoii_reserve_repay (database->reserve, SCOII_RESERVE_SIZE);
+  scoii_reserve_repay (database->reserve, loan + ROOM_TO_OPEN);
   database->must_reopen = !ok || !to_write;
   return ok;
 }

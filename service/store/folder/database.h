@@ -53,6 +53,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiEntered, scoii_database_leave)
 /* Waits until all who had entered have left. Others cannot enter meanwhile. */
 void scoii_database_drain (ScoiiDatabase *database);
 
+/* Returns: how much to borrow of the reserve for RocksDB to recover or compact. */
+guint64 scoii_database_room_to_rewrite (const ScoiiDatabase *database);
+
 /* Turns RocksDB's @message (transfer full), which is NULL after a success, into @error. */
 gboolean scoii_database_check (char *message, GError **error);
 

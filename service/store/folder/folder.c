@@ -7,9 +7,6 @@
 #include <xxhash.h>
 
 #define FILE_FROM (128 << 10) /* bytes in a write, from which a file repays its extra syncs */
-#define LAST_RESORT                                                                                \
-  (2 << 20) /* of the reserve, which files must leave for the sake of deletions                    \
-             */
 #define SCAN_PAGE 256
 #define N_STRIPES 16
 
@@ -124,7 +121,7 @@ write_file (ScoiiEntered *database, const ScoiiRow *rows, gsize n_rows, gsize si
 {
   /* The file's table, its entry in the folder and its last block come on top of the values. */
   size += n_rows * sizeof (ScoiiRow) + (64 << 10);
-  if (!scoii_reserve_can_lend (database->reserve, size + LAST_RESORT, error)
+  if (!scoii_reserve_can_lend (database->reserve, size + SCOII_RESERVE_LAST_RESORT, error)
       || !scoii_database_name_file (database, file, error))
     return FALSE;
 

@@ -177,16 +177,17 @@ compact_next (ScoiiDatabase *database, const GArray *ranges, guint *next, GError
   rocksdb_compactoptions_t *options = rocksdb_compactoptions_create ();
   rocksdb_compactoptions_set_exclusive_manual_compaction (options, FALSE);
   rocksdb_compactoptions_set_bottommost_level_compaction (options, 3); /* unless just written */
-  scoii_reserve_borrow (entered->reserve, SCOII_RESERVE_SIZE);
+  guint64 loan = scoii_database_room_to_rewrite (entered);
+  scoii_reserve_borrow (entered->reserve, loan);
   rocksdb_compact_range_opt (entered->db, options, (const char *)low->bytes, low->size,
                              (const char *)high->bytes, high->size);
-  scoii_reserve_repay (entered->reserve, SCOII_RESERVE_SIZE);
+  scoii_reserve_repay (entered->reserve, loan);
   rocksdb_compactoptions_destroy (options);
   if (count_failures (entered->db) == failures)
     return TRUE;
 
   entered->must_reopen = TRUE;
-  return scoii_reserve_can_lend (entered->reserve, 2 * SCOII_RESERVE_SIZE, error)
+  return scoii_reserve_can_lend (entered->reserve, loan + SCOII_RESERVE_LAST_RESORT, error)
          && scoii_fail (error, SCOII_ERROR_UNAVAILABLE,
                         "RocksDB cannot rewrite its files in keys/; check the disk");
 }

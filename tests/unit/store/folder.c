@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <rocksdb/c.h>
+#include <sys/statvfs.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -20,7 +21,7 @@ static struct
 {
   GMutex lock;
   GString *events; /* a letter each: written (lower case) or synced; Log, Value file, Directory */
-  gboolean writes_fail, syncs_fail, tables_fail;
+  gboolean writes_fail, syncs_fail, tables_fail, seems_full;
   _Atomic guint64 table_bytes; /* written to RocksDB's tables */
   _Atomic guint files_opened;  /* in values/ */
   _Atomic gboolean hold_tables, holding;
@@ -95,6 +96,13 @@ openat (int folder, const char *name, int flags, ...)
   disk.files_opened += strlen (name) == 16;
   return (int)syscall (SYS_openat, folder, name, flags, 0600);
 }
+
+int
+fstatvfs (G_GNUC_UNUSED int fd, struct statvfs *status)
+{
+  *status = (struct statvfs){ .f_frsize = 1, .f_bavail = disk.seems_full ? 0 : G_MAXUINT32 };
+  return 0;
+}
 /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
 
 static void
@@ -111,7 +119,7 @@ reopen (void)
 static int
 set_up (G_GNUC_UNUSED void **state)
 {
-  disk.writes_fail = disk.syncs_fail = disk.tables_fail = FALSE;
+  disk.writes_fail = disk.syncs_fail = disk.tables_fail = disk.seems_full = FALSE;
   path = g_dir_make_tmp ("scoii-XXXXXX", NULL);
   reopen ();
   assert_true (store->ops->reclaim (store, NULL));
@@ -334,6 +342,24 @@ test_reclaims_hold_up_nobody (G_GNUC_UNUSED void **state)
   disk.hold_tables = FALSE;
   assert_non_null (g_thread_join (first));
   assert_non_null (g_thread_join (second));
+}
+
+/* Whatever is freed on this disk is at once taken by something else. */
+static void
+test_a_greedy_neighbour_leaves_the_last_resort (G_GNUC_UNUSED void **state)
+{
+  g_autofree char *file = g_build_filename (path, "reserve", NULL);
+  struct stat status;
+
+  for (guint i = 0; i < 30; i++)
+    put (store, key_of (0, 0, i), i, 100000);
+  erase (store, key_of (0, 0, 0));
+  disk.seems_full = TRUE;
+  assert_true (store->ops->reclaim (store, NULL));
+  assert_int_equal (stat (file, &status), 0);
+  assert_in_range (status.st_blocks * 512, 1 << 20, SCOII_RESERVE_LAST_RESORT);
+  reopen ();
+  erase (store, key_of (0, 0, 1));
 }
 
 static void
@@ -636,6 +662,7 @@ main (void)
     TEST (test_reclaim_takes_bytes_off_the_disk),
     TEST (test_reclaim_costs_what_was_deleted),
     TEST (test_reclaims_hold_up_nobody),
+    TEST (test_a_greedy_neighbour_leaves_the_last_resort),
     TEST (test_failed_compaction_is_reported_and_repeated),
     TEST (test_file_of_an_unfinished_write_is_deleted),
     TEST (test_reclaim_without_notes),
