@@ -10,6 +10,7 @@ from .session import Session, load
 from .workload import SITE
 
 LOADS = 3
+SETTINGS: tuple[dict, ...] = {"accuracy_m": 0}, {"accuracy_auto": True}
 OF_STOPS = ("trajectory", "one cell", "all cells", "flows", "contacts")
 
 
@@ -31,7 +32,7 @@ def _measure(session: Session, server: Server, settings: dict) -> dict[str, floa
 def placing(session: Session) -> None:
     runs: tuple[list[dict[str, float]], ...] = [], []
     for _ in range(LOADS):
-        for made, settings in zip(runs, ({"accuracy_m": 0}, {"accuracy_auto": True}), strict=True):
+        for made, settings in zip(runs, SETTINGS, strict=True):
             with session.server() as server:
                 made.append(_measure(session, server, settings))
     rows = []

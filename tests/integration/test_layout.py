@@ -46,7 +46,7 @@ def module(path):
 
 @programs
 def test_no_modules_include_each_other(program):
-    graph = defaultdict(set)
+    graph: dict[str, set[str]] = defaultdict(set)
     for path, header in includes(program):
         graph[module(path)] |= {module(header)} - {module(path)}
     TopologicalSorter(graph).prepare()  # raises with the cycle
@@ -54,7 +54,7 @@ def test_no_modules_include_each_other(program):
 
 def test_a_layer_includes_only_those_below_it():
     build = (ROOT / "service/CMakeLists.txt").read_text()
-    layers = [*re.search(r"set\(layers ([^)]*)\)", build)[1].split(), "main.c"]
+    layers = [*re.findall(r"set\(layers ([^)]*)\)", build)[0].split(), "main.c"]
     upwards = [
         (path, header)
         for path, header in includes("service")
@@ -71,7 +71,7 @@ def test_no_type_name_is_defined_twice(program):
     homes = defaultdict(list)
     for path, text in sources(program).items():
         for match in TYPEDEF.finditer(text):
-            homes[match[match.lastindex]].append(path)
+            homes["".join(match.groups(""))].append(path)
     assert len(homes) > 50
     assert {name: paths for name, paths in homes.items() if len(paths) > 1} == {}
 
