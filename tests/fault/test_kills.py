@@ -62,9 +62,13 @@ class Traffic:
                 self.audits += 1
 
     def erase(self, rng):
+        """At most a fifth of the batches, so that however slow the rest is, most stay to audit."""
+        erasures = 0
         while not self.stop.wait(0.2):
-            with enduring():
-                self.ledger.erase(rng.choice(self.servers), rng, timeout=5)
+            if 5 * (erasures + 1) <= len(self.ledger.acknowledged):
+                erasures += 1
+                with enduring():
+                    self.ledger.erase(rng.choice(self.servers), rng, timeout=5)
 
     def compact(self, rng):
         while not self.stop.wait(0.1):
@@ -91,7 +95,7 @@ def endure(servers, faults, rng):
             for job in jobs:
                 if job.done():
                     job.result()
-            return len(ledger.acknowledged) > batches + 10 and traffic.audits > audits
+            return len(ledger.acknowledged) > batches + 12 and traffic.audits > audits
 
         try:
             for _, fault in faults:
