@@ -90,7 +90,7 @@ def test_a_bad_row_is_rejected_alone(shop):
         ("name_too_long", {"object": "é" * 5_000_000}),
         ("bad_text", {"object": "a\0b"}),
     ]
-    first = 60_000  # past the first batch
+    first = 70_000  # past the first batch
     rows = [good] * first + [good | fault for _, fault in bad]
     frame = pd.DataFrame([*rows, good | {"object": "b", "x": None, "y": None, "cell": "Shop"}])
     with pytest.warns(scoii.ScoiiWarning, match=f"2 for clock_change.*the first is row {first}"):

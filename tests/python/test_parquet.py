@@ -36,7 +36,7 @@ def test_an_export_loads_into_another_site_unchanged(mall, client, name, tmp_pat
     assert {file.stat().st_mode & 0o777 for file in folder.iterdir()} == {0o600}
     fixes = mall.site.fixes()
     assert len(pd.read_parquet(folder)) == len(pl.read_parquet(folder)) == len(fixes)
-    assert duckdb.sql(f"SELECT count(*) FROM '{folder}/*.parquet'").fetchone() == (len(fixes),)
+    assert duckdb.sql(f"SELECT count(*) FROM '{folder}/*.parquet'").fetchall() == [(len(fixes),)]
 
     run(sys.executable, "-m", "scoii", "ingest", name, folder, "--create", env=env)
     copy = client.site(name).fixes()
@@ -103,3 +103,8 @@ def test_the_folders_of_a_partitioned_table_are_columns(shop, command, tmp_path)
         "object": ["007", "8"],
         "floor": ["1", "1"],
     }
+
+
+def test_the_command_points_here(shop, server, tmp_path):
+    pl.DataFrame({"x": [1]}).write_parquet(path := tmp_path / "fixes.parquet")
+    assert "python -m scoii ingest" in server.scoii("ingest", shop.name, path, check=False).stderr

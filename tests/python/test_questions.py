@@ -107,7 +107,7 @@ def test_an_answer_is_the_commands(command, each_mall, tmp_path):
     assert_same(table, printed)
     assert pa.string() not in table.schema.types
     assert len(table.to_pandas()) == len(pl.from_arrow(table)) == len(table)
-    assert duckdb.from_arrow(table).count("*").fetchone() == (len(table),)
+    assert duckdb.from_arrow(table).count("*").fetchall() == [(len(table),)]
 
 
 def test_the_status_is_the_commands(shop, server, client):
@@ -178,6 +178,10 @@ def test_a_plan_that_could_mean_two_things_is_refused(client, name):
         site.plan(hall.set_crs(2263))
     with pytest.raises(scoii.InvalidArgument, match="is 'FloorNo' the floor"):
         site.plan(hall.assign(FloorNo=2), coordinates="metres")
+    with pytest.raises(scoii.InvalidArgument, match="OpenStreetMap"):
+        site.plan(hall.assign(indoor="room", level="0-2"))
+    with pytest.raises(scoii.InvalidArgument, match=r"README\.md is not GeoJSON"):
+        site.plan(ROOT / "README.md")
     with pytest.raises(scoii.InvalidArgument, match="needs an id or a name"):
         site.plan(hall.drop(columns="name"), coordinates="metres")
     site.plan(hall.assign(FloorNo=2.0), coordinates="metres", columns={"floor": "FloorNo"})
@@ -186,6 +190,20 @@ def test_a_plan_that_could_mean_two_things_is_refused(client, name):
     with pytest.raises(scoii.FailedPrecondition, match="dated plans"):
         site.plan(hall)
     assert site.cells(at="2025-02-01")["cell"].to_pylist() == ["2/Hall"]
+
+
+def test_rooms_may_share_a_name(client, name):
+    site, shapes = client.site(name), [shapely.box(0, y, 300, y + 1) for y in (0, 2)]
+    assert site.plan(geopandas.GeoDataFrame({"name": "WC", "geometry": shapes})) == 2
+    before = site.cells().to_pylist()
+    site.plan(geopandas.GeoDataFrame({"name": "WC", "geometry": shapes[::-1]}))
+    assert site.cells().to_pylist() == before
+
+
+def test_one_answer_can_narrow_the_next(mall):
+    staff = mall.site.objects(only="role=staff")["object"]
+    for listed in staff, staff.to_pandas(), staff[0]:
+        assert set(mall.site.fixes(object=listed)["object"].to_pylist()) == {mall.visit["object"]}
 
 
 def test_trajectories_are_cut_at_silences_and_floors(shop):
@@ -217,7 +235,7 @@ def test_pages_make_one_table(shop):
     assert len(table.group_by("object").aggregate([])) == 300
     assert scoii.info(table)["explanation"]["fixes_returned"] >= count
     streamed = duckdb.from_arrow(shop.reader()).query("f", "SELECT count(DISTINCT object) FROM f")
-    assert streamed.fetchone() == (300,)
+    assert streamed.fetchall() == [(300,)]
 
 
 @pytest.mark.parametrize(

@@ -66,12 +66,13 @@ def refuse_unknown(given: Iterable[str], known: Iterable[str]) -> None:
         raise TypeError(f"there is no argument {unknown[0]!r}; the shared ones are {list(known)}")
 
 
-def names(argument: str, given: Names | None) -> list[str]:
-    """An empty list is refused, since the server would take it to mean all."""
+def names(argument: str, given: Names | None, may_be_empty: bool = False) -> list[str]:
+    """Where an empty list selects nothing it is refused, since the server takes it to mean all."""
     if given is None:
         return []
     listed = [given] if isinstance(given, str) or not isinstance(given, Iterable) else list(given)
-    if not listed:
+    listed = [name.as_py() if hasattr(name, "as_py") else name for name in listed]
+    if not listed and not may_be_empty:
         raise InvalidArgument(f"{argument} is an empty list; leave it out to mean all")
     if not all(isinstance(name, str | Integral) for name in listed):
         raise InvalidArgument(f"{argument} takes text or whole numbers, not {given!r}")
@@ -188,7 +189,7 @@ def settings(given: Mapping[str, Any]) -> dict[str, Any]:
 def labels(argument: str, given: Labels | None) -> list[str]:
     if isinstance(given, Mapping):
         return [f"{key}={value}" for key in given for value in names(argument, given[key])]
-    return names(argument, given)
+    return names(argument, given, may_be_empty=argument == "without")
 
 
 def window(begin: Time | None, end: Time | None, zone: str) -> dict[str, Any]:
@@ -201,7 +202,7 @@ def options(given: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "settings": settings(given),
         "only": labels("only", given.get("only")),
-        "without": labels("without", given.get("without") or None),
+        "without": labels("without", given.get("without")),
         "group_by": given.get("group_by"),
         "explain": given.get("explain"),
     }

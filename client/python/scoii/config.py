@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from . import api
+from .varints import new_column
 
 INT32_MAX = 2**31 - 1
 
@@ -37,7 +38,7 @@ class Config:
         return "lonlat" if self.lonlat else self.crs or "metres"
 
     def to_numbers(self, axis: int, whole: np.ndarray) -> np.ndarray:
-        numbers = whole / self.per_number
+        numbers = np.divide(whole, self.per_number, out=new_column(len(whole), np.float64))
         if self.lonlat or not self.crs:
             return numbers
         return np.round(numbers + self.origin[axis], self.decimals)

@@ -137,11 +137,15 @@ class Frame:
         count = 0
         for rows in self._batches:
             for start in range(0, len(rows), size):
-                held.append(rows.slice(start, size))
-                count += len(held[-1])
-                if count >= size // 2 or self.length is None:
+                part = rows.slice(start, size)
+                if count + len(part) > size:
                     yield from _join(held)
                     held, count = [], 0
+                if self.length is None:
+                    yield part
+                else:
+                    held.append(part)
+                    count += len(part)
         yield from _join(held)
 
 
@@ -216,7 +220,7 @@ def _unix_times(column: pa.Array) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     known = np.isfinite(numbers) & (numbers >= UNIX_BOUNDS[0])
     numbers = np.where(known, np.minimum(numbers, FAR_MS * 4), UNIX_BOUNDS[0])
     unit = np.searchsorted(UNIX_BOUNDS, numbers, side="right") - 1
-    if ((numbers >= 19e12) & (numbers < 21e12)).any():
+    if any(((numbers >= 19 * size) & (numbers < 21 * size)).any() for size in (1e10, 1e12)):
         raise ValueError("it holds the digits of a date; convert it, as pandas.to_datetime does")
     exact = pa.types.is_integer(column.type)
     whole = column.fill_null(0).to_numpy().astype(np.int64) if exact else numbers.astype(np.int64)
@@ -239,7 +243,8 @@ def _parse_times(column: pa.Array) -> pa.Array:
 
 
 def _milliseconds(column: pa.Array) -> np.ndarray:
-    counts = np.asarray(column.cast(pa.int64()).fill_null(0).to_numpy())
+    counts = column.view(pa.int64())
+    counts = (counts.fill_null(0) if counts.null_count else counts).to_numpy()
     if column.type.unit == "s":
         return np.clip(counts, -FAR_MS // 1000, FAR_MS // 1000) * 1000
     per_ms = {"ms": 1, "us": 10**3, "ns": 10**6}[column.type.unit]

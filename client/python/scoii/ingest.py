@@ -14,7 +14,7 @@ from .connection import OUTAGE_OR_LOAD, Connection
 from .errors import InvalidArgument, warn
 from .tables import NAME
 
-BATCH_FIXES = 50_000
+BATCH_FIXES = 1 << 16
 BATCH_BYTES = 1_000_000  # so that it gets through a proxy that limits a call to 1 MiB
 TOO_LONG = 256  # a name is cut to this, and the server still rejects it
 REJECTED = pa.schema({"row": pa.int64(), "reason": NAME})
@@ -110,7 +110,7 @@ class Encoder:
             while len(rows):
                 batch = self._encode(rows.slice(0, size), row)
                 weight = batch.request.ByteSize()
-                size = min(max(int(batch.size * 0.9 * BATCH_BYTES / weight), 1), BATCH_FIXES)
+                size = min(max(int(batch.size * 0.98 * BATCH_BYTES / weight), 1), BATCH_FIXES)
                 if weight <= BATCH_BYTES or batch.size == 1:
                     yield batch
                     row, rows = row + batch.size, rows.slice(batch.size)
@@ -151,8 +151,12 @@ def send(connection: Connection, encoder: Encoder, title: str) -> Receipt:
     if reasons:
         counts = ", ".join(f"{count} for {reason}" for reason, count in reasons.most_common())
         warn(f"rows were rejected: {counts}; the first is row {rejected['row'][0]}, from 0")
-    if unknown_floor:
-        warn(f"{unknown_floor} of {accepted} fixes are on a floor that the site's plan lacks")
-    elif outside > accepted / 2:
-        warn(f"{outside} of {accepted} fixes lie in no cell; check the units and the axes")
     return Receipt(accepted, outside, unknown_floor, rejected)
+
+
+def warn_of_misfit(receipt: Receipt) -> None:
+    of_all = f"of {receipt.accepted} fixes"
+    if receipt.unknown_floor:
+        warn(f"{receipt.unknown_floor} {of_all} are on a floor that the site's plan lacks")
+    elif receipt.outside > receipt.accepted / 2:
+        warn(f"{receipt.outside} {of_all} lie in no cell; check the units and the axes")

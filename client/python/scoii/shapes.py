@@ -3,6 +3,8 @@
 import json
 import os
 import struct
+import zlib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
@@ -34,10 +36,10 @@ def read_geojson(source: Any) -> Mapping[str, Any]:
     """From a path, a dict, or anything with __geo_interface__."""
     if isinstance(source, str | os.PathLike):
         try:
-            path, source = source, json.loads(Path(source).read_bytes())
+            source = json.loads(Path(source).read_bytes())
         except ValueError as fault:
             raise InvalidArgument(
-                f"{path} is not GeoJSON ({fault}); `scoii plan` reads other formats"
+                f"{source} is not GeoJSON ({fault}); `scoii plan` reads other formats"
             ) from None
     document = getattr(source, "__geo_interface__", source)
     if not isinstance(document, Mapping) or "type" not in document:
@@ -75,7 +77,11 @@ def _read_cells(
 ) -> list[dict[str, Any]]:
     """The polygons among the features, as Cell messages."""
     features = document.get("features", [document])
+    if not isinstance(features, list) or not all(isinstance(f, Mapping) for f in features):
+        raise InvalidArgument("the features of GeoJSON must be a list of objects")
     present = list({key: None for feature in features for key in feature.get("properties") or {}})
+    if "indoor" in present or "level_id" in present:
+        raise InvalidArgument("load OpenStreetMap and IMDF with `scoii plan`, which knows them")
     columns = find_columns(present, CELL_ROLES, {**chosen} | ({} if floor is None else NO_FLOOR))
     cells = []
     for feature in features:
@@ -103,6 +109,11 @@ def _read_cells(
                 "polygons": shape,
             }
         )
+    uses = Counter(cell["id"] for cell in cells)
+    for cell in (cell for cell in cells if uses[cell["id"]] > 1):
+        # Rooms often share a name. Where each lies tells it apart in any order of the features.
+        where = json.dumps([cell["floors"], cell["polygons"]]).encode()
+        cell["id"] = f"{cell['id']}/{zlib.crc32(where):08x}"
     if len(cells) < len(features):
         warn(f"{len(features) - len(cells)} features have no polygon or no floor, and are skipped")
     return cells

@@ -161,13 +161,17 @@ class Site:
         """
         if zone is not None and zone not in zoneinfo.available_timezones():
             raise InvalidArgument(f"{zone!r} is not a time zone; name one like 'Europe/Paris'")
-        config = self._config()
+        site = self._get()
+        config = Config.of(site.config)
         given = {"object": object, "floor": floor}
         constants = {role: str(name) for role, name in given.items() if name is not None}
         frame = Frame(fixes, config, columns or {}, constants)
         fields = {"site": self.name, "dry_run": dry_run}
         encoder = ingest.Encoder(frame, config, zone or config.zone, constants, fields)
-        return ingest.send(self._connection, encoder, self.name)
+        receipt = ingest.send(self._connection, encoder, self.name)
+        if site.plans:
+            ingest.warn_of_misfit(receipt)
+        return receipt
 
     def label(
         self,
@@ -179,7 +183,7 @@ class Site:
     ) -> None:
         """Labels one object or many, as in {"role": "staff"}. None takes a key off."""
         window = arguments.window(begin, end, self._config().zone)
-        objects = names("object", object)
+        objects = names("object", object, may_be_empty=True)
         for key, value in labels.items():
             method = "RemoveLabels" if value is None else "SetLabels"
             label = {"key": key, "value": text(value), "window": window}
@@ -386,7 +390,7 @@ class Site:
             question,
             cells=names("cell", cell),
             max_travel=duration("max_travel", max_travel),
-            skip=names("skip", skip or None),
+            skip=names("skip", skip, may_be_empty=True),
         ).table()
 
     def contacts(

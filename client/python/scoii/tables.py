@@ -224,7 +224,7 @@ def _dictionary(index: np.ndarray, names: list[str]) -> pa.DictionaryArray:
     """pandas refuses a dictionary that holds a name twice, as two cells' names may be."""
     distinct = pa.array(names, pa.string()).dictionary_encode()
     if len(distinct.dictionary) < len(names):
-        index = distinct.indices.to_numpy().take(index)
+        return distinct.take(index)
     return pa.DictionaryArray.from_arrays(index, distinct.dictionary)
 
 
@@ -303,8 +303,8 @@ class Answer:
 
     def table(self) -> pa.Table:
         whole = self.reader().read_all().unify_dictionaries()
-        rows = getattr(self._first, "rows", [self._first])
-        if any(getattr(row, "suppressed", False) for row in rows):
+        blank = "fixes" in whole.column_names and whole["fixes"].null_count
+        if blank or getattr(self._first, "suppressed", False):
             warn("figures about too few objects for this token are left out")
         return whole.replace_schema_metadata(self._metadata())
 

@@ -4,28 +4,46 @@ A number takes seven bits from each of its bytes, lowest first. All but its last
 """
 
 import numpy as np
+import pyarrow as pa
 
 MORE = 0x80
 
 
+def new_column(length: int, dtype: type[np.number]) -> np.ndarray:
+    """In Arrow's memory, which takes far fewer page faults than numpy's at the size of a page."""
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+
+
 def decode(packed: bytes, dtype: type[np.integer]) -> np.ndarray:
     data = np.frombuffer(packed, np.uint8)
-    continues = data >= MORE
-    if not continues.any():
-        return data.astype(dtype)
-    lasts = np.flatnonzero(~continues)
-    numbers = data.take(lasts).astype(dtype)
-    # Works backwards through the numbers that have more bytes. Before the first byte of all
-    # comes, by wrapping round, the last, which ends a number.
-    lasts -= 1
-    longer = np.flatnonzero(continues.take(lasts))
-    places = lasts.take(longer)
-    while len(longer):
-        numbers[longer] = numbers.take(longer) << 7 | data.take(places) & 0x7F
-        places -= 1
-        go_on = np.flatnonzero(continues.take(places))
-        longer, places = longer.take(go_on), places.take(go_on)
+    if not len(data) or data.max() < MORE:
+        numbers = new_column(len(data), dtype)
+        numbers[:] = data
+        return numbers
+    places = np.flatnonzero(data < MORE)
+    numbers = new_column(len(places), dtype)
+    numbers[:] = data.take(places)
+    _add_earlier_bytes(numbers, data, places)
     return numbers
+
+
+def _add_earlier_bytes(numbers: np.ndarray, data: np.ndarray, places: np.ndarray) -> None:
+    """Works back from each number's last byte. Before the first of all comes the last of all."""
+    going = np.ones(len(numbers), bool)
+    while True:
+        places -= 1
+        earlier = data.take(places, mode="wrap")
+        going &= earlier >= MORE
+        if not (count := np.count_nonzero(going)):
+            return
+        if count < len(numbers) // 4:  # it now pays to go on with these alone
+            few = np.flatnonzero(going)
+            longer = numbers.take(few)
+            _add_earlier_bytes(longer, data, places.take(few) + 1)
+            numbers[few] = longer
+            return
+        numbers <<= going * np.uint8(7)
+        numbers |= going * (earlier & 0x7F)
 
 
 def encode(numbers: np.ndarray) -> bytes:
@@ -54,7 +72,10 @@ def encode(numbers: np.ndarray) -> bytes:
 def decode_deltas(packed: bytes) -> np.ndarray:
     """Adds up signed differences, whose sign is their lowest bit."""
     folded = decode(packed, np.uint64)
-    deltas = (folded >> 1).view(np.int64) ^ -(folded & 1).view(np.int64)
+    signs = -(folded.astype(np.int8) & 1)
+    folded >>= 1
+    deltas = folded.view(np.int64)
+    deltas ^= signs
     return np.cumsum(deltas, out=deltas)
 
 
