@@ -13,6 +13,7 @@ from reference import read_cells
 from . import indexes, questions, strain, table
 from .accuracy import accuracy
 from .forms import forms
+from .frames import python
 from .placing import placing
 from .report import OURS, PEERS
 from .session import Session, batch_file
@@ -30,7 +31,7 @@ def prepare(session: Session) -> None:
 
 MAIN = [prepare, table.queries, table.batches, table.live, table.hbase, indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
-OTHER += [strain.writers, forms, strain.commands, indexes.ibstcode, accuracy, placing]
+OTHER += [strain.writers, forms, python, strain.commands, indexes.ibstcode, accuracy, placing]
 SECTIONS = {section.__name__: [section] for section in MAIN + OTHER} | {
     "main": MAIN,
     "other": OTHER,
