@@ -136,12 +136,13 @@ probe (Round *round, const ScoiiAtlas *atlas, gint64 inside_bias)
       const guint32 value = values[__builtin_ctz (left)];
       guint32 alike = 0; /* a bit for each probe in this cell, and their number above those */
 
-#pragma GCC unroll 0
+      /* As a loop it becomes vector instructions, which it would not if it were unrolled. */
+#pragma GCC unroll 1
       for (int i = 0; i < N_PROBES; i++)
         alike += marks[i] & -(guint32)(values[i] == value);
       left &= ~alike;
       if (!map.traits[value].passage)
-        enter_room (round, map.cells[value], map.traits[value].size, alike >> 8, alike & 1);
+        enter_room (round, map.cells[value], map.traits[value].size, alike >> 8, (alike & 1) != 0);
       else
         *(value ? &n_passages : &n_outside) += alike >> 8;
     }

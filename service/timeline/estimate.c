@@ -31,7 +31,7 @@ scoii_scatter_measure (ScoiiCoordinates coordinates, const ScoiiSample *a, const
 
   return (ScoiiScatter){
     .move = c->cell == b->cell,
-    .flicker = c->cell != b->cell && c->cell == a->cell,
+    .flicker = (c->cell != b->cell) & (c->cell == a->cell),
     .bin = MIN (g_bit_storage ((gulong)cm), SCOII_SCATTER_BINS) - 1,
   };
 }

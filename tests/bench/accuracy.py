@@ -95,8 +95,8 @@ def accuracy(session: Session) -> None:
         for number, name in enumerate(WINDOW_FEEDS):
             fixes, _ = make(floors, FEEDS[name]._replace(habits="window"), VISITORS, session.seed)
             load(server, site := f"window{number}", plan, fixes, folder)
-            options = ["--inside-bias=0"], [], ["--inside-bias=1"], ["--accuracy=0"]
-            counts = [len(ask_visits(server, site, *option)) for option in options]
+            options = "--inside-bias=0", "--inside-bias=0.5", "--inside-bias=1", "--accuracy=0"
+            counts = [len(ask_visits(server, site, option)) for option in options]
             window_rows.append([name, *(f"{count / VISITORS:.2f}" for count in counts)])
 
     title = "F1 of visits / time in the right room / error of visitors and of dwell by room, in %"

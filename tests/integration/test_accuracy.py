@@ -103,5 +103,5 @@ def test_check_names_the_rooms_that_are_too_small(server, name, tmp_path):
     assert {room["cell"] for room in rooms} == {booth.id for booth in booths}
     assert all(int(room["found"]) < 50 for room in rooms)
     said = re.search(r"like wifi, of ([\d.]+) m, with a fix every ([\d.]+) s", done.stderr)
-    assert [float(said[1]), float(said[2])] == pytest.approx([5.9, 10], rel=0.3)
+    assert said and [float(said[1]), float(said[2])] == pytest.approx([5.9, 10], rel=0.3)
     assert server.table("status", name)[0]["fixes"] == before[0]["fixes"]
