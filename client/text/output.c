@@ -284,8 +284,10 @@ scoii_output_choose_format (const char *path, const char *formats, GError **erro
 
   g_autofree char *listed = g_strjoinv (", .", choices);
 
-  scoii_refuse (error, "%s: this command does not write .%s files; end the name in .%s%s", path,
-                ending, *formats ? listed : "scoii",
-                *formats ? ", and add .gz to compress it" : "");
+  scoii_refuse (error, "%s: this command does not write .%s files; end the name in .%s%s%s", path,
+                ending, *formats ? listed : "scoii", *formats ? ", and add .gz to compress it" : "",
+                g_str_equal (ending, "parquet")
+                    ? ". The Python package writes Parquet: `python -m scoii export SITE FOLDER`"
+                    : "");
   return -1;
 }
