@@ -98,7 +98,9 @@ def _square_metres(shape: shapely.Geometry, coordinates: str) -> float:
         lon, lat = np.radians(points / UNITS["lonlat"]).T
         return np.column_stack([lon, np.sin(lat)]) * EARTH_RADIUS_M
 
-    return shapely.transform(shape, equal_area).area
+    # A wall that is straight in degrees is curved in this projection, so it goes in short pieces.
+    pieces = shapely.segmentize(shape, max(shape.length, 1) / 200)
+    return shapely.transform(pieces, equal_area).area
 
 
 class Plan:
