@@ -19,14 +19,27 @@ scoii_client_layer(text PkgConfig::GLIB PkgConfig::ZLIB m)
 scoii_client_layer(readers scoii-lib scoii-text PkgConfig::JANSSON PkgConfig::ARCHIVE
                    ${CMAKE_DL_LIBS})
 scoii_client_layer(writers scoii-readers)
-scoii_client_layer(simulation scoii-readers scoii-timeline)
-scoii_client_layer(commands scoii-writers scoii-simulation)
+scoii_client_layer(commands scoii-writers)
+target_include_directories(scoii-commands PRIVATE ${PROJECT_SOURCE_DIR}/service)
 
 add_executable(scoii main.c)
 target_link_libraries(scoii PRIVATE scoii-commands)
 scoii_warnings(scoii)
 
 add_subdirectory(pictures)
+
+# The simulator has its own copy of the server's plan and timeline, built to go in a module.
+set(service ${PROJECT_SOURCE_DIR}/service)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS simulation/*.c ${service}/plan/*.c
+     ${service}/timeline/*.c)
+add_library(scoii-simulate MODULE ${sources} ${service}/model/bytes.c ${service}/model/error.c
+                                  ${service}/model/geo.c)
+target_include_directories(scoii-simulate PRIVATE ${service})
+target_link_libraries(scoii-simulate PRIVATE scoii-lib scoii-model PkgConfig::GEOS m)
+target_link_options(scoii-simulate PRIVATE LINKER:--as-needed)
+set_target_properties(scoii-simulate PROPERTIES PREFIX "" C_VISIBILITY_PRESET hidden
+                                                LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+scoii_warnings(scoii-simulate)
 
 # GDAL and PROJ take far longer to load than most commands take to run. So scoii loads the module
 # scoii-proj, and runs the program scoii-convert, only for a file that needs it.
@@ -49,5 +62,5 @@ scoii_warnings(scoii-convert)
 include(GNUInstallDirs)
 file(RELATIVE_PATH modules ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/scoii)
 target_compile_definitions(scoii-readers PRIVATE SCOII_MODULES="${modules}")
-install(TARGETS scoii-proj scoii-convert DESTINATION ${CMAKE_INSTALL_LIBDIR}/scoii)
-add_dependencies(scoii scoii-proj scoii-convert)
+install(TARGETS scoii-simulate scoii-proj scoii-convert DESTINATION ${CMAKE_INSTALL_LIBDIR}/scoii)
+add_dependencies(scoii scoii-simulate scoii-proj scoii-convert)

@@ -1,7 +1,28 @@
 #include "commands/feed-options.h"
 
+#include <dlfcn.h>
+
 #define MIN_INTERVAL_MS 100
 #define MAX_ERROR_M 1000
+
+/* Those for BLE and Wi-Fi are fitted to the recordings in tests/bench/errors. */
+const ScoiiFeed scoii_feeds[] = {
+  { "uwb", 0.3, 2000, 0, 0.85, 30, 0.3, 0.001, 0 },
+  { "ble", 2.8, 10000, 0.8, 0, 1, 0.4, 0.005, 15 * SCOII_MINUTE },
+  { "wifi", 5.9, 10000, 0.15, 0.8, 14, 0.5, 0.028, SCOII_DAY },
+  { "", 1.15, 2000, 0, 1, 9, 0, 0.002, 0 },
+};
+
+const ScoiiSimulator *
+scoii_simulator_load (GError **error)
+{
+  void *module = dlopen ("scoii-simulate.so", RTLD_LAZY);
+  const ScoiiSimulator *simulator = module ? dlsym (module, "scoii_simulator") : NULL;
+
+  if (!simulator)
+    scoii_refuse (error, "cannot load the simulator: %s", dlerror ());
+  return simulator;
+}
 
 gboolean
 scoii_feed_options_apply (const ScoiiFeedOptions *options, ScoiiFeed *feed, GError **error)

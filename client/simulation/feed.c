@@ -4,13 +4,6 @@
 /* Of the length of two normal numbers, which the tail hardly moves. */
 #define MEDIAN_RADIUS 1.14
 
-const ScoiiFeed scoii_feeds[] = {
-  { "uwb", 0.3, 2000, 0, 0.85, 30, 0.3, 0.001, 0 },
-  { "ble", 2.8, 10000, 0.8, 0, 1, 0.4, 0.005, 15 * SCOII_MINUTE },
-  { "wifi", 5.9, 10000, 0.15, 0.8, 14, 0.5, 0.028, SCOII_DAY },
-  { "", 1.15, 2000, 0, 1, 9, 0, 0.002, 0 },
-};
-
 double
 scoii_draw_normal (GRand *rand)
 {

@@ -2,7 +2,7 @@
  *
  * The error has three parts: a bias that changes only as the device moves, a drift that fades with
  * time, and noise that is new at each fix. Its size varies in the same way, which gives it a long
- * tail. The kinds for BLE and Wi-Fi are fitted to the recordings in tests/bench/errors. */
+ * tail. */
 #pragma once
 
 #include "simulation/venue.h"
@@ -19,18 +19,6 @@ typedef struct
   /* How long a phone that hides its address keeps each, in milliseconds; 0 if none does. */
   gint64 address_life;
 } ScoiiFeed;
-
-#define SCOII_FEED_NAMES "uwb|ble|wifi"
-
-typedef enum
-{
-  SCOII_FEED_UWB,
-  SCOII_FEED_BLE,
-  SCOII_FEED_WIFI,
-  SCOII_FEED_PLAIN, /* a smooth drift of about a metre */
-} ScoiiFeedKind;
-
-extern const ScoiiFeed scoii_feeds[];
 
 /* One device's error: east, north and its size, each with a variance of one. */
 typedef struct

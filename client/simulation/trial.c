@@ -102,7 +102,8 @@ scoii_trial_run (const ScoiiVenue *venue, const ScoiiFeed *feed, ScoiiSettings s
     {
       guint32 room = g_array_index (rooms, guint32, i * rooms->len / n_rooms);
 
-      tallies[room].cell = room;
+      tallies[room].cell = scoii_atlas_get_cell (venue->atlas, room);
+      tallies[room].area = scoii_atlas_get_area (venue->atlas, room, 0);
       for (guint call = 0; call < CLAMP (CALLS_IN_ALL / n_rooms, FEWEST_CALLS, MOST_CALLS); call++)
         {
           call_at (&trial, &walker, room, doors[call % N_DOORS]);

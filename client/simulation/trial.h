@@ -9,7 +9,8 @@
 
 typedef struct
 {
-  guint32 cell;
+  const ScoiiCell *cell; /* the venue's */
+  double area;
   guint n_true;    /* visits that were made */
   guint n_counted; /* visits that were reported, rightly or not */
   guint n_right;   /* true visits that a reported one matches */

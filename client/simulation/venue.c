@@ -15,28 +15,37 @@ unwrap (const ScoiiVenue *venue, double x)
   return venue->lonlat && x < venue->corner[0] ? x + 360 : x;
 }
 
-static void
-widen_past_date_line (double *xy, gpointer user_data)
+/* With @past_date_line, negative longitudes count from 180 degrees up. */
+static ScoiiBounds
+measure (ScoiiDrawnCell *const *cells, gsize n_cells, gboolean past_date_line)
 {
-  ScoiiBounds *bounds = user_data;
-  double x = xy[0] < 0 ? xy[0] + 360 : xy[0];
+  ScoiiBounds all = SCOII_NO_BOUNDS;
 
-  *bounds = (ScoiiBounds){ fmin (bounds->x0, x), bounds->y0, fmax (bounds->x1, x), bounds->y1 };
+  for (gsize c = 0; c < n_cells; c++)
+    for (gsize p = 0; p < cells[c]->n_polygons; p++)
+      for (gsize r = 0; r < cells[c]->polygons[p]->n_rings; r++)
+        {
+          const Scoii__V1__Ring *ring = cells[c]->polygons[p]->rings[r];
+
+          for (gsize i = 0; i + 1 < ring->n_xy; i += 2)
+            {
+              double x = ring->xy[i] + (past_date_line && ring->xy[i] < 0 ? 360 : 0),
+                     y = ring->xy[i + 1];
+
+              all = (ScoiiBounds){ fmin (all.x0, x), fmin (all.y0, y), fmax (all.x1, x),
+                                   fmax (all.y1, y) };
+            }
+        }
+  return all;
 }
 
 static void
 lay_flat (ScoiiVenue *venue, ScoiiDrawnCell *const *cells, gsize n_cells, double metres_per_unit)
 {
-  ScoiiBounds bounds = SCOII_NO_BOUNDS;
+  ScoiiBounds bounds = measure (cells, n_cells, FALSE);
 
-  for (gsize i = 0; i < n_cells; i++)
-    scoii_drawn_cell_measure (cells[i], &bounds);
   if (venue->lonlat && bounds.x1 - bounds.x0 > 180)
-    {
-      bounds = (ScoiiBounds){ 360, bounds.y0, 0, bounds.y1 };
-      for (gsize i = 0; i < n_cells; i++)
-        scoii_drawn_cell_each_vertex (cells[i], widen_past_date_line, &bounds);
-    }
+    bounds = measure (cells, n_cells, TRUE);
   venue->corner[0] = bounds.x0;
   venue->corner[1] = bounds.y0;
   venue->metres[0] = venue->metres[1] = venue->lonlat ? METRES_IN_DEGREE : metres_per_unit;

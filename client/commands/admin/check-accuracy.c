@@ -1,8 +1,5 @@
 #include "commands/admin/check-accuracy.h"
 
-#include "simulation/trial.h"
-#include "text/append.h"
-
 #define GOOD_SCORE (2.0 / 3)
 /* Fixes that come more often add time to the trial, and nothing to what it shows. */
 #define SHORTEST_INTERVAL_MS 1000
@@ -81,7 +78,7 @@ free_cell (gpointer cell)
 }
 
 static ScoiiVenue *
-fetch_venue (const ScoiiContext *context, GError **error)
+fetch_venue (const ScoiiContext *context, const ScoiiSimulator *simulator, GError **error)
 {
   Scoii__V1__ListCellsRequest request = SCOII__V1__LIST_CELLS_REQUEST__INIT;
   g_autoptr (GPtrArray) cells = g_ptr_array_new_with_free_func (free_cell);
@@ -96,8 +93,8 @@ fetch_venue (const ScoiiContext *context, GError **error)
       scoii_refuse (error, "the site \"%s\" has no plan", request.site);
       return NULL;
     }
-  return scoii_venue_new ((ScoiiDrawnCell **)cells->pdata, cells->len, config->coordinates,
-                          config->projection, error);
+  return simulator->new_venue ((ScoiiDrawnCell **)cells->pdata, cells->len, config->coordinates,
+                               config->projection, error);
 }
 
 static int
@@ -115,23 +112,22 @@ compare_areas (gconstpointer a, gconstpointer b)
 }
 
 static void
-add_row (ScoiiTable *table, const ScoiiVenue *venue, const ScoiiRoomTrial *room)
+add_row (ScoiiTable *table, const ScoiiRoomTrial *room)
 {
-  const ScoiiCell *cell = scoii_atlas_get_cell (venue->atlas, room->cell);
+  const ScoiiCell *cell = room->cell;
   const double right = 100.0 * room->n_right;
 
   scoii_table_text (table, cell->id);
   scoii_table_text (table, cell->name);
   scoii_table_text (table, cell->floors[0]);
-  scoii_table_rounded (table, scoii_atlas_get_area (venue->atlas, room->cell, 0), 1);
+  scoii_table_rounded (table, room->area, 1);
   scoii_table_rounded (table, right / room->n_true, 0);
   scoii_table_rounded (table, room->n_counted ? right / room->n_counted : NAN, 0);
   scoii_table_rounded (table, 100.0 * room->n_counted / room->n_true - 100, 0);
 }
 
 static gboolean
-report (const ScoiiContext *context, const ScoiiVenue *venue, const ScoiiFeed *feed, GArray *rooms,
-        GError **error)
+report (const ScoiiContext *context, const ScoiiFeed *feed, GArray *rooms, GError **error)
 {
   g_autoptr (ScoiiTable) table
       = scoii_context_table (context, "cell name floor area_m2 found right count_error");
@@ -143,13 +139,13 @@ report (const ScoiiContext *context, const ScoiiVenue *venue, const ScoiiFeed *f
     {
       const ScoiiRoomTrial *room = &g_array_index (rooms, ScoiiRoomTrial, i);
 
-      all = (ScoiiRoomTrial){ 0, all.n_true + room->n_true, all.n_counted + room->n_counted,
-                              all.n_right + room->n_right };
+      all.n_true += room->n_true;
+      all.n_counted += room->n_counted;
+      all.n_right += room->n_right;
       if (scoii_room_trial_score (room) >= GOOD_SCORE)
         continue;
-      add_row (table, venue, room);
-      g_array_append_vals (areas, (double[]){ scoii_atlas_get_area (venue->atlas, room->cell, 0) },
-                           1);
+      add_row (table, room);
+      g_array_append_val (areas, room->area);
     }
   if (!scoii_table_finish (table, error))
     return FALSE;
@@ -173,16 +169,23 @@ report (const ScoiiContext *context, const ScoiiVenue *venue, const ScoiiFeed *f
 gboolean
 scoii_check_accuracy (ScoiiContext *context, const ScoiiFeedOptions *options, GError **error)
 {
-  g_autoptr (ScoiiVenue) venue = NULL;
+  const ScoiiSimulator *simulator = scoii_simulator_load (error);
+  g_autoptr (GArray) rooms = NULL;
+  ScoiiVenue *venue;
   ScoiiFeed feed;
 
-  if (!scoii_context_load_status (context, error) || !(venue = fetch_venue (context, error))
-      || !choose_feed (context->site, options, &feed, error))
+  if (!simulator || !scoii_context_load_status (context, error)
+      || !(venue = fetch_venue (context, simulator, error)))
     return FALSE;
+  if (choose_feed (context->site, options, &feed, error))
+    rooms = simulator->run_trial (venue, &feed,
+                                  read_settings (context->site->config->settings, options));
 
-  g_autoptr (GArray) rooms
-      = scoii_trial_run (venue, &feed, read_settings (context->site->config->settings, options));
+  gboolean ok
+      = rooms
+        && (rooms->len > 0 ? report (context, &feed, rooms, error)
+                           : scoii_refuse (error, "the plan has passages and stairs, but no room"));
 
-  return rooms->len > 0 ? report (context, venue, &feed, rooms, error)
-                        : scoii_refuse (error, "the plan has passages and stairs, but no room");
+  simulator->free_venue (venue);
+  return ok;
 }

@@ -1,6 +1,5 @@
 #include "commands/feed-options.h"
 #include "readers/plan-file.h"
-#include "simulation/crowd.h"
 #include "text/output.h"
 
 #define MAX_DAYS 3660
@@ -60,9 +59,11 @@ static gboolean
 run (ScoiiContext *context, GError **error)
 {
   const int named = scoii_output_choose_format (given.output, "csv|json|jsonl", error);
+  const ScoiiSimulator *simulator;
   ScoiiCrowdOptions options;
 
-  if (named < 0 || !read_options (context, &options, error))
+  if (named < 0 || !read_options (context, &options, error)
+      || !(simulator = scoii_simulator_load (error)))
     return FALSE;
 
   /* Visitors on foot would not get across a plan whose rooms are degrees wide. */
@@ -73,11 +74,7 @@ run (ScoiiContext *context, GError **error)
     return FALSE;
   scoii_plan_file_report (plan);
 
-  g_autoptr (ScoiiVenue) venue
-      = scoii_venue_new ((ScoiiDrawnCell **)plan->cells->pdata, plan->cells->len, plan->coordinates,
-                         plan->projection, error);
-
-  if (!venue || !scoii_redirect_output (given.output, error))
+  if (!scoii_redirect_output (given.output, error))
     return FALSE;
   if (context->format == SCOII_FORMAT_TABLE)
     context->format = (ScoiiFormat)(SCOII_FORMAT_CSV + named);
@@ -85,9 +82,12 @@ run (ScoiiContext *context, GError **error)
   g_autoptr (ScoiiTable) table = scoii_context_table (context, "object time floor x y");
   Output output
       = { table, plan->coordinates == SCOII__V1__COORDINATES__COORDINATES_LONLAT ? 7 : 2 };
+  ScoiiVenue *venue = simulator->new_venue ((ScoiiDrawnCell **)plan->cells->pdata, plan->cells->len,
+                                            plan->coordinates, plan->projection, error);
+  gboolean ok = venue && simulator->simulate_crowd (venue, &options, write_fix, &output, error);
 
-  return scoii_crowd_simulate (venue, &options, write_fix, &output, error)
-         && scoii_table_finish (table, error);
+  g_clear_pointer (&venue, simulator->free_venue);
+  return ok && scoii_table_finish (table, error);
 }
 
 const ScoiiCommand scoii_command_simulate = {
