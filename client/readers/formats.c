@@ -120,7 +120,7 @@ look_into_zip (const char *path)
 static const char *
 find_ending (const char *path)
 {
-  char head[HEAD_BYTES];
+  char head[HEAD_BYTES] = "";
   int fd = !g_str_equal (path, "-") && g_file_test (path, G_FILE_TEST_IS_REGULAR)
                ? open (path, O_RDONLY | O_CLOEXEC)
                : -1;
