@@ -11,7 +11,7 @@ from harness import Server
 
 from .session import Session
 from .simulate import WALKWAYS
-from .visitors import MIN_DWELL_S, Feed, Floor, Score, Visit, make, make_floors, score
+from .visitors import Feed, Floor, Score, Visit, make, make_floors, score
 from .workload import write_csv
 
 VISITORS = 300
@@ -28,7 +28,8 @@ FEEDS = {
 WINDOW_FEEDS = "UWB, 2 s", "BLE, 10 s", "Wi-Fi, 10 s"
 # MovingPandas takes minutes for each try on the denser feeds.
 PEER_FEEDS = "BLE, 10 s", "Wi-Fi, 10 s", "Wi-Fi, 30 s"
-DIAMETERS = 2.5, 3.5, 5  # times the median error
+# Its best of these counts: a diameter in median errors, and the shortest stop in seconds.
+PEER_TRIES = (2.5, 60), (3.5, 60), (5, 60), (5, 120), (7, 120)
 
 
 def load(server: Server, site: str, plan: Path, fixes: pa.Table, folder: Path) -> None:
@@ -50,7 +51,9 @@ def ask_visits(server: Server, site: str, *options: str) -> list[Visit]:
     ]
 
 
-def stay_points(floors: list[Floor], fixes: pa.Table, diameter: float) -> Iterator[Visit]:
+def stay_points(
+    floors: list[Floor], fixes: pa.Table, diameter: float, least_s: int
+) -> Iterator[Visit]:
     """MovingPandas' stops, each in the room of its median position. Those in one room that are
     less than a minute apart are joined."""
     import movingpandas
@@ -60,7 +63,7 @@ def stay_points(floors: list[Floor], fixes: pa.Table, diameter: float) -> Iterat
         track = movingpandas.Trajectory(rows.copy(), who, x="x", y="y", crs="EPSG:3857")
         detector = movingpandas.TrajectoryStopDetector(track)
         visits: list[Visit] = []
-        for stop in detector.get_stop_time_ranges(diameter, timedelta(seconds=MIN_DWELL_S)):
+        for stop in detector.get_stop_time_ranges(diameter, timedelta(seconds=least_s)):
             stay = rows[stop.t_0 : stop.t_n]
             floor = next(floor for floor in floors if floor.name == stay.floor.mode()[0])
             [cell] = floor.locate(np.array([[stay.x.median(), stay.y.median()]]))
@@ -87,8 +90,10 @@ def accuracy(session: Session) -> None:
         for number, (name, feed) in enumerate(FEEDS.items()):
             fixes, truth = make(floors, feed, VISITORS, session.seed)
             load(server, site := f"feed{number}", plan, fixes, folder)
-            tries = DIAMETERS if name in PEER_FEEDS and session.peers else ()
-            peer = [score(truth, list(stay_points(floors, fixes, k * feed.error))) for k in tries]
+            tries = PEER_TRIES if name in PEER_FEEDS and session.peers else ()
+            peer = [
+                score(truth, list(stay_points(floors, fixes, k * feed.error, s))) for k, s in tries
+            ]
             ours = [score(truth, ask_visits(server, site, *o)) for o in ([], ["--accuracy=0"])]
             rows.append([name, *map(show, [*ours, max(peer, default=None)])])
 
