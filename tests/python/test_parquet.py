@@ -108,3 +108,5 @@ def test_the_folders_of_a_partitioned_table_are_columns(shop, command, tmp_path)
 def test_the_command_points_here(shop, server, tmp_path):
     pl.DataFrame({"x": [1]}).write_parquet(path := tmp_path / "fixes.parquet")
     assert "python -m scoii ingest" in server.scoii("ingest", shop.name, path, check=False).stderr
+    refusal = server.scoii("export", shop.name, "-o", path, check=False).stderr
+    assert "python -m scoii export" in refusal
