@@ -1,6 +1,7 @@
 """A real Spark, on loopback."""
 
 import os
+import subprocess
 import sys
 from collections import Counter
 from datetime import datetime, timedelta
@@ -31,12 +32,18 @@ SETTINGS = {
 pytestmark = pytest.mark.xdist_group("hbase")
 
 
+def start_without_forking(command, preexec_fn=None, **options):
+    """A preexec_fn makes Python fork, and gRPC's open channels can then abort the child."""
+    return subprocess.Popen(command, **options)
+
+
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
     surroundings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **IMPORTABLE}
     folder = {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark"))}
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(os, "environ", environment(surroundings))
+        patch.setattr("pyspark.java_gateway.Popen", start_without_forking)
         session = (
             SparkSession.builder.master("local[2]").config(map={**SETTINGS, **folder}).getOrCreate()
         )
