@@ -6,6 +6,7 @@
  * grid stands for the cell, the table is split beforehand, and the log is not forced to disk. */
 #include "store/hbase/endpoint.h"
 #include "store/hbase/table.h"
+#include "store/open.h"
 
 #include <stdio.h>
 

@@ -1,8 +1,8 @@
 /* fetch.h: how a scan gets a segment's blocks: from the cache, or else from the store. */
 #pragma once
 
-#include "index/read/scan.h"
 #include "index/format/roster.h"
+#include "index/read/scan.h"
 
 /* Returns: (nullable) */
 const ScoiiManifest *scoii_scan_get_manifest (ScoiiScan *scan, ScoiiSource *source);

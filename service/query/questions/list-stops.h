@@ -1,8 +1,8 @@
 /* list-stops.h: stops themselves. The cell of each is a place. */
 #pragma once
 
-#include "timeline/timeline.h"
 #include "query/questions/selection.h"
+#include "timeline/timeline.h"
 
 typedef gboolean (*ScoiiListStopFunc) (const char *object, const ScoiiStop *stop,
                                        gpointer user_data);
