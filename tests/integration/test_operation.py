@@ -148,7 +148,8 @@ def test_stopping_drains(start_server):
     def upload():
         yield pb.UploadPlanRequest(site="late")
         wait_until(lambda: "stopping" in server.log)
-        yield pb.UploadPlanRequest()
+        ring = {"xy": [0, 0, 9, 0, 9, 9]}
+        yield pb.UploadPlanRequest(cells=[{"id": "shop", "polygons": [{"rings": [ring]}]}])
 
     planned = server.stub.UploadPlan.future(upload())
     for i in range(200):
