@@ -283,7 +283,8 @@ save_pending (const ScoiiPlacer *placer, GByteArray *carry)
       n_fixes = MIN (n_fixes + step->n_fixes, SCOII_ENOUGH_FIXES);
       if (back < n && !stands_apart (placer, back))
         continue;
-      scoii_put_unsigned (carry, (guint64)(time - step->time) << 3 | step->claimed << 2U | n_fixes);
+      scoii_put_unsigned (carry,
+                          (guint64)(time - step->time) << 3 | (step->claimed ? 4U : 0U) | n_fixes);
       scoii_put_unsigned (carry, step->cell);
       time = step->time;
       n_fixes = 0;

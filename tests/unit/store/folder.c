@@ -577,8 +577,9 @@ expect_recovery (const char *loss)
   g_autoptr (GString) warning = g_string_new (NULL);
   GError *error = NULL;
 
-  for (const char *const *words = (const char *[]){ "--recover", loss, NULL }; *words; words++)
-    expect_error (scoii_folder_open (path, &error) != NULL, &error, SCOII_ERROR_DAMAGED, *words);
+  for (gsize i = 0; i < 2; i++)
+    expect_error (scoii_folder_open (path, &error) != NULL, &error, SCOII_ERROR_DAMAGED,
+                  i ? loss : "--recover");
 
   GLogFunc usual = g_log_set_default_handler (keep_warning, warning);
   store = scoii_folder_recover (path, &error);
