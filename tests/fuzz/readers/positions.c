@@ -34,7 +34,7 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   if (!zone)
     zone = g_time_zone_new_identifier ("Europe/Paris");
 
-  const ScoiiFixOptions options = { .rules.lonlat = size % 2,
+  const ScoiiFixOptions options = { .rules.lonlat = (size % 2) != 0,
                                     .scale = size % 4 ? (ScoiiScale){ 0 } : (ScoiiScale){ 10, 1 },
                                     .zone = zone,
                                     .keep_sources = size % 3 == 0,
