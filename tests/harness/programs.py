@@ -132,6 +132,9 @@ class Daemon:
     def signal(self, number: int) -> None:
         assert self.process
         self.process.send_signal(number)
+        if number == signal.SIGSTOP and self.process.returncode is None:
+            # On a busy machine, other threads go on until the one that takes the signal has run.
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
 
     def end(self, number: int) -> int:
         """Sends a signal, also to a paused process. Returns the exit status, or 0 if none ran."""
