@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import resource
 import shutil
 import signal
 import subprocess
@@ -12,7 +11,7 @@ from pathlib import Path
 import pytest
 import shapely
 
-from harness import BUILD, ROOT, scoii, wait_until
+from harness import BUILD, ROOT, run, scoii, wait_until
 from reference import Cell, Fix
 
 MALL = ROOT / "deploy/demo-mall.geojson"
@@ -42,13 +41,11 @@ def test_is_private_and_written_through_a_link(server, writer, tmp_path):
 
 
 def test_a_full_disk_spares_the_old_file(server, writer, tmp_path):
-    def limit():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
-
+    # Not a preexec_fn, which makes Python fork: gRPC's open channels can then abort the child.
+    limited = "env", "--ignore-signal=XFSZ", "prlimit", "--fsize=100", BUILD / "scoii"
     words, path = writer
     path.write_bytes(OLD)
-    done = server.scoii(*words, path, preexec_fn=limit, check=False)
+    done = run(*limited, *words, path, env={"SCOII_SERVER": server.address}, check=False)
     assert done.returncode == 1 and "File too large" in done.stderr
     assert list(tmp_path.iterdir()) == [path] and path.read_bytes() == OLD
 
