@@ -12,7 +12,8 @@ import shapely
 
 from harness import ROOT, Site, ms, refused, scoii, window
 from harness.tokens import write_private
-from reference import DAY, HOUR, MINUTE, SECOND, Cell, Fix, write_cells
+from harness.twin import Twin
+from reference import DAY, HOUR, MINUTE, SECOND, Cell, Fix, Options, Window, write_cells
 
 MALL = ROOT / "deploy/demo-mall.geojson"
 T0 = 1_772_323_200_000
@@ -189,6 +190,31 @@ def test_only_what_lies_on_one_spot_for_days_is_still(site, rng):
     first_hour = {"window": window(T0, T0 + HOUR), "options": {"without": ["still=yes"]}}
     reply = site.call("RangeQuery", **first_hour)
     assert (reply.rows[0].objects, reply.info.warnings) == (2, [])
+
+
+def test_stillness_over_months_follows_each_change(server, name, rng):
+    """Spells of about two days cross the ends of the stretches that are judged and kept apart."""
+    twin, fixes = Twin(server, name), []
+    for who in range(8):
+        stays = [rng.choice([7, 8, 9, 20]) for _ in range(30)]
+        spots = [100 * (i % 2) for i, periods in enumerate(stays) for _ in range(periods)][:280]
+        fixes += [Fix(str(who), T0 + i * 6 * HOUR, "1", x, 0) for i, x in enumerate(spots)]
+    late = set(rng.sample(fixes, 60))
+    twin.ingest([fix for fix in fixes if fix not in late])
+    twin.site.compact()
+    first, second = sorted(late)[:30], sorted(late)[30:]
+    seen = []
+    for change in (
+        lambda: None,
+        lambda: twin.ingest(first),
+        lambda: twin.ingest(second),
+        lambda: twin.erase_window(Window(T0 + 20 * DAY, T0 + 22 * DAY)),
+    ):
+        change()
+        seen.append(twin.ask("objects", T0, T0 + 70 * DAY, pages=2))
+        assert seen[-1] not in seen[:-1]
+    twin.site.compact()
+    twin.ask("objects", T0 + 9 * DAY, T0 + 50 * DAY, Options(only=("still=yes",)))
 
 
 def test_status_gives_the_shares_of_the_last_day(site, rng):

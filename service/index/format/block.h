@@ -19,6 +19,7 @@ struct ScoiiBlock
   gsize memory, stored; /* its bytes here, and in the store */
   void (*free) (ScoiiBlock *block);
   gint references;
+  guint reprieves; /* how many more times the cache will pass it over */
   GList use;
 };
 

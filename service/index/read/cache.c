@@ -2,6 +2,8 @@
 
 #include "model/semaphore.h"
 
+#define REPRIEVES 64
+
 struct ScoiiCache
 {
   GMutex lock;
@@ -113,13 +115,14 @@ scoii_cache_take (ScoiiCache *cache, const ScoiiBlockId *id)
   return block;
 }
 
-void
-scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block)
+static void
+add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
 
   cache->stats.misses++;
   block->references = 1;
+  block->reprieves = reprieves;
   if (g_hash_table_contains (cache->blocks, block))
     return;
   block->references++;
@@ -128,7 +131,29 @@ scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block)
   g_queue_push_head_link (&cache->uses, &block->use);
   cache->stats.block_bytes += block->memory;
   while (cache->stats.block_bytes > cache->block_limit)
-    evict (cache, cache->uses.tail->data);
+    {
+      ScoiiBlock *oldest = cache->uses.tail->data;
+
+      if (!oldest->reprieves)
+        evict (cache, oldest);
+      else
+        {
+          oldest->reprieves--;
+          g_queue_push_head_link (&cache->uses, g_queue_pop_tail_link (&cache->uses));
+        }
+    }
+}
+
+void
+scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block)
+{
+  add (cache, block, 0);
+}
+
+void
+scoii_cache_add_lasting (ScoiiCache *cache, ScoiiBlock *block)
+{
+  add (cache, block, REPRIEVES);
 }
 
 gsize

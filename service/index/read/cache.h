@@ -27,6 +27,9 @@ gpointer scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id);
 gpointer scoii_cache_take (ScoiiCache *cache, const ScoiiBlockId *id);
 /* @block is new. Afterwards the caller holds one reference to it. */
 void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);
+/* Likewise, for one that is small and slow to make. It outlasts questions that read more than the
+ * cache holds. */
+void scoii_cache_add_lasting (ScoiiCache *cache, ScoiiBlock *block);
 
 /* Returns: what the large query may take. A quarter of the allowance is left to the others. */
 gsize scoii_cache_get_work_limit (const ScoiiCache *cache);

@@ -89,8 +89,8 @@ const ScoiiStill *
 scoii_labeller_get_still (ScoiiLabeller *labeller)
 {
   if (!labeller->still && !*labeller->failure)
-    labeller->still = labeller->judged = scoii_still_find (
-        &labeller->snapshot->view, *labeller->window, labeller->cancel, labeller->failure);
+    labeller->still = labeller->judged = scoii_still_find (labeller->snapshot, *labeller->window,
+                                                           labeller->cancel, labeller->failure);
   return labeller->still;
 }
 

@@ -2,7 +2,10 @@
  * one of every eighth period, the anchors, and another four periods before or after that. The
  * segments' digests tell which objects may, without a name being read, and the anchors fall at
  * night, when few are about. So only objects that stay round the clock have their fixes read, and
- * few of each hour. */
+ * few of each hour.
+ *
+ * A window is judged a stretch at a time. Each judgement is kept in the cache with a list of what
+ * it was made from, so that new fixes cost only their own stretch. */
 #include "query/labels/still.h"
 
 #include "index/format/digests.h"
@@ -15,6 +18,7 @@
 #define PERIOD_HOURS 6
 #define PERIOD (PERIOD_HOURS * SCOII_HOUR)
 #define SPELL_PERIODS 8
+#define STRETCH_PERIODS 128
 #define HOUR_SAMPLES 8
 #define SAMPLE_GAP (10 * SCOII_SECOND)
 #define MOST_SAMPLES (PERIOD_HOURS * HOUR_SAMPLES)
@@ -30,6 +34,14 @@ struct ScoiiStill
   GHashTable *spells; /* from a name to a GArray of ScoiiWindow */
 };
 
+/* The spells in a stretch. They may run past its ends, and are true only between them. */
+typedef struct
+{
+  ScoiiBlock block;
+  GHashTable *spells;
+  GByteArray *grounds;
+} Judgement;
+
 /* Where an object stayed during one period. */
 typedef struct
 {
@@ -39,7 +51,7 @@ typedef struct
 
 typedef struct
 {
-  ScoiiStill *still;
+  GHashTable *spells;
   ScoiiCoordinates coordinates;
   gint64 first, last; /* the periods that are asked about */
   ScoiiScan *scan;
@@ -200,10 +212,30 @@ may_have_spell (ScoiiScan *scan, const ScoiiObject *object, gint64 anchor)
   return last - first + 1 == SPELL_PERIODS;
 }
 
+static GHashTable *
+spells_new (void)
+{
+  return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+}
+
+/* @spell comes after the object's others. */
+static void
+add_spell (GHashTable *spells, const char *object, ScoiiWindow spell)
+{
+  GArray *own = g_hash_table_lookup (spells, object);
+
+  if (!own)
+    g_hash_table_insert (spells, g_strdup (object), own = g_array_new (FALSE, FALSE, sizeof spell));
+  if (own->len && g_array_index (own, ScoiiWindow, own->len - 1).to == spell.from)
+    g_array_index (own, ScoiiWindow, own->len - 1).to = spell.to;
+  else
+    g_array_append_val (own, spell);
+}
+
 static void
 judge_object (Judging *judging, const ScoiiObject *object, gint64 anchor)
 {
-  GArray *spells = g_hash_table_lookup (judging->still->spells, object->name);
+  GArray *spells = g_hash_table_lookup (judging->spells, object->name);
   StillSpot spot;
 
   if ((spells && g_array_index (spells, ScoiiWindow, spells->len - 1).to > judging->anchor.from)
@@ -215,16 +247,9 @@ judge_object (Judging *judging, const ScoiiObject *object, gint64 anchor)
       = follow_spell (judging, object, anchor, spot, -1, judging->first - SPELL_PERIODS + 1);
   const gint64 last
       = follow_spell (judging, object, anchor, spot, 1, judging->last + SPELL_PERIODS - 1);
-  ScoiiWindow spell = span_of (first, last);
 
-  if (last - first + 1 < SPELL_PERIODS || last < judging->first || first > judging->last)
-    return;
-  spell.from = first <= judging->first ? SCOII_TIME_MIN : spell.from;
-  spell.to = last >= judging->last ? SCOII_TIME_MAX : spell.to;
-  if (!spells)
-    g_hash_table_insert (judging->still->spells, g_strdup (object->name),
-                         spells = g_array_new (FALSE, FALSE, sizeof spell));
-  g_array_append_val (spells, spell);
+  if (last - first + 1 >= SPELL_PERIODS && last >= judging->first && first <= judging->last)
+    add_spell (judging->spells, object->name, span_of (first, last));
 }
 
 static void
@@ -325,49 +350,157 @@ next_anchor (gint64 night, gint64 period)
   return period + ((night - period) % SPELL_PERIODS + SPELL_PERIODS) % SPELL_PERIODS;
 }
 
-ScoiiStill *
-scoii_still_find (const ScoiiView *view, ScoiiWindow window, const ScoiiCancel *cancel,
-                  GError **error)
+static gboolean
+judge_stretch (Judging *judging, const ScoiiView *view, const ScoiiCancel *cancel, GError **error)
 {
-  g_autoptr (ScoiiStill) still = g_new (ScoiiStill, 1);
-  Judging judging = {
-    .still = still,
-    .coordinates = scoii_atlas_get_coordinates (view->atlas),
-    .first = period_of (window.from),
-    .last = period_of (window.to - 1),
-  };
   const gint64 today = g_get_real_time () / 1000 / SCOII_DAY;
   const gint64 night
       = period_of ((view->zone ? scoii_calendar_day_begin (view->zone, today) : today * SCOII_DAY)
                    + DEAD_OF_NIGHT);
-  const gint64 end = judging.last + SPELL_PERIODS;
+  const gint64 end = judging->last + SPELL_PERIODS;
 
-  still->spells
-      = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
-  for (gint64 anchor = next_anchor (night, judging.first - SPELL_PERIODS + 1);
-       anchor < end && !scoii_window_is_empty (window);)
+  for (gint64 anchor = next_anchor (night, judging->first - SPELL_PERIODS + 1); anchor < end;)
     {
-      g_autoptr (ScoiiScan) scan = judging.scan = scoii_scan_new_background (view, cancel);
+      g_autoptr (ScoiiScan) scan = judging->scan = scoii_scan_new_background (view, cancel);
       const ScoiiSource *next = scoii_scan_next_source (scan, NULL, span_of (anchor, end));
 
       if (!next)
         break;
-      judging.anchor = span_of (anchor, anchor);
-      if (next->first < judging.anchor.to)
-        judge_anchor (&judging, anchor);
+      judging->anchor = span_of (anchor, anchor);
+      if (next->first < judging->anchor.to)
+        judge_anchor (judging, anchor);
       if (!scoii_scan_finish (scan, error))
-        return NULL;
+        return FALSE;
       anchor = next_anchor (night, MAX (anchor + 1, period_of (next->first)));
     }
-  return g_steal_pointer (&still);
+  return TRUE;
+}
+
+/* Returns: (transfer full): bytes that change whenever the fixes in @reach may have. */
+static GByteArray *
+list_grounds (ScoiiScan *scan, const ScoiiSnapshot *snapshot, ScoiiWindow reach)
+{
+  GByteArray *grounds = g_byte_array_new ();
+
+  scoii_put_unsigned (grounds, snapshot->state->erased);
+  scoii_put_signed (grounds, CLAMP (snapshot->view.horizon, reach.from, reach.to));
+  SCOII_EACH_SOURCE (scan, reach, source)
+    {
+      const ScoiiSegmentInfo *segment = source->segment;
+
+      scoii_put_unsigned (grounds, segment ? 0 : source->tail->basis);
+      scoii_put_unsigned (grounds, segment ? segment->base ?: segment->id : source->tail->slot);
+    }
+  return grounds;
+}
+
+static void
+free_judgement (ScoiiBlock *block)
+{
+  g_hash_table_unref (((Judgement *)block)->spells);
+  g_byte_array_unref (((Judgement *)block)->grounds);
+  g_free (block);
+}
+
+static gsize
+count_bytes (GHashTable *spells)
+{
+  gsize bytes = 1024;
+  GHashTableIter iter;
+  gpointer name, own;
+
+  g_hash_table_iter_init (&iter, spells);
+  while (g_hash_table_iter_next (&iter, &name, &own))
+    bytes += 128 + strlen (name) + 2 * sizeof (ScoiiWindow) * ((GArray *)own)->len;
+  return bytes;
+}
+
+/* Returns: (transfer full) (nullable): the judgement of the periods from @first to @last. */
+static const Judgement *
+get_judgement (ScoiiScan *scan, const ScoiiSnapshot *snapshot, gint64 first, gint64 last,
+               const ScoiiCancel *cancel)
+{
+  const ScoiiView *view = &snapshot->view;
+  const ScoiiBlockId id
+      = { (guint64)first, view->site, (guint32)(last - first), SCOII_N_KINDS + 1, .revision = 0 };
+  g_autoptr (GByteArray) grounds
+      = list_grounds (scan, snapshot, span_of (first - SPELL_PERIODS, last + SPELL_PERIODS));
+  Judgement *judgement = scoii_cache_find (view->cache, &id);
+
+  if (judgement && judgement->grounds->len == grounds->len
+      && memcmp (judgement->grounds->data, grounds->data, grounds->len) == 0)
+    return judgement;
+  scoii_block_unref (judgement);
+
+  g_autoptr (GHashTable) spells = spells_new ();
+  Judging judging = { spells, scoii_atlas_get_coordinates (view->atlas), first, .last = last };
+
+  if (!judge_stretch (&judging, view, cancel, &scan->error))
+    return NULL;
+  judgement = g_new (Judgement, 1);
+  *judgement = (Judgement){
+    { id, count_bytes (spells) + grounds->len, .free = free_judgement },
+    g_hash_table_ref (spells),
+    g_byte_array_ref (grounds),
+  };
+  scoii_block_unref (scoii_cache_take (view->cache, &id));
+  scoii_cache_add_lasting (view->cache, &judgement->block);
+  return judgement;
+}
+
+/* Adds the parts of the spells that lie in @stretch. One that reaches an end of @asked goes on. */
+static void
+add_judgement (ScoiiStill *still, const Judgement *judgement, ScoiiWindow stretch,
+               ScoiiWindow asked)
+{
+  GHashTableIter iter;
+  gpointer name, own;
+
+  g_hash_table_iter_init (&iter, judgement->spells);
+  while (g_hash_table_iter_next (&iter, &name, &own))
+    for (guint i = 0; i < ((GArray *)own)->len; i++)
+      {
+        ScoiiWindow spell
+            = scoii_window_cut (g_array_index ((GArray *)own, ScoiiWindow, i), stretch);
+
+        spell.from = spell.from == asked.from ? SCOII_TIME_MIN : spell.from;
+        spell.to = spell.to == asked.to ? SCOII_TIME_MAX : spell.to;
+        add_spell (still->spells, name, spell);
+      }
 }
 
 ScoiiStill *
-scoii_still_find_lately (const ScoiiView *view, gint64 time, const ScoiiCancel *cancel,
+scoii_still_find (const ScoiiSnapshot *snapshot, ScoiiWindow window, const ScoiiCancel *cancel,
+                  GError **error)
+{
+  g_autoptr (ScoiiScan) scan = scoii_scan_new_background (&snapshot->view, cancel);
+  g_autoptr (ScoiiStill) still = g_new (ScoiiStill, 1);
+  const gint64 start = period_of (window.from), end = period_of (window.to - 1);
+  const ScoiiSource *next;
+
+  still->spells = spells_new ();
+  for (gint64 first = start, last;
+       first <= end && !scoii_window_is_empty (window) && scoii_scan_continues (scan)
+       && (next = scoii_scan_next_source (scan, NULL, span_of (first, end)));
+       first = last + 1)
+    {
+      first = MAX (first, period_of (next->first));
+      last = MIN (end, first | (STRETCH_PERIODS - 1));
+
+      const Judgement *judgement = get_judgement (scan, snapshot, first, last, cancel);
+      if (judgement)
+        add_judgement (still, judgement, span_of (first, last), span_of (start, end));
+      scoii_block_unref (judgement);
+    }
+  return scoii_scan_finish (scan, error) ? g_steal_pointer (&still) : NULL;
+}
+
+ScoiiStill *
+scoii_still_find_lately (const ScoiiSnapshot *snapshot, gint64 time, const ScoiiCancel *cancel,
                          GError **error)
 {
-  return scoii_still_find (view, (ScoiiWindow){ time - SCOII_HOUR, time - SCOII_HOUR + 1 }, cancel,
-                           error);
+  return scoii_still_find (snapshot, (ScoiiWindow){ time - SCOII_HOUR, time - SCOII_HOUR + 1 },
+                           cancel, error);
 }
 
 void

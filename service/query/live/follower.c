@@ -343,7 +343,7 @@ judge_stillness (ScoiiFollower *follower, const ScoiiSnapshot *snapshot, GError 
     return TRUE;
   g_clear_pointer (&follower->still, scoii_still_free);
   question->still = follower->still
-      = scoii_still_find_lately (&snapshot->view, now, question->cancel, error);
+      = scoii_still_find_lately (snapshot, now, question->cancel, error);
   follower->judged_at = now;
   follower->labelled = G_MAXUINT64;
   return follower->still != NULL;
