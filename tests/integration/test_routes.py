@@ -139,12 +139,12 @@ def large(start_server):
     return site
 
 
-def send(site, cells):
+def send(site, cells, first=0):
     """An object for each row of `cells`, which goes to the next of them each second."""
     count, steps = cells.shape
     times = np.tile(T0 + np.arange(steps) * SECOND, count)
     batch = {
-        "objects": [f"{who:06}" for who in range(count)],
+        "objects": [f"{who:06}" for who in range(first, first + count)],
         "object_index": np.repeat(np.arange(count), steps).tolist(),
         "time_delta_ms": np.diff(times, prepend=0).tolist(),
         "x": (cells.ravel() * 1000 + 500).tolist(),
@@ -162,6 +162,18 @@ def test_more_routes_than_fit_in_memory(large, seed):
     want = sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:5000]
     assert [(tuple(map(int, route.cells)), route.count) for route in routes] == want
     assert {route.median_s for route in routes} <= {2, 3} and len(counts) > 250_000
+
+
+def test_a_route_that_is_followed_more_often_than_its_times_fit_in_memory(large):
+    """Objects go to and fro, and the last 9% stay for two fixes each time."""
+    quick, slow = np.arange(2000) % 2, np.arange(4000) // 2 % 2
+    send(large, np.tile(quick, (137, 1)))
+    send(large, np.tile(slow, (13, 1)), first=137)
+    routes = large.items("RoutesQuery", "routes", length=2)
+    assert [(r.count, r.objects, r.median_s, r.p95_s) for r in routes] == [
+        (150 * 1000, 150, 2, 4),
+        (150 * 999, 150, 2, 4),
+    ]
 
 
 def test_more_contacts_and_overlaps_than_fit_in_memory(large):

@@ -4,6 +4,7 @@
 #include "query/routes/funnel.h"
 
 #include "model/limits.h"
+#include "query/routes/times.h"
 #include "query/scans/schedule.h"
 
 #define PASS_BUCKETS 4096
@@ -108,36 +109,6 @@ add_visit (const ScoiiStop *visit, gpointer data)
   return 0;
 }
 
-typedef struct
-{
-  ScoiiPercentiles percentiles;
-  gsize n, n_read;
-  gint64 *picked;
-} TimePicking;
-
-static void
-pick_times (gconstpointer records, gsize n_records, gpointer data)
-{
-  TimePicking *picking = data;
-
-  for (gsize i = 0; i < picking->percentiles.n; i++)
-    {
-      const gsize at = scoii_percentiles_find (picking->n, picking->percentiles.items[i]);
-
-      if (at >= picking->n_read && at - picking->n_read < n_records)
-        picking->picked[i] = ((const gint64 *)records)[at - picking->n_read];
-    }
-  picking->n_read += n_records;
-}
-
-static void
-read_times (Funnel *funnel, guint32 list, gint64 *picked)
-{
-  scoii_sorter_read (
-      &funnel->times, list, pick_times,
-      &(TimePicking){ funnel->question->percentiles, funnel->stages[list / 2].count, 0, picked });
-}
-
 /* Returns: FALSE if a row was refused. */
 static gboolean
 give_bucket (Funnel *funnel, guint32 bucket, guint32 step, ScoiiFunnelRowFunc visit,
@@ -146,6 +117,7 @@ give_bucket (Funnel *funnel, guint32 bucket, guint32 step, ScoiiFunnelRowFunc vi
   ScoiiQuery *query = funnel->query;
   const Stage *first = &funnel->stages[find_stage (funnel, bucket, 0)];
   const guint32 least = query->question->min_objects;
+  const ScoiiPercentiles percentiles = funnel->question->percentiles;
 
   for (; step < funnel->n_steps && first->objects >= MAX (least, 1); step++)
     {
@@ -165,8 +137,9 @@ give_bucket (Funnel *funnel, guint32 bucket, guint32 step, ScoiiFunnelRowFunc vi
           row.count = stage->count;
           row.objects = stage->objects;
           row.started = first->count;
-          read_times (funnel, 2 * index, row.step_times);
-          read_times (funnel, 2 * index + (step > 1), row.total_times);
+          scoii_times_pick (&funnel->times, 2 * index, stage->count, percentiles, row.step_times);
+          scoii_times_pick (&funnel->times, 2 * index + (step > 1), stage->count, percentiles,
+                            row.total_times);
         }
       if (!visit (&row, user_data))
         {

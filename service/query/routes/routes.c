@@ -2,12 +2,16 @@
  * time that it took. A pass counts the routes whose hashes lie in one range, at first all of them.
  * Whenever they outgrow their room, the upper half is left to a later pass. The best of each pass
  * are kept. The first pass also finds a ceiling for every count. Few routes have one high enough to
- * beat the best so far, so a second pass is usually the last. */
+ * beat the best so far, so a second pass is usually the last.
+ *
+ * If it is the times that fill the room, they are all dropped. One more pass at the end then gives
+ * those of the best routes to a sorter. */
 #include "query/routes/routes.h"
 
 #include "model/heap.h"
 #include "model/limits.h"
 #include "model/sort.h"
+#include "query/routes/times.h"
 
 #define FOLLOWED SCOII_DAY /* past the window's end */
 /* A sample is a tally's index, above a length of time. */
@@ -31,6 +35,7 @@ typedef struct
   ScoiiQuery *query;
   const ScoiiRoutesQuestion *question;
   ScoiiChoice choice;
+  ScoiiChoice all; /* are read, since a route may reach a chosen place only after the window */
   const guint8 *skipped;
 
   /* The journey under way: its last visits, and whether those are all. */
@@ -49,6 +54,8 @@ typedef struct
 
   guint8 *ceilings; /* by hash: the sum of the counts, up to 255; NULL while one pass is enough */
   SCOII_VECTOR (ScoiiRoute) best;
+  gboolean untimed;  /* the samples were dropped */
+  ScoiiSorter times; /* in the pass for them: a list for each of the best, which are the tallies */
 } Routes;
 
 static gsize
@@ -148,61 +155,105 @@ halve_pass (Routes *routes)
       }
   routes->tallies.n = n;
   index_tallies (routes);
-  /* One route's samples cannot be halved. */
-  routes->room = MAX (routes->room, count_bytes (routes) / 8 * 9);
+}
+
+static void
+make_room (Routes *routes)
+{
+  if (routes->tallies.n == MOST_TALLIES
+      || 4 * routes->samples.n * sizeof (gint64) < count_bytes (routes))
+    {
+      halve_pass (routes);
+      return;
+    }
+  routes->untimed = TRUE;
+  g_clear_pointer (&routes->samples.data, g_free);
+  memset (&routes->samples, 0, sizeof routes->samples);
+}
+
+static guint64
+hash_places (const guint32 *places, guint32 n_places)
+{
+  guint64 hash = 0;
+
+  for (guint32 i = 0; i < n_places; i++)
+    {
+      hash = (hash + places[i]) * 0x9e3779b97f4a7c15;
+      hash ^= hash >> 32;
+    }
+  return hash;
+}
+
+/* Returns: the slot that has the tally of these @places, or that would. */
+static guint32 *
+find_slot (const Routes *routes, guint64 hash, const guint32 *places, guint32 n_places)
+{
+  guint32 *slot;
+
+  for (guint64 at = hash; *(slot = &routes->slots[at & (routes->n_slots - 1)]); at++)
+    {
+      const Tally *tally = &routes->tallies.data[*slot - 1];
+
+      if (tally->hash == hash && tally->n_places == n_places
+          && memcmp (routes->places.data + tally->start, places, n_places * sizeof *places) == 0)
+        break;
+    }
+  return slot;
 }
 
 static Tally *
-find_tally (Routes *routes, guint64 hash)
+get_tally (Routes *routes, guint64 hash, const guint32 *places, guint32 n_places)
 {
-  const gsize size = routes->n_visits * sizeof (guint32);
-  guint32 *slot;
-
   if (2 * routes->tallies.n > routes->n_slots)
     index_tallies (routes);
-  for (guint64 at = hash; *(slot = &routes->slots[at & (routes->n_slots - 1)]); at++)
-    {
-      Tally *tally = &routes->tallies.data[*slot - 1];
 
-      if (tally->hash == hash && tally->n_places == routes->n_visits
-          && memcmp (routes->places.data + tally->start, routes->cells, size) == 0)
-        return tally;
+  guint32 *slot = find_slot (routes, hash, places, n_places);
+  if (!*slot)
+    {
+      *scoii_vector_push (&routes->tallies)
+          = (Tally){ hash, (guint32)routes->places.n, .n_places = n_places };
+      memcpy (scoii_vector_reserve (&routes->places, n_places), places, n_places * sizeof *places);
+      routes->places.n += n_places;
+      *slot = (guint32)routes->tallies.n;
     }
-  *scoii_vector_push (&routes->tallies)
-      = (Tally){ hash, (guint32)routes->places.n, .n_places = routes->n_visits };
-  memcpy (scoii_vector_reserve (&routes->places, routes->n_visits), routes->cells, size);
-  routes->places.n += routes->n_visits;
-  *slot = (guint32)routes->tallies.n;
   return &routes->tallies.data[*slot - 1];
 }
 
-/* Counts the journey's last visits as a route. */
 static void
-add_route (Routes *routes)
+count_route (Routes *routes, guint64 hash, gint64 time)
 {
-  gboolean chosen = FALSE;
-  guint64 hash = 0;
-
-  for (guint32 i = 0; i < routes->n_visits; i++)
-    {
-      chosen |= routes->choice.ranks[routes->cells[i]] != 0;
-      hash = (hash + routes->cells[i]) * 0x9e3779b97f4a7c15;
-      hash ^= hash >> 32;
-    }
-  if (!chosen || !scoii_window_holds (routes->query->window, routes->begins[0]))
-    return;
   if (routes->ceilings && !routes->low)
     raise_ceiling (routes, hash, 1);
   if (hash < routes->low || hash > routes->high || (routes->low && !may_be_best (routes, hash)))
     return;
 
-  Tally *tally = find_tally (routes, hash);
+  Tally *tally = get_tally (routes, hash, routes->cells, routes->n_visits);
   tally->objects += !tally->count++ || tally->object != routes->object;
   tally->object = routes->object;
-  *scoii_vector_push (&routes->samples)
-      = (gint64)(tally - routes->tallies.data) << TIME_BITS | (routes->end - routes->begins[0]);
+  if (!routes->untimed)
+    *scoii_vector_push (&routes->samples)
+        = (gint64)(tally - routes->tallies.data) << TIME_BITS | time;
   if (count_bytes (routes) > routes->room || routes->tallies.n == MOST_TALLIES)
-    halve_pass (routes);
+    make_room (routes);
+}
+
+/* Takes the journey's last visits as a route. */
+static void
+add_route (Routes *routes)
+{
+  const guint64 hash = hash_places (routes->cells, routes->n_visits);
+  const gint64 time = routes->end - routes->begins[0];
+  gboolean chosen = FALSE;
+  guint32 rank;
+
+  for (guint32 i = 0; i < routes->n_visits; i++)
+    chosen |= routes->choice.ranks[routes->cells[i]] != 0;
+  if (!chosen || !scoii_window_holds (routes->query->window, routes->begins[0]))
+    return;
+  if (!routes->times.n_lists)
+    count_route (routes, hash, time);
+  else if ((rank = *find_slot (routes, hash, routes->cells, routes->n_visits)))
+    *(gint64 *)scoii_sorter_push (&routes->times, rank - 1) = time;
 }
 
 /* The journey's last visit has ended, since another begins or the journey @ends. */
@@ -314,8 +365,7 @@ keep_best (Routes *routes)
   move_samples (routes);
   scoii_sort_numbers (routes->samples.data, routes->samples.n);
 
-  const gint64 *samples = routes->samples.data;
-  for (guint32 i = 0; i < n; samples += heap[i++]->count)
+  for (gsize i = 0, start = 0; i < n; start += heap[i++]->count)
     {
       ScoiiRoute *route = scoii_vector_push (&routes->best);
 
@@ -323,9 +373,14 @@ keep_best (Routes *routes)
         .n_places = heap[i]->n_places,
         .count = heap[i]->count,
         .objects = heap[i]->objects,
-        .median = scoii_percentile (samples, heap[i]->count, 50) & TIME_MASK,
-        .p95 = scoii_percentile (samples, heap[i]->count, 95) & TIME_MASK,
       };
+      if (!routes->untimed)
+        {
+          route->median
+              = scoii_percentile (routes->samples.data + start, route->count, 50) & TIME_MASK;
+          route->p95
+              = scoii_percentile (routes->samples.data + start, route->count, 95) & TIME_MASK;
+        }
       memcpy (route->places, routes->places.data + heap[i]->start,
               route->n_places * sizeof *route->places);
     }
@@ -334,33 +389,70 @@ keep_best (Routes *routes)
   routes->best.n = MIN (routes->best.n, limit);
 }
 
+static void
+clear_tallies (Routes *routes)
+{
+  routes->tallies.n = routes->places.n = routes->samples.n = 0;
+  index_tallies (routes);
+}
+
+static void
+take_pass (Routes *routes, ScoiiSorter *sorter)
+{
+  const ScoiiWindow window = routes->query->window;
+  const ScoiiWindow reach
+      = { window.from - routes->question->max_travel - 1, window.to + FOLLOWED };
+
+  scoii_query_each_visit (routes->query, &routes->all, window, reach, sorter, add_visit, routes);
+}
+
+static void
+time_best (Routes *routes)
+{
+  const ScoiiPercentiles wanted = { (const guint32[]){ 50000, 95000 }, 2 };
+  ScoiiRoute *best = routes->best.data;
+
+  clear_tallies (routes);
+  for (gsize i = 0; i < routes->best.n; i++)
+    get_tally (routes, hash_places (best[i].places, best[i].n_places), best[i].places,
+               best[i].n_places);
+  scoii_sorter_begin (&routes->times, (guint32)routes->best.n);
+  take_pass (routes, &routes->times);
+  for (guint32 i = 0; i < routes->best.n; i++)
+    {
+      gint64 picked[2] = { 0 };
+
+      scoii_times_pick (&routes->times, i, best[i].count, wanted, picked);
+      best[i].median = picked[0];
+      best[i].p95 = picked[1];
+    }
+  scoii_sorter_clear (&routes->times);
+}
+
 gboolean
 scoii_query_routes (ScoiiQuery *query, const ScoiiRoutesQuestion *question, ScoiiRouteFunc visit,
                     gpointer user_data, GError **error)
 {
-  const ScoiiWindow window = query->window;
-  const ScoiiWindow reach = { window.from - question->max_travel - 1, window.to + FOLLOWED };
-  Routes routes = { query, question, .from_start = TRUE };
+  Routes routes = { query, question, .from_start = TRUE, .times = { query, sizeof (gint64) } };
   gsize next = scoii_get_count (&query->position, SCOII_MAX_ROUTES);
-  ScoiiChoice all;
 
   if (!scoii_query_check_position (query, error)
       || !scoii_query_choose (query, question->places, &routes.choice, error)
-      || !scoii_query_choose (query, (ScoiiTexts){ 0 }, &all, error))
+      || !scoii_query_choose (query, (ScoiiTexts){ 0 }, &routes.all, error))
     return FALSE;
   routes.skipped = scoii_query_mark_skipped (query, question->skip, &routes.choice);
   do
     {
       routes.high = G_MAXUINT64;
       routes.room = scoii_query_get_room (query);
-      routes.tallies.n = routes.places.n = routes.samples.n = 0;
-      index_tallies (&routes);
-      /* A route may reach a chosen place only after the window. */
-      scoii_query_each_visit (query, &all, window, reach, NULL, add_visit, &routes);
+      clear_tallies (&routes);
+      take_pass (&routes, NULL);
       keep_best (&routes);
       routes.low = routes.high + 1;
     }
   while (routes.low && !query->scan->error);
+  if (routes.untimed && routes.best.n && !query->scan->error)
+    time_best (&routes);
 
   while (next < routes.best.n && visit (&routes.best.data[next], user_data))
     next++;
