@@ -230,6 +230,8 @@ def test_mistakes_are_named(site, receiver, tmp_path):
         (["--over", "many"], "not a number"),
         (["--over", "-1"], "not a number"),
         (["--over", "3", "--snapshot"], "leave out --snapshot"),
+        (["--count", "--sort", "heads"], "--sort needs a table that ends"),
+        ([*to_us, "--top", "3"], "--top needs a table that ends"),
     ]
     for arguments, words in mistakes:
         env = {"XDG_STATE_HOME": tmp_path / "state"}

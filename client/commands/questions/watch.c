@@ -150,6 +150,11 @@ read_options (Scoii__V1__WatchRequest *request, GError **error)
 {
   guint64 most = 0;
 
+  if (scoii_shared.sort || scoii_shared.top)
+    return scoii_refuse (error,
+                         "--%s needs a table that ends, and a watch never does. "
+                         "`scoii presence --count` can rank the cells as they are now.",
+                         scoii_shared.sort ? "sort" : "top");
   if (over && !g_ascii_string_to_unsigned (over, 10, 0, G_MAXUINT32, &most, NULL))
     return scoii_refuse (error, "--over: \"%s\" is not a number of heads", over);
   if (snapshot && (count || over))
