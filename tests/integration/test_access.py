@@ -5,7 +5,7 @@ import pytest
 import shapely
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
-from harness import BUILD, Server, Site, pb, refused, run, span, wait_until, window
+from harness import BUILD, Server, Site, pb, refused, run, span, stamp, wait_until, window
 from harness.api import METHODS
 from harness.tokens import Bearing, section, token, write_private
 from reference import Cell, Fix
@@ -99,6 +99,13 @@ def test_only_the_tokens_sites_are_listed(locked):
     assert [site.name for site in reply.sites] == ["airport"] and not reply.next_page_token
 
 
+def test_a_pattern_finds_only_the_tokens_sites(locked):
+    def sites(name):
+        return {row["site"] for row in locked.table("range", "*", env={"SCOII_TOKEN": token(name)})}
+
+    assert (sites("public"), sites("elsewhere")) == ({"mall"}, set())
+
+
 def test_each_batch_of_a_stream_is_checked(locked):
     batches = [pb.IngestRequest(site=site, batch_id=1) for site in ["mall", "airport"]]
     replies = Bearing(locked, "ingest").Ingest(iter(batches))
@@ -129,7 +136,15 @@ def test_aggregate_token_cannot_list(locked, method, fields):
 
 @pytest.mark.parametrize(
     ("method", "fields"),
-    [("RangeQuery", {"every": span(60_000)}), ("WithinQuery", {"grid": 1}), ("FlowsQuery", {})],
+    [
+        ("RangeQuery", {"every": span(60_000)}),
+        ("WithinQuery", {"grid": 1}),
+        ("FlowsQuery", {}),
+        ("RoutesQuery", {"length": 2}),
+        ("FunnelQuery", {"via": ["busy", "next"]}),
+        ("OverlapQuery", {}),
+        ("PresenceQuery", {"count": True, "at": stamp(T0)}),
+    ],
 )
 def test_aggregate_pages_hold_no_id(locked, method, fields):
     pages, position = 0, b""

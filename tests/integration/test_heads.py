@@ -245,7 +245,8 @@ def test_a_load_of_old_fixes_makes_events_but_no_heads(site):
     assert [(e["kind"], e["cell"]) for e in listing.events] == [("enter", "b")]
 
 
-def test_retention_takes_heads_away(site):
+def test_retention_takes_heads_away(each_site):
+    site = each_site
     site.plan(ROOMS)
     site.ingest(stand("a", ["old"], now() - 3 * DAY) + stand("b", ["new"]))
     options = Options(PATIENT)

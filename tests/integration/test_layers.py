@@ -88,13 +88,13 @@ def test_a_layer_through_folds_plans_and_erasures(each_server, name, rng, kind):
     assert not twin.site.call("Check").problems
 
 
-def test_retention_covers_a_layer(server, name, rng):
+def test_retention_covers_a_layer(each_server, name, rng):
     now = int(time.time()) * SECOND
     cutoff = (now // DAY - 10) * DAY + 3 * MINUTE
     world = World(rng, start=cutoff // DAY * DAY - 2 * DAY)
     # This hole gives the test five minutes in which nothing expires.
     world.fixes = [f for f in world.fixes if not cutoff - SECOND <= f.time < cutoff + 5 * MINUTE]
-    twin = layered(server, name, world)
+    twin = layered(each_server, name, world)
     twin.plan(world.cells)
     twin.ingest(world.fixes)
     twin.site.compact(merge=True)

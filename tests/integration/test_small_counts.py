@@ -4,7 +4,8 @@ import grpc
 import pytest
 import shapely
 
-from harness import Site, pb, refused, span, window
+from harness import Site, pb, refused, span, stamp, window
+from harness.site import polygons
 from harness.tokens import Bearing, section, token, write_private
 from reference import DAY, HOUR, MINUTE, SECOND, Cell, Fix
 
@@ -51,11 +52,17 @@ def some_question(rng, start):
     offices = {"": [c.id for c in rng.sample(OFFICES, 2)], "floor": ["2"], "category": ["office"]}
     labels = rng.choice([{}, {}, {"only": ["role=manager"]}, {"without": ["role=manager"]}])
     cells = {"cells": offices[group_by]}
+    lengths = {"percentiles": [100], "exit_percentiles": [0]}
     method, optional = rng.choice(
         [
             ("RangeQuery", cells | {"every": span(HOUR), "passers_by": True}),
             ("RangeQuery", cells | {"every": span(15 * MINUTE), "passing_distance_m": 3}),
             ("RangeQuery", cells | {"look_back": span(DAY), "visit_length_bounds": [span(HOUR)]}),
+            ("RangeQuery", cells | lengths | {"by_label": "role", "compare_previous": True}),
+            ("RangeQuery", lengths | {"calendar": "CALENDAR_UNIT_HOUR_OF_WEEK", "floors": ["2"]}),
+            ("RangeQuery", {"categories": ["office"], "compare_previous": True}),
+            ("RangeQuery", {"polygons": polygons(OFFICES[0].shape), "every": span(HOUR)}),
+            ("PresenceQuery", cells),
             ("FlowsQuery", cells | {"max_travel": span(DAY)}),
             ("RoutesQuery", cells | {"whole": True, "length": 2, "limit": 3}),
             ("FunnelQuery", {"every": span(HOUR), "percentiles": [100]}),
@@ -69,9 +76,12 @@ def some_question(rng, start):
     if method == "FunnelQuery":
         shops = {"": "shop0", "floor": "1", "category": "shop"}
         fields["via"] = rng.choices([shops[group_by], *offices[group_by]], k=2)
+    if method == "PresenceQuery":
+        fields |= {"count": True, "at": stamp(start + rng.randrange(20 * MINUTE))}
+    else:
+        fields["window"] = window(*(None if rng.random() < 0.15 else bound for bound in bounds))
     return method, fields | {
-        "window": window(*(None if rng.random() < 0.15 else bound for bound in bounds)),
-        "options": labels | {"group_by": group_by},
+        "options": labels | {"group_by": group_by, "layer": rng.choice(["", "", "zones"])},
         "page_size": rng.choice([0, 0, 3, 7]),
     }
 
@@ -104,6 +114,7 @@ def test_sites_that_differ_in_one_person_answer_alike(start_guarded, store_kind,
         for server, present in zip(servers, [True, rng.random() < 0.4], strict=True):
             site = Site(server, name)
             site.plan(SHOPS + OFFICES)
+            site.plan(SHOPS[:2] + OFFICES, layer="zones")
             site.ingest(others + (walk(rng, "boss", OFFICES, start) if present else []))
             labelled = {"v0": "guest"} | ({"boss": "manager"} if present else {})
             site.call(
@@ -113,7 +124,7 @@ def test_sites_that_differ_in_one_person_answer_alike(start_guarded, store_kind,
             if fold:
                 site.compact()
 
-        questions = [some_question(rng, rng.choice([start, T0])) for _ in range(40)]
+        questions = [some_question(rng, rng.choice([start, T0])) for _ in range(60)]
         questions += [("GetSite", {"status": True}), ("RangeQuery", {})]
         for method, fields in questions:
             asked = method, fields | {"site": name}
@@ -123,6 +134,8 @@ def test_sites_that_differ_in_one_person_answer_alike(start_guarded, store_kind,
         assert [row.cell for row in one[0].rows if row.visitors] == [cell.id for cell in SHOPS]
     one, other = (hear(server, "tenant", "ListSites", {"status": True}) for server in servers)
     assert one == other and told_apart > 50
+    one, other = (s.table("range", "mall*", env={"SCOII_TOKEN": token("tenant")}) for s in servers)
+    assert one == other and len(one) == 6 * len(SHOPS)
 
 
 @pytest.fixture
