@@ -6,6 +6,7 @@ function(scoii_bench name)
 endfunction()
 
 scoii_bench(driver scoii-lib)
+scoii_bench(empty-calls scoii-lib)
 
 add_library(bench-inputs STATIC inputs.c)
 target_link_libraries(bench-inputs PUBLIC scoii-plan PRIVATE scoii-readers)

@@ -1,16 +1,15 @@
 """Runs the benchmark and prints its tables as Markdown. Progress goes to standard error."""
 
 import argparse
-import hashlib
+import os
 import sys
-import traceback
 from contextlib import ExitStack
 from pathlib import Path
 
 from harness import ROOT
-from reference import read_cells
+from reference import write_cells
 
-from . import indexes, questions, storage, strain, table
+from . import indexes, storage, strain, table
 from .accuracy import accuracy
 from .console import console
 from .feeds import feeds
@@ -19,24 +18,17 @@ from .frames import python
 from .gateway import gateway
 from .journeys import journeys
 from .live import heads, watchers
+from .mall import draw_mall
+from .peers.peer import timed
 from .placing import placing
 from .ranges import ranges
 from .report import OURS, PEERS
-from .session import Session, batch_file
-from .simulate import simulate
-from .workload import Workload
+from .session import Session
+from .workload import simulated
 from .year import year
 
-
-def prepare(session: Session) -> None:
-    """Does the slow work that is kept, so that none of it runs between timings."""
-    workload = session.standard
-    batch_file(workload)
-    for series in questions.ALL:
-        questions.draw(workload, series, session.seed)
-
-
-MAIN = [prepare, table.queries, table.batches, table.live, table.hbase, indexes.locate, table.ghz]
+MAIN = [table.prepare, table.queries, table.batches, table.live, table.hbase]
+MAIN += [indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
 OTHER += [strain.writers, forms, python, strain.commands, indexes.ibstcode, accuracy, placing]
 OTHER += [ranges, journeys, heads, storage.layers, watchers, storage.segments]
@@ -46,6 +38,7 @@ SECTIONS = {section.__name__: [section] for section in MAIN + OTHER} | {
     "other": OTHER,
     "year": [year],
 }
+INPUTS = "clean", "noisy"
 
 
 def _arguments() -> argparse.Namespace:
@@ -54,7 +47,8 @@ def _arguments() -> argparse.Namespace:
     add("sections", nargs="*", metavar="SECTION", help=f"of {', '.join(SECTIONS)}; by default main")
     add("--only", action="append", choices=systems, help="a system to time; by default all")
     add("--store", choices=["folder", "hbase"], default="folder", help="of scoii")
-    add("--plan", type=Path, default=ROOT / "deploy/demo-mall.geojson", help="GeoJSON in metres")
+    add("--plan", type=Path, help="GeoJSON in metres; by default a made-up mall")
+    add("--input", action="append", choices=INPUTS, help="of the main table; by default both")
     add("--lonlat", type=Path, nargs="+", default=[], help="more fixes for the section ibstcode")
     add("--days", type=int, default=7)
     add("--visitors", type=int, default=1200, help="each day")
@@ -68,29 +62,31 @@ def _arguments() -> argparse.Namespace:
 
 
 def main() -> int:
-    arguments, failed = _arguments(), []
-    plan, size = arguments.plan.resolve(), (arguments.days, arguments.visitors, arguments.seed)
-    name = "-".join([hashlib.sha256(plan.read_bytes()).hexdigest()[:8], *map(str, size)])
-    work = arguments.work.resolve()
-    standard = Workload(work / name, plan, lambda: simulate(read_cells(plan), *size))
+    arguments = _arguments()
+    work, size = arguments.work.resolve(), (arguments.days, arguments.visitors, arguments.seed)
+    work.mkdir(parents=True, exist_ok=True)
+    plan = arguments.plan.resolve() if arguments.plan else work / "mall.geojson"
+    if not arguments.plan:
+        write_cells(work / f"mall-{os.getpid()}", draw_mall()).rename(plan)
+    kinds = arguments.input or INPUTS
+    inputs = {f"{kind.title()} input": simulated(work, plan, size, kind) for kind in kinds}
     peers = [peer for peer in PEERS if peer.lower() in arguments.only]
     with ExitStack() as cleanup:
-        ours = OURS in arguments.only
+        standard, ours = simulated(work, plan, size), OURS in arguments.only
         session = Session(
-            standard, size[2], peers, ours, arguments.store, cleanup, arguments.lonlat
+            standard, size[2], peers, ours, arguments.store, cleanup, arguments.lonlat, inputs
         )
-        count = f"{len(standard.table):,} synthetic fixes on {len(standard.cells):,} cells."
-        session.report.notes.append(count)
+        report = session.report
+        report.notes.append(
+            f"{len(standard.table):,} synthetic fixes on {len(standard.cells):,} cells."
+        )
         for section in (s for name in arguments.sections or ["main"] for s in SECTIONS[name]):
-            try:
-                section(session)
-            except Exception:
-                traceback.print_exc()
-                failed.append(section.__name__)
-                session.report.notes.append(f"**The section {section.__name__} failed.**")
-            session.report.write(work / "latest.md")
-        print(session.report.write(work / "latest.md"), end="")
-    return bool(failed)
+            with report.surviving(f"the section {section.__name__}"):
+                seconds = timed(section, session)[0]
+                print(f"{section.__name__} took {seconds:.0f} s", file=sys.stderr)
+            report.write(work / "latest.md")
+        print(report.write(work / "latest.md"), end="")
+    return report.failed
 
 
 if __name__ == "__main__":

@@ -4,8 +4,8 @@
  * for each reply, a Record and the message. Numbers are in the machine's byte order. */
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
+#include "clock.h"
 #include "lib/client.h"
 
 /* Times are nanoseconds of CLOCK_MONOTONIC. */
@@ -38,15 +38,6 @@ static const char *server;
 static ScoiiClient *client;
 static GPtrArray *requests;
 static gint64 began;
-
-static gint64
-now (void)
-{
-  struct timespec time;
-
-  clock_gettime (CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1000000000 + time.tv_nsec;
-}
 
 static void
 require (gboolean holds, const char *otherwise, const GError *error)

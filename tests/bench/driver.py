@@ -54,6 +54,12 @@ def write_requests(path: Path, requests: Iterable[Any]) -> Path:
     return path
 
 
+def read_requests(path: Path, method: str) -> Iterator[Any]:
+    with path.open("rb") as file:
+        while head := file.read(4):
+            yield getattr(pb, f"{method}Request").FromString(file.read(*struct.unpack("=I", head)))
+
+
 def command(server: Server, method: str, **options: int) -> list[str]:
     flags = [f"--{name}={value}" for name, value in options.items()]
     return [str(BUILD / "bench-driver"), f"--method={method}", *flags, server.address]
@@ -87,3 +93,9 @@ def call(
         (sum(r.received - r.sent for r in replies), [r.message for r in replies])
         for replies in pages.values()
     ]
+
+
+def empty_calls(server: Server, count: int) -> list[float]:
+    """The seconds of so many calls of the health check, which does nothing."""
+    printed = run(BUILD / "bench-empty-calls", server.address, count).stdout
+    return [int(nanoseconds) / 1e9 for nanoseconds in printed.split()]

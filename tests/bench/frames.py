@@ -58,7 +58,7 @@ def _postgresql(path: Path, peer: Any) -> dict[str, tuple[float, float]]:
     columns = "object text, time timestamptz, floor text, x float8, y float8"
     peer.db.execute(f"CREATE TABLE fixes ({columns}); CREATE TABLE few (LIKE fixes)".encode())
     rates = {}
-    with dbapi.connect(f"postgresql://bench@/postgres?host={peer.data}", autocommit=True) as db:
+    with dbapi.connect(peer.uri, autocommit=True) as db:
         cursor = db.cursor()
         seconds = timed(lambda: cursor.adbc_ingest("fixes", pa.table(frame), mode="append"))[0]
         read_rate = _read_rate(lambda: cursor.execute("TABLE fixes").fetch_arrow_table(), frame)
@@ -97,7 +97,7 @@ def python(session: Session) -> None:
             rates[OURS] = len(frame) / seconds, _read_rate(site.fixes, frame)
     for peer, measure in {"ClickHouse": _clickhouse, "PostGIS": _postgresql}.items():
         if peer in session.peers:
-            given = Input(session.scratch(), path, path, path, [], [], 0)
+            given = Input(session.scratch(), path, path, path, path, path, [], [], 0)
             rates |= in_a_new_process(peer, given, partial(measure, path))[0]
     rows = [[client, *map(figure, both)] for client, both in rates.items()]
     header = ["Client", "From a DataFrame, fixes/s", "To an Arrow table, fixes/s"]

@@ -3,8 +3,10 @@
 import os
 import re
 import sys
+import traceback
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,8 +15,9 @@ import numpy as np
 from harness import BUILD, ROOT, run
 
 OURS = "scoii"
-PEERS = ("ClickHouse", "DuckDB", "PostGIS")
+PEERS = ("ClickHouse", "DuckDB", "PostGIS", "QuestDB")
 BASELINE = "Baseline"
+UNITS = "fixes/s", "ms", "bytes a fix"  # in the order of their rows
 
 
 class Job(NamedTuple):
@@ -24,16 +27,25 @@ class Job(NamedTuple):
     unit: str
     against: tuple[str, ...] = ()
     target: float | None = None
+    table: str = ""  # the heading that it goes under
 
 
 def figure(value: float | None) -> str:
     if value is None:
         return ""
-    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+    return f"{float(f'{value:.3g}'):,.0f}" if abs(value) >= 100 else f"{value:.3g}"
 
 
 def markdown(header: Sequence[str], rows: Sequence[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *rows))
+    """A column of figures is set to the right."""
+    rule = "".join(
+        "--:|"
+        if any(re.fullmatch(r"[-+]?[\d,. ]+[x%]?", "".join(row[i : i + 1])) for row in rows) and i
+        else "---|"
+        for i in range(len(header))
+    )
+    lines = [f"| {' | '.join(row)} |" for row in (header, *rows)]
+    return "\n".join([lines[0], f"|{rule}", *lines[1:]])
 
 
 def median_and_p99(seconds: Sequence[float]) -> tuple[float, float]:
@@ -62,10 +74,15 @@ class Report:
         self._figures: dict[Job, dict[str, float]] = defaultdict(dict)
         self._latencies: dict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         self._tables: list[str] = []
+        self._rows: dict[tuple[str, ...], list[Sequence[str]]] = defaultdict(list)
+        self.failed = False
 
     def add(self, job: Job, system: str, value: float) -> None:
         self._figures[job][system] = value
-        print(f"{job.title}: {system}: {figure(value)} {job.unit}", file=sys.stderr)
+        print(
+            f"{job.table or 'Other'}: {job.title}: {system}: {figure(value)} {job.unit}",
+            file=sys.stderr,
+        )
 
     def add_latency(
         self, job: Job, system: str, cold: Sequence[float], warm: Sequence[float], error: float = 0
@@ -81,6 +98,19 @@ class Report:
 
     def add_table(self, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
         self.add_text(title, markdown(header, rows))
+
+    def add_row(self, title: str, header: Sequence[str], row: Sequence[str]) -> None:
+        self._rows[title, *header].append(row)
+
+    @contextmanager
+    def surviving(self, what: str) -> Iterator[None]:
+        """A failure is told, in the tables too, and the run goes on."""
+        try:
+            yield
+        except Exception:
+            traceback.print_exc()
+            self.failed = True
+            self.notes.append(f"**Failed: {what}.**")
 
     def add_text(self, title: str, text: str) -> None:
         self._tables.append(f"## {title}\n\n{text}")
@@ -98,15 +128,19 @@ class Report:
 
     def write(self, path: Path) -> str:
         parts = ["  \n".join(self.notes)]
-        if self._figures:
-            used = {system for figures in self._figures.values() for system in figures}
+        for table in sorted({job.table for job in self._figures}, key=lambda t: (not t, t)):
+            jobs = [job for job in self._figures if job.table == table]
+            jobs.sort(key=lambda job: UNITS.index(job.unit) if job.unit in UNITS else len(UNITS))
+            used = {system for job in jobs for system in self._figures[job]}
             systems = [system for system in (OURS, *PEERS, BASELINE) if system in used]
-            rows = [self._main_row(job, systems) for job in self._figures]
-            parts.append(markdown(["Job", "Unit", *systems, "Times better", "Target"], rows))
+            rows = [self._main_row(job, systems) for job in jobs]
+            text = markdown(["Job", "Unit", *systems, "Times better", "Target"], rows)
+            parts.append(f"## {table or 'Other figures'}\n\n{text}")
         if self._latencies:
             header = ["Question", "System", *next(iter(self._latencies.values()))]
             rows = [[*key, *row.values()] for key, row in sorted(self._latencies.items())]
             parts.append(f"## Median and 99th percentile (ms)\n\n{markdown(header, rows)}")
-        text = "\n\n".join(parts + self._tables) + "\n"
+        gathered = [f"## {key[0]}\n\n{markdown(key[1:], rows)}" for key, rows in self._rows.items()]
+        text = "\n\n".join(parts + self._tables + gathered) + "\n"
         path.write_text(text)
         return text

@@ -11,6 +11,7 @@ from pathlib import Path
 import pyarrow as pa
 
 from harness import HBase, Server
+from reference import HOUR
 
 from . import driver
 from .peers.peer import timed
@@ -29,6 +30,7 @@ class Session:
     store: str
     cleanup: ExitStack
     lonlat: Sequence[Path] = ()
+    inputs: dict[str, Workload] = field(default_factory=dict)  # with placing, by their titles
     report: Report = field(default_factory=Report)
 
     def scratch(self) -> Path:
@@ -40,7 +42,9 @@ class Session:
         return HBase(self.scratch())
 
     @contextmanager
-    def server(self, store: str = "", planned: bool = True) -> Iterator[Server]:
+    def server(
+        self, store: str = "", planned: bool = True, placing: bool = False
+    ) -> Iterator[Server]:
         """On an empty store. If `planned`, it has the site with the standard plan."""
         with ExitStack() as held:
             folder = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="scoii-bench-")))
@@ -51,13 +55,14 @@ class Session:
                 arguments = ["--hbase", self.hbase.address, "--table", f"t{uuid.uuid4().hex}"]
             server = held.enter_context(Server(folder / "log", arguments))
             if planned:
-                self.plan(server)
+                self.plan(server, placing=placing)
             yield server
 
-    def plan(self, server: Server, site: str = SITE) -> None:
-        """With an accuracy of 0, since the reference would take hours to place so many fixes."""
+    def plan(self, server: Server, site: str = SITE, placing: bool = False) -> None:
+        """`placing` is as for a Workload."""
         server.scoii("plan", site, self.standard.plan, "--coordinates", "metres")
-        server.call("UpdateSite", site=site, config={"settings": {"accuracy_m": 0}})
+        if not placing:
+            server.call("UpdateSite", site=site, config={"settings": {"accuracy_m": 0}})
 
     def variant(self, name: str, make: Callable[[], pa.Table]) -> Workload:
         return Workload(self.standard.folder / name, self.standard.plan, make)
@@ -79,6 +84,17 @@ def batch_file(workload: Workload, size: int = BATCH) -> Path:
         driver.write_requests(path, driver.batches(workload.table, size))
 
     return workload.file(f"batches-{size}", write)
+
+
+def live_through(server: Server, workload: Workload) -> None:
+    """Leaves the store as a live feed would: folded after each hour but the last, and with only
+    the merges that the server itself finds due."""
+    hour = None
+    for request in driver.read_requests(batch_file(workload), "Ingest"):
+        before, hour = hour, request.columns.time_delta_ms[0] // HOUR
+        if before not in (None, hour):
+            server.call("Compact", site=SITE, settle=True)
+        list(server.stub.Ingest(iter([request])))
 
 
 def stream(server: Server, requests: Path, fixes: int, **options: int) -> float:

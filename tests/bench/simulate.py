@@ -3,9 +3,11 @@
 Visitors walk between shops of Zipf popularity and report every 2 s or so, with 1 m of drifting
 error, wrong floors and silences. One in five comes back on later days; one in fifty is staff and
 stays ten hours. Rows are in time order, from 2024-03-04 (UTC). A week of 1,200 visitors a day is
-about 17M fixes. It shares nothing with `scoii simulate`, so the product cannot tune its own test.
+about 17M fixes. The noisy workload has a fix every 10 s or so, to the millimetre, with recorded
+errors. It all shares nothing with `scoii simulate`, so the product cannot tune its own test.
 """
 
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -20,6 +22,7 @@ FIRST_DAY_MS = 1_709_510_400_000
 STEP_M = 2.0
 WALK_M_PER_S = 1.1
 SHOPS = 600
+RECORDED_EVERY_S = 2
 WALKWAYS = ("walkway", "corridor")
 
 
@@ -119,9 +122,32 @@ def observe(
     ]
 
 
-def simulate(cells: list[Cell], days: int, visitors: int, seed: int) -> pa.Table:
+def replay(
+    errors: np.ndarray,
+    mall: Mall,
+    rng: np.random.Generator,
+    places: np.ndarray,
+    seconds: np.ndarray,
+) -> list[np.ndarray]:
+    """As `observe`, with a stretch of a recording's dx, dy and floors off, turned at random."""
+    at = np.cumsum(rng.uniform(5, 15, int(seconds[-1] / 5) + 1))
+    at = at[at < seconds[-1]]
+    error = errors[(rng.integers(len(errors)) + at.astype(int) // RECORDED_EVERY_S) % len(errors)]
+    off = (error[:, 0] + 1j * error[:, 1]) * np.exp(2j * np.pi * rng.random())
+    floor = places[np.searchsorted(seconds, at), 0] + error[:, 2]
+    return [
+        (at * 1000).astype(np.int64),
+        floor.clip(0, len(mall.floors) - 1).astype(np.int32),
+        np.round(np.interp(at, seconds, places[:, 1]) + off.real, 3),
+        np.round(np.interp(at, seconds, places[:, 2]) + off.imag, 3),
+    ]
+
+
+def simulate(
+    cells: list[Cell], days: int, visitors: int, seed: int, errors: np.ndarray | None = None
+) -> pa.Table:
     rng = np.random.default_rng(seed)
-    mall = Mall(cells, rng)
+    mall, report = Mall(cells, rng), observe if errors is None else partial(replay, errors)
     names: list[str] = []
     visits = []
     for day in range(days):
@@ -131,7 +157,7 @@ def simulate(cells: list[Cell], days: int, visitors: int, seed: int) -> pa.Table
                 names.append(rng.bytes(6).hex(":"))
             staff = rng.random() < 0.02
             hour = rng.uniform(9, 10) if staff else rng.triangular(10, 18, 21)
-            time, *rest = observe(mall, rng, *itinerary(mall, rng, staff))
+            time, *rest = report(mall, rng, *itinerary(mall, rng, staff))
             who = returning[k] if k < len(returning) else len(names) - 1
             visits.append(
                 [

@@ -1,135 +1,177 @@
 """The sections of the main table."""
 
 import json
-import math
-from functools import partial
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from operator import methodcaller
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import shapely
 from google.protobuf.json_format import MessageToDict
 
 from harness import BUILD, Server, run
 from reference import SECOND
 
-from . import questions
-from .peers import Input, Peer, in_a_new_process
-from .peers.peer import peak_memory
-from .report import BASELINE, OURS, PEERS, Job
-from .session import BATCH, Session, assert_holds, batch_file, load, stream
+from . import comparison, driver, questions
+from .peers import in_a_new_process
+from .peers.peer import ASKED, QUICK, SMALL, peak_memory
+from .report import BASELINE, OURS, PEERS, Job, figure, median_and_p99
+from .session import BATCH, Session, assert_holds, batch_file, live_through, load, stream
 from .simulate import FIRST_DAY_MS
 from .workload import SITE, Workload
 
-LOAD = Job("Load the CSV until durable and folded", "fixes/s", ("ClickHouse",), 3)
-SIZE = Job("Size on disk, all indexes", "bytes a fix", ("DuckDB",), 1)
-LOAD_MEMORY = Job("Peak memory, loading", "MiB")
-QUERY_MEMORY = Job("Peak memory, answering", "MiB")
-STREAM = Job("Stream columnar batches of 10,000", "fixes/s", ("ClickHouse",), 5)
-LIVE = Job("Live feed: 100,000 objects, 64 streams, batches of 100", "fixes/s", ("ClickHouse",), 5)
+LOCATING = "ClickHouse", "DuckDB", "PostGIS"
+LOADS = {
+    QUICK: Job("Load the CSV; a peer makes one table", "fixes/s", LOCATING, 3),
+    ASKED: Job("Load the CSV; a peer makes all that its questions read", "fixes/s", LOCATING),
+}
+READY_MADE = Job("Load; QuestDB gets Parquet, with the cells", "fixes/s", ("QuestDB",))
+SIZES = {
+    SMALL: Job("Size; a peer has one table, tuned for size", "bytes a fix", PEERS, 0.8),
+    ASKED: Job("Size; a peer has all that its questions read", "bytes a fix", PEERS),
+}
+LOAD_MEMORY = Job("Peak memory, loading", "MiB", PEERS)
+QUERY_MEMORY = Job("Peak memory, answering", "MiB", PEERS)
+STREAM = Job("Stream batches of 10,000, with 16 in flight", "fixes/s", PEERS, 5)
+LIVE = Job("Live feed: 100,000 objects, 64 streams, batches of 100", "fixes/s", PEERS, 5)
 HBASE_LOAD = Job("Load into HBase, against two rows a fix", "fixes/s", (BASELINE,), 15)
 GHZ = Job("ghz on a small RangeQuery, against the health check", "calls/s", (BASELINE,), 0.7)
 
 LIVE_OBJECTS, LIVE_STREAMS, LIVE_BATCH = 100_000, 64, 100
+FED_PEERS = "ClickHouse", "QuestDB"
+NEARLY_EMPTY = questions.TRAJECTORY, questions.CELL_HOUR, questions.PRESENCE
+MOST_EMPTY_CALLS, MOST_HBASE_MS = 1.3, 0.5
 
 
-def _peer_input(session: Session) -> Input:
-    workload = session.standard
-    number = {name: i for i, name in enumerate(sorted(cell.id for cell in workload.cells))}
-    shapes = [(number[c.id], floor, c.shape) for c in workload.cells for floor in c.floors]
-    x0, _, x1, _ = shapely.total_bounds([cell.shape for cell in workload.cells])
-    return Input(
-        session.scratch(),
-        workload.csv,
-        workload.stops_csv("stops"),
-        workload.stops_csv("visits"),
-        shapes,
-        sorted({floor for _, floor, _ in shapes}),
-        math.ceil(x1 - x0) + 100,
-    )
+@contextmanager
+def _folder() -> Iterator[Path]:
+    """For a peer. Nothing that the one before it wrote is still on its way to the disk."""
+    os.sync()
+    with tempfile.TemporaryDirectory(prefix="scoii-bench-") as folder:
+        yield Path(folder)
 
 
-def _peer_ask(peer: Peer, asked: list[tuple[str, list[dict]]]) -> list[list[tuple[float, float]]]:
-    """For each series, each question's seconds and the sum of its first column."""
-    return [
-        [(seconds, sum(float(row[0]) for row in rows)) for seconds, rows in peer.ask(*series)]
-        for series in asked
-    ]
+def _peer_queries(session: Session, name: str, title: str, workload: Workload) -> None:
+    def add(job: Job, value: float) -> None:
+        session.report.add(job._replace(table=title), name, value)
+
+    with _folder() as folder:
+        setups, count, memory = comparison.load(name, workload, folder)
+        for setup, seconds, size in setups:
+            if name in LOCATING and setup in LOADS:
+                add(LOADS[setup], count / seconds)
+            elif setup == QUICK:
+                add(READY_MADE, count / seconds)
+            if setup in SIZES:
+                add(SIZES[setup], size / count)
+            row = [title, name, setup, figure(count / seconds), figure(size / count)]
+            session.report.add_row(
+                "Set-ups", ["Input", "Peer", "Set-up", "Fixes/s", "Bytes a fix"], row
+            )
+        if count == len(workload.table):
+            add(LOAD_MEMORY, memory)
+        os.sync()
+        medians, memory = comparison.ask(name, workload, folder, session.seed)
+    for series, seconds in medians.items():
+        add(series.job, seconds * 1000)
+    add(QUERY_MEMORY, memory)
 
 
-def _peer_queries(session: Session, name: str) -> None:
-    report, given, count = session.report, _peer_input(session), len(session.standard.table)
-    (seconds, size), memory = in_a_new_process(name, given, methodcaller("load"))
-    report.add(LOAD, name, count / seconds)
-    report.add(SIZE, name, size / count)
-    report.add(LOAD_MEMORY, name, memory)
+class Asked(NamedTuple):
+    """The seconds of a series, and of as many empty calls just after it."""
 
-    drawn = [(s, questions.draw(session.standard, s, session.seed)) for s in questions.ALL]
-    asked = [(s.shape, [c.parameters for c in cases]) for s, both in drawn for cases in both]
-    answers, memory = in_a_new_process(name, given, partial(_peer_ask, asked=asked))
-    report.add(QUERY_MEMORY, name, memory)
-    for (series, both), cold, warm in zip(drawn, answers[::2], answers[1::2], strict=True):
-        errors = [
-            round(abs(total - case.total) / max(case.total, 1), 9)
-            for cases, got in zip(both, (cold, warm), strict=True)
-            for case, (_, total) in zip(cases, got, strict=False)
-        ]
-        if errors:
-            times = ([seconds for seconds, _ in got] for got in (cold, warm))
-            report.add_latency(series.job, name, next(times), next(times), max(errors))
+    cold: list[float]
+    warm: list[float]
+    empty: list[float]
+    memory: float
 
 
-def _our_queries(session: Session, server: Server, on_hbase: bool = False) -> None:
-    memory = 0.0
+def _ask_all(session: Session, server: Server, workload: Workload) -> dict[questions.Series, Asked]:
+    live_through(server, workload)
+    os.sync()
+    found = {}
     for series in questions.ALL:
-        first, second = questions.draw(session.standard, series, session.seed)
+        first, second = questions.draw(workload, series, session.seed)
         server.restart()
         cold, warm = (questions.ask(server, series, cases) for cases in (first, second))
-        job = Job(f"{series.title}, on HBase", "ms") if on_hbase else series.job
-        session.report.add_latency(job, OURS, cold, warm)
-        memory = max(memory, peak_memory(server.pid))
-    if not on_hbase:
-        session.report.add(QUERY_MEMORY, OURS, memory)
+        found[series] = Asked(cold, warm, driver.empty_calls(server, 100), peak_memory(server.pid))
+    return found
+
+
+def _both(seconds: list[float]) -> str:
+    return ", ".join(map(figure, median_and_p99(seconds)))
+
+
+def _judged(value: float, most: float) -> str:
+    return f"{value:.2f}, {'met' if value <= most else '**missed**'}"
+
+
+def _our_queries(session: Session, title: str, workload: Workload) -> None:
+    def add(job: Job, value: float) -> None:
+        session.report.add(job._replace(table=title), OURS, value)
+
+    with session.server(placing=True) as server:
+        os.sync()
+        rate = load(server, workload)
+        for job in *LOADS.values(), READY_MADE:
+            add(job, rate)
+        add(LOAD_MEMORY, peak_memory(server.pid))
+    with session.server(placing=True) as server:
+        found = _ask_all(session, server, workload)
+        size = server.call("Compact", site=SITE, settle=True).bytes
+    for job in SIZES.values():
+        add(job, size / len(workload.table))
+    add(QUERY_MEMORY, max(asked.memory for asked in found.values()))
+    rows = []
+    for series, (cold, warm, empty, _) in found.items():
+        add(series.job, median_and_p99(warm)[0])
+        times = median_and_p99(warm)[0] / median_and_p99(empty)[0]
+        against = _judged(times, MOST_EMPTY_CALLS) if series in NEARLY_EMPTY else ""
+        rows.append([series.title, _both(warm), _both(cold), _both(empty), against])
+    header = ["Question", "Warm", "After a restart", "An empty call", "Times that, at most 1.3"]
+    session.report.add_table(f"{title}: scoii's median and 99th percentile (ms)", header, rows)
 
 
 def queries(session: Session) -> None:
-    workload, report = session.standard, session.report
-    if session.ours:
-        with session.server() as server:
-            report.add(LOAD, OURS, load(server, workload))
-            merged = server.call("Compact", site=SITE, merge=True)
-            report.add(SIZE, OURS, merged.bytes / len(workload.table))
-            report.add(LOAD_MEMORY, OURS, peak_memory(server.pid))
-            _our_queries(session, server)
-    for name in PEERS:
-        if name in session.peers:
-            _peer_queries(session, name)
+    for title, workload in session.inputs.items():
+        session.report.notes.append(f"{title} has {len(workload.table):,} fixes.")
+        if session.ours:
+            _our_queries(session, title, workload)
+        for name in session.peers:
+            with session.report.surviving(f"{name} on {title.lower()}"):
+                _peer_queries(session, name, title, workload)
 
 
 def _feed(session: Session, job: Job, workload: Workload, size: int, **options: int) -> None:
     count = len(workload.table) * options.get("rounds", 1)
     if session.ours:
-        with session.server() as server:
+        with session.server(placing=True) as server:
+            os.sync()
             rate = stream(server, batch_file(workload, size), count, **options)
             session.report.add(job, OURS, rate)
             assert_holds(server, count)
-    if "ClickHouse" in session.peers:
-        # With every stream waiting, the most that one flush can gather is a batch of each.
-        insert = methodcaller(
-            "stream", workload.folder / "fixes.arrow", size * options.get("streams", 1)
-        )
-        rate, _ = in_a_new_process("ClickHouse", _peer_input(session), insert)
-        session.report.add(job, "ClickHouse", rate)
+    in_flight = options.get("streams", 1) * options.get("depth", 1)
+    feed = methodcaller("feed", workload.folder / "fixes.arrow", size, in_flight)
+    for name in (name for name in FED_PEERS if name in session.peers):
+        with _folder() as folder, session.report.surviving(f"{name}'s feed"):
+            given = comparison.given(session.inputs[job.table], folder)
+            session.report.add(job, name, in_a_new_process(name, given, feed)[0])
 
 
 def batches(session: Session) -> None:
-    _feed(session, STREAM, session.standard, BATCH, depth=16)
+    for title, workload in session.inputs.items():
+        _feed(session, STREAM._replace(table=title), workload, BATCH, depth=16)
 
 
-def live(session: Session) -> None:
+def live_feed(session: Session, source: Workload) -> Workload:
+    """Each object reports every 2 s, following a stretch of `source`."""
+
     def make() -> pa.Table:
-        """Each object reports every 2 s, following a stretch of the standard workload."""
-        tracks = session.standard.table.sort_by([("object", "ascending"), ("time", "ascending")])
+        tracks = source.table.sort_by([("object", "ascending"), ("time", "ascending")])
         rounds = min(40, len(tracks) // LIVE_OBJECTS + 1)
         rng = np.random.default_rng(session.seed)
         step, who = np.divmod(np.arange(rounds * LIVE_OBJECTS), LIVE_OBJECTS)
@@ -138,30 +180,51 @@ def live(session: Session) -> None:
         time = FIRST_DAY_MS + 2 * SECOND * step + 2 * SECOND * who // LIVE_OBJECTS
         return rows.set_column(0, "object", names.take(who)).set_column(1, "time", pa.array(time))
 
-    feed = session.variant("live", make)
-    length = int(np.ptp(feed.table["time"].to_numpy())) + 2 * SECOND
-    _feed(session, LIVE, feed, LIVE_BATCH, streams=LIVE_STREAMS, rounds=4, shift=length)
+    feed = Workload(source.folder / "live", source.plan, make)
+    batch_file(feed, LIVE_BATCH)
+    return feed
+
+
+def live(session: Session) -> None:
+    for title, workload in session.inputs.items():
+        feed = live_feed(session, workload)
+        length = int(np.ptp(feed.table["time"].to_numpy())) + 2 * SECOND
+        options = {"streams": LIVE_STREAMS, "rounds": 4, "shift": length}
+        _feed(session, LIVE._replace(table=title), feed, LIVE_BATCH, **options)
 
 
 def hbase(session: Session) -> None:
-    with session.server("hbase") as server:
-        session.report.add(HBASE_LOAD, OURS, load(server, session.standard))
-        server.call("Compact", site=SITE, merge=True)
-        _our_queries(session, server, on_hbase=True)
-        baseline = run(BUILD / "bench-two-rows", session.hbase.address, session.standard.csv)
+    """The folder is asked again here, while HBase idles beside it too."""
+    title, workload = next(iter(session.inputs.items()))
+    with session.server("hbase", placing=True) as server:
+        far = _ask_all(session, server, workload)
+        with session.server("folder", placing=True) as other:
+            near = _ask_all(session, other, workload)
+        with session.server("hbase", placing=True) as other:
+            session.report.add(HBASE_LOAD, OURS, load(other, workload))
+        baseline = run(BUILD / "bench-two-rows", session.hbase.address, workload.csv)
         session.report.add(HBASE_LOAD, BASELINE, float(baseline.stdout))
+    rows = []
+    for series, (cold, warm, *_) in far.items():
+        added = median_and_p99(warm)[0] - median_and_p99(near[series].warm)[0]
+        figures = map(_both, (near[series].warm, warm, cold))
+        rows.append([series.title, *figures, _judged(added, MOST_HBASE_MS)])
+    header = ["Question", "Folder", "HBase", "After a restart", "HBase adds, at most 0.5"]
+    session.report.add_table(
+        f"{title} on each store: median and 99th percentile (ms)", header, rows
+    )
 
 
 def ghz(session: Session) -> None:
-    series = questions.CELL_HOUR
-    cases = questions.draw(session.standard, series, session.seed)[0]
+    series, workload = questions.CELL_HOUR, next(iter(session.inputs.values()))
+    cases = questions.draw(workload, series, session.seed)[0]
     bodies = [MessageToDict(questions.request(series, case)) for case in cases]
     calls = {
         BASELINE: ("grpc.health.v1.Health/Check", [{}]),
         OURS: ("scoii.v1.ScoiiService/RangeQuery", bodies),
     }
-    with session.server() as server:
-        load(server, session.standard)
+    with session.server(placing=True) as server:
+        load(server, workload)
         for system, (method, data) in calls.items():
             load_options = "--concurrency", 50, "--total", 30_000, "--format", "json"
             call = "--call", method, "--data", json.dumps(data)
@@ -170,3 +233,17 @@ def ghz(session: Session) -> None:
             )
             assert list(result["statusCodeDistribution"]) == ["OK"]
             session.report.add(GHZ, system, result["rps"])
+
+
+def prepare(session: Session) -> None:
+    """Does the slow work that is kept, so that none of it runs between timings."""
+    for workload in session.inputs.values():
+        batch_file(workload)
+        live_feed(session, workload)
+        for series in questions.ALL:
+            questions.draw(workload, series, session.seed)
+        if session.peers:
+            comparison.given(workload, workload.folder)
+        if "PostGIS" in session.peers:
+            comparison.kept_postgis(workload)
+        vars(workload).pop("view", None)  # gigabytes that nothing else needs

@@ -1,19 +1,27 @@
 """A plan and its fixes, with what is derived from them kept in a folder between runs."""
 
+import gc
+import hashlib
 import pickle
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 import pyarrow.feather
 
-from reference import Fixes, Model, View, read_cells
+from reference import Fixes, Model, Settings, Stop, View, read_cells
+
+from .simulate import simulate
+from .visitors import read_series
 
 SITE = "bench"
+PLACED_AT_ONCE = 200_000
 
 
 def write_csv(table: pa.Table, path: Path) -> None:
@@ -21,12 +29,29 @@ def write_csv(table: pa.Table, path: Path) -> None:
     pyarrow.csv.write_csv(table, path, options)
 
 
-class Workload:
-    """`make` gives the fixes, with the columns object, time, floor, x and y."""
+def _placed_stops(model: Model, fixes: Fixes) -> Iterator[Stop]:
+    """A few objects at a time, since placing holds several Python objects for each fix."""
+    firsts = np.unique(np.searchsorted(fixes.object, fixes.object[::PLACED_AT_ONCE]))
+    for first, end in pairwise([*firsts, len(fixes)]):
+        gc.disable()  # it finds nothing here, and would take as long as the placing
+        stops = model.view(fixes=fixes.where(slice(first, end))).stops
+        gc.enable()
+        yield from stops
 
-    def __init__(self, folder: Path, plan: Path, make: Callable[[], pa.Table]) -> None:
+
+class Workload:
+    """`make` gives the fixes, with the columns object, time, floor, x and y.
+
+    With `placing`, its site has the default settings. Without, it has an accuracy of 0, which
+    spares the reference many minutes.
+    """
+
+    def __init__(
+        self, folder: Path, plan: Path, make: Callable[[], pa.Table], placing: bool = False
+    ) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder, self.plan, self.cells, self._make = folder, plan, read_cells(plan), make
+        self.placing, self._prefix = placing, "placed-" * placing
 
     def file(self, name: str, write: Callable[[Path], object]) -> Path:
         """Has `write` make the file unless an earlier run did."""
@@ -39,7 +64,9 @@ class Workload:
         return path
 
     def kept(self, name: str, make: Callable[[], Any]) -> Any:
-        path = self.file(f"{name}.pickle", lambda path: path.write_bytes(pickle.dumps(make())))
+        """For what the reference works out, which depends on placing."""
+        name = f"{self._prefix}{name}.pickle"
+        path = self.file(name, lambda path: path.write_bytes(pickle.dumps(make())))
         return pickle.loads(path.read_bytes())
 
     @cached_property
@@ -56,9 +83,11 @@ class Workload:
     @cached_property
     def view(self) -> View:
         def make() -> View:
-            model = Model(SITE)
+            model = Model(SITE, settings=Settings(accuracy=None if self.placing else 0))
             model.plan(self.cells)
             view = model.view(fixes=Fixes.from_table(self.table))
+            if self.placing:
+                view.stops = list(_placed_stops(model, view.fixes))
             assert view.visits is not None  # and so they are kept too
             return view
 
@@ -72,4 +101,16 @@ class Workload:
             names = "object", "cell", "start", "finish"
             write_csv(pa.table(dict(zip(names, columns, strict=False))), path)
 
-        return self.file(f"{name}.csv", write)
+        return self.file(f"{self._prefix}{name}.csv", write)
+
+
+def simulated(work: Path, plan: Path, size: tuple[int, int, int], kind: str = "") -> Workload:
+    """`size` is the days, the visitors on each and the seed. `kind` is "clean" or "noisy" for a
+    workload with placing. The clean one has the same fixes as the one without."""
+    name = "-".join([hashlib.sha256(plan.read_bytes()).hexdigest()[:8], *map(str, size)])
+
+    def make() -> pa.Table:
+        errors = np.concatenate(read_series("wifi-walking")) if kind == "noisy" else None
+        return simulate(read_cells(plan), *size, errors)
+
+    return Workload(work / name / (kind if kind == "noisy" else ""), plan, make, bool(kind))

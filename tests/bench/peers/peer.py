@@ -1,76 +1,91 @@
-"""What the peers share: their input, and SQL that all three understand."""
+"""What the peers share: their input, how they are timed, and SQL that several understand."""
 
 import re
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import shapely
-import shapely.affinity
 
-SERIES_S = 8  # after this long, a series of questions is cut short
+# A peer's set-ups: one table that is quick to load, one that is small, and all that it is asked on.
+QUICK, SMALL, ASKED = "Quick to load", "Small", "For questions"
+FEED_S = 4  # after this long, a feed is cut short
+SLOT = 300_000  # a rollup has buckets of this many ms, and of an hour
 
+# In SQL, {name} is a parameter. [first, last) is the part of the window [start, end) that whole
+# buckets of a rollup cover. No stop that overlaps the window starts before `since`.
 WINDOW = "time >= {start} AND time < {end}"
-OVERLAP = "finish > {start} AND start < {end}"
-FIXES = "count(*) n, count(DISTINCT object) o"
-VISITS = (
-    "count(*) v, count(DISTINCT object) u, sum(least(finish, {end}) - greatest(start, {start})) d"
-)
-BOX = "floor = '{floor}' AND x >= {x0} AND x <= {x1} AND y >= {y0} AND y <= {y1}"
-SQL = {
-    "trajectory": f"""
-        SELECT 1, cell, time FROM (
-          SELECT cell, time, lag(cell, 1, -2) OVER (ORDER BY time) AS previous
-          FROM fixes WHERE object = '{{object}}' AND {WINDOW}) t
-        WHERE cell != previous""",
-    "one cell": f"""
-        SELECT * FROM (SELECT {FIXES} FROM fixes WHERE cell = {{cell}} AND {WINDOW}) f,
-                      (SELECT {VISITS} FROM visits WHERE cell = {{cell}} AND {OVERLAP}) v""",
-    "all cells": f"""
-        SELECT n, o, v, u, d, cell
-        FROM (SELECT cell, {FIXES} FROM fixes WHERE cell >= 0 AND {WINDOW} GROUP BY cell) f
-        LEFT JOIN (SELECT cell, {VISITS} FROM visits WHERE {OVERLAP} GROUP BY cell) v
-        USING (cell)""",
-    "box": f"SELECT {FIXES} FROM fixes WHERE {BOX} AND {WINDOW}",
-    "flows": """
-        SELECT count(*), origin, cell, count(DISTINCT object), {median} FROM (
-          SELECT object, cell, start, lag(cell, 1, -2) OVER w AS origin,
-                 start - lag(finish) OVER w AS travel
-          FROM visits WHERE finish >= {start} - 3600000 AND start < {end}
-          WINDOW w AS (PARTITION BY object ORDER BY start)) t
-        WHERE origin >= 0 AND start >= {start} AND travel <= 3600000 GROUP BY origin, cell""",
-    "contacts": """
-        SELECT sum(least(b.finish, a.finish, {end}) - greatest(b.start, a.start, {start})),
-               b.object, b.cell
-        FROM stops b JOIN (SELECT * FROM stops WHERE object = '{object}') a ON a.cell = b.cell
-        WHERE b.object != '{object}' AND b.start < a.finish AND b.finish > a.start
-          AND least(b.finish, a.finish, {end}) > greatest(b.start, a.start, {start})
-        GROUP BY b.object, b.cell""",
-}
+BEFORE, AFTER = "time >= {start} AND time < {first}", "time >= {last} AND time < {end}"
+BUCKETS = "grain = {grain} AND bucket >= {first} AND bucket < {last}"
+OVERLAP = "start >= {since} AND start < {end} AND (finish > {start} OR start >= {start})"
+DWELL = "sum(least(finish, {end}) - greatest(start, {start})) AS dwell"
+BOX = "floor = {floor} AND x >= {x0} AND x <= {x1} AND y >= {y0} AND y <= {y1}"
+SHARED = "least(a.finish, b.finish, {end}) - greatest(a.start, b.start, {start})"
+TRAJECTORY = f"""
+    SELECT object, id, name, floor, category, start, finish, finish - start AS length
+    FROM journeys WHERE object = {{object}} AND {OVERLAP} ORDER BY start"""
+MOVES = """
+    SELECT object, origin, cell, start, travel FROM (
+      SELECT object, cell, start, lag(cell, 1, -1) OVER own AS origin,
+             start - lag(finish) OVER own AS travel
+      FROM visits WINDOW own AS (PARTITION BY object ORDER BY start)) pairs
+    WHERE origin >= 0 AND travel <= 3600000"""
+
+Columns = dict[str, list]
+Statement = Callable[[dict[str, Any]], tuple[float, Columns]]
 
 
 class Input(NamedTuple):
-    """`shapes` holds (cell, floor, polygon). Spatial joins are flat, so the floors lie side by
+    """`located` has the fixes with their cells, for a peer that cannot find those. `cells` is CSV
+    of cell, id, name, floor and category; `stops` and `visits` of object, cell, start and finish.
+    `shapes` holds each cell's polygon. Spatial joins are flat, so there the floors lie side by
     side, `floor_shift` metres apart in the order of `floors`."""
 
     folder: Path
     fixes: Path
+    located: Path
+    cells: Path
     stops: Path
     visits: Path
-    shapes: list[tuple[int, str, shapely.Geometry]]
+    shapes: list[tuple[int, shapely.Geometry]]
     floors: list[str]
     floor_shift: int
 
-    def offset(self, floor: str) -> int:
-        return self.floors.index(floor) * self.floor_shift
+    def pieces(self) -> Iterator[tuple[int, shapely.Geometry]]:
+        """Small polygons that do not overlap, so that a join finds one cell, and quickly."""
+        cells, shapes = zip(*sorted(self.shapes, key=lambda cell: cell[1].area), strict=True)
+        tree = shapely.STRtree(shapes)
+        for i, (cell, shape) in enumerate(zip(cells, shapes, strict=True)):
+            smaller = [shapes[k] for k in tree.query(shape, "intersects") if k < i]
+            for piece in _halved(shape.difference(shapely.union_all(smaller))):
+                yield cell, piece
 
-    def flat_shapes(self) -> list[tuple[int, shapely.Geometry]]:
-        return [
-            (cell, shapely.affinity.translate(shape, self.offset(floor)))
-            for cell, floor, shape in self.shapes
-        ]
+
+def _halved(shape: shapely.Geometry) -> Iterator[shapely.Geometry]:
+    """Cuts between two millimetres, where no fix can lie."""
+    for part in shapely.get_parts(shape):
+        x0, y0, x1, y1 = part.bounds
+        if not part.area:
+            continue
+        if shapely.get_num_coordinates(part) <= 16 or max(x1 - x0, y1 - y0) < 1:
+            yield part
+            continue
+        x, y = (round(middle, 3) + 0.0005 for middle in ((x0 + x1) / 2, (y0 + y1) / 2))
+        wide = x1 - x0 > y1 - y0
+        for half in (
+            [(x0, y0, x, y1), (x, y0, x1, y1)] if wide else [(x0, y0, x1, y), (x0, y, x1, y1)]
+        ):
+            yield from _halved(part.intersection(shapely.box(*half)))
+
+
+class Loaded(NamedTuple):
+    """The seconds until a set-up is whole and durable, and its bytes."""
+
+    setup: str
+    seconds: float
+    size: int
 
 
 def timed(action: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
@@ -84,35 +99,37 @@ def peak_memory(process: int | str = "self") -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())[0]) / 1024
 
 
-class Peer(ABC):
-    """Opens the database in `given.folder`."""
+def numbered(sql: str) -> tuple[str, list[str]]:
+    """The SQL with $1, $2 and so on, and the names of those parameters."""
+    names = list(dict.fromkeys(re.findall(r"{(\w+)}", sql)))
+    return sql.format(**{name: f"${i + 1}" for i, name in enumerate(names)}), names
 
-    sql = SQL
-    median = "median(travel)"
+
+class Peer(ABC):
+    """Opens the database in `given.folder`.
+
+    `sql` has the ways to put each shape of question, of which the quickest counts.
+    """
+
+    sql: ClassVar[dict[str, list[str]]]
+    warm_up_s = 0.0
 
     def __init__(self, given: Input) -> None:
         self.given = given
 
     @abstractmethod
-    def run(self, sql: str) -> list[tuple]: ...
+    def load(self) -> list[Loaded]:
+        """Makes each set-up, and leaves the one for questions."""
 
     @abstractmethod
-    def load(self) -> tuple[float, int]:
-        """Returns the seconds until the fixes are located, indexed and durable, and their bytes."""
+    def prepare(self, sql: str) -> Statement:
+        """The statement gives the seconds until the client held the whole answer, and that."""
 
     @abstractmethod
     def close(self) -> None: ...
 
+    def warm(self) -> None:  # noqa: B027
+        """Fills the caches that one pass of questions would not."""
+
     def peak_memory(self) -> float:
         return peak_memory()
-
-    def ask(self, shape: str, series: list[dict]) -> list[tuple[float, list[tuple]]]:
-        """Returns the seconds and the rows of each question that there was time for."""
-        answers: list[tuple[float, list[tuple]]] = []
-        for parameters in series if shape in self.sql else []:
-            offset = self.given.offset(parameters["floor"]) * 1000
-            sql = self.sql[shape].format(**parameters, median=self.median, offset=offset)
-            answers.append(timed(self.run, sql))
-            if len(answers) >= 5 and sum(seconds for seconds, _ in answers) > SERIES_S:
-                break
-        return answers
