@@ -11,33 +11,45 @@ typedef struct
   guint32 place;  /* for whoever gathers the visits */
 } ScoiiVisit;
 
+/* The figures that cost something to work out. */
+typedef enum
+{
+  SCOII_COSTLY_VISITORS = 1 << 0,
+  SCOII_COSTLY_PEAK = 1 << 1,
+  SCOII_COSTLY_EXITS = 1 << 2,
+} ScoiiCostly;
+
 /* Zero it before its first use, and then reuse it. Lengths of time are milliseconds. */
 typedef struct
 {
   guint32 entries, peak;
-  guint32 leavers; /* the distinct objects of @exits */
-  gint64 open, dwell, busy;
-  /* The caller may empty these two between additions. */
+  guint32 leavers; /* with visitors: the distinct objects of @exits */
+  gint64 dwell, busy;
+  /* The caller may reorder or empty these two between additions. */
   SCOII_VECTOR (gint64) lengths; /* of the visits that overlap the bucket */
   SCOII_VECTOR (gint64) exits;   /* likewise of those whose last instant is in it */
   guint32 n_visits, n_exits;
   SCOII_VECTOR (guint32) visitors;
 
-  const ScoiiWindow *counted_part, *swept_part, *end_part;
-  gboolean with_exits;
-  gint64 closed_parts, open_before; /* open time: in the parts that are over, and so far */
-  SCOII_VECTOR (gint64) ends;       /* of the visits under way */
-  SCOII_VECTOR (guint32) stamps;    /* by object: the last bucket that counted it */
-  guint32 stamp;
+  /* Open time is counted on a clock that stands still between the parts. */
+  const ScoiiWindow *parts;
+  gsize n_parts, at_part;
+  SCOII_VECTOR (gint64) clock;      /* at the begin of each part, and at the end of the last */
+  gint64 reached;                   /* on it: the latest end so far */
+  SCOII_VECTOR (ScoiiWindow) stays; /* on it: the visits that the peak has yet to take */
+  SCOII_VECTOR (gint64) ends;       /* likewise, of at least the visits under way */
+
+  ScoiiCostly wanted;
+  SCOII_VECTOR (guint64) seen; /* by object, bits for whether it has visited, and left */
 } ScoiiVisitFigures;
 
-/* Starts on a bucket made of @parts, which are in order. Exits are left out unless @with_exits. */
+/* Starts on a bucket made of @parts, which are in order. */
 void scoii_figures_begin (ScoiiVisitFigures *figures, const ScoiiWindow *parts, gsize n_parts,
-                          gboolean with_exits);
+                          ScoiiCostly wanted);
 /* Takes the next visits in the order of their begins. Some may lie outside the bucket. */
 void scoii_figures_add (ScoiiVisitFigures *figures, const ScoiiVisit *visits, gsize n_visits);
-void scoii_figures_end (ScoiiVisitFigures *figures);
+gsize scoii_figures_get_bytes (const ScoiiVisitFigures *figures);
 void scoii_figures_clear (ScoiiVisitFigures *figures);
 
-/* Sorts the @n ScoiiVisit of @data by their begins. */
+/* Sorts the @n ScoiiVisit of @data by their begins. It is quickest if most are in order. */
 void scoii_visits_sort (gpointer data, gsize n);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define FEW 32
+#define FEW_TO_SELECT 4
 
 /* Splits on the highest bits in which the keys differ, into about a part for each four items, until
  * insertion finishes each part. @spare has room for as many items. */
@@ -67,6 +68,49 @@
 DEFINE_SORT (scoii_sort_keyed, ScoiiKeyed, KEY_OF)
 DEFINE_SORT (scoii_sort_numbers, gint64, scoii_sort_key)
 /* NOLINTEND */
+
+/* Moves to the front the items below @bound, with no branch to mispredict. Returns: how many. */
+static gsize
+partition (gint64 *items, gsize n, gint64 bound)
+{
+  gsize below = 0;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      const gint64 item = items[i];
+
+      items[i] = items[below];
+      items[below] = item;
+      below += item < bound;
+    }
+  return below;
+}
+
+/* Quickselect. An order that defeats the choice of pivots is given to the radix sort. */
+gint64
+scoii_select_number (gint64 *items, gsize n, gsize rank)
+{
+  for (gsize effort = 8 * n; n > FEW_TO_SELECT && effort >= n;)
+    {
+      const gint64 a = items[n / 4], b = items[n / 2], c = items[n - n / 4];
+      const gint64 pivot = MAX (MIN (a, b), MIN (MAX (a, b), c));
+      gsize below = partition (items, n, pivot);
+
+      effort -= n;
+      if (below == 0 && (pivot == G_MAXINT64 || rank < (below = partition (items, n, pivot + 1))))
+        return pivot;
+      if (rank < below)
+        n = below;
+      else
+        {
+          items += below;
+          n -= below;
+          rank -= below;
+        }
+    }
+  scoii_sort_numbers (items, n);
+  return items[rank];
+}
 
 /* The names agree in their first @depth bytes. Eight more make the key. */
 static void

@@ -20,6 +20,10 @@ void scoii_sort_keyed (ScoiiKeyed *items, gsize n_items);
 
 void scoii_sort_numbers (gint64 *items, gsize n);
 
+/* Returns: the item that would be at @rank if they were sorted. It puts it there, with none that is
+ * greater before it and none that is less after it. */
+gint64 scoii_select_number (gint64 *items, gsize n, gsize rank);
+
 /* Sorts @items by the bytes of @names[value], and leaves their keys undefined. */
 void scoii_sort_by_name (ScoiiKeyed *items, gsize n_items, const char *const *names);
 

@@ -191,8 +191,8 @@ scoii_query_each_partition_nameless (ScoiiQuery *query, const ScoiiChoice *choic
     query->settings,
     query->grouping != NULL,
     .others = query->scan->allow ? SCOII_OTHERS_VARY : SCOII_OTHERS_COUNT,
-    .named = query->named,
-    .parting = MAX (query->parting, query->settings.max_gap),
+    .classes = query->classes,
+    .parting = query->parting,
   };
   g_autoptr (GPtrArray) exceptions = g_ptr_array_new ();
   gboolean others_count;
@@ -206,6 +206,30 @@ scoii_query_each_partition_nameless (ScoiiQuery *query, const ScoiiChoice *choic
       &query->scan, window, &spec,
       choice ? MIN (1, (double)CELLS_AN_OBJECT * choice->n_cells / MAX (n_cells, 1)) : 0, take,
       user_data);
+}
+
+typedef struct
+{
+  ScoiiQuery model; /* the query itself may change while the tasks run */
+  ScoiiQueryTaskFunc run;
+  gpointer user_data;
+} Sharing;
+
+static void
+run_task (ScoiiScan *scan, guint hand, guint32 task, gpointer data)
+{
+  const Sharing *sharing = data;
+  ScoiiQuery query = sharing->model;
+
+  query.scan = scan;
+  query.hand = hand;
+  sharing->run (&query, task, sharing->user_data);
+}
+
+void
+scoii_query_share (ScoiiQuery *query, guint32 n_tasks, ScoiiQueryTaskFunc run, gpointer user_data)
+{
+  scoii_scan_share (query->scan, n_tasks, run_task, &(Sharing){ *query, run, user_data });
 }
 
 gboolean

@@ -1,5 +1,5 @@
 /* query.h: what every kind of question shares. A query answers one question, or one page of it,
- * from one snapshot, on one thread.
+ * from one snapshot.
  *
  * Each kind gives its rows in order to a function that returns FALSE to refuse a row when the page
  * is full. The query's next_page then resumes at that row. Rows are borrowed for the call, but
@@ -9,9 +9,10 @@
  * A place is a cell, or a group if the question has a grouping. Places are numbered from 1. */
 #pragma once
 
+#include "index/large/hands.h"
+#include "index/large/partition.h"
 #include "index/read/cursor.h"
 #include "index/read/fetch.h"
-#include "index/read/partition.h"
 #include "journal/snapshot.h"
 #include "plan/grouping.h"
 #include "query/labels/labeller.h"
@@ -48,11 +49,11 @@ typedef struct
   guint32 n_places;
   const guint8 *kept; /* by place: whether it may be chosen; NULL if all may */
 
-  /* A question may set these for scoii_query_each_partition_nameless: the objects whose names it
-   * needs, and a silence longer than max_gap that must part a nameless object's pieces. */
-  ScoiiTexts named;
+  /* A question may set these for scoii_query_each_partition_nameless, as in a ScoiiCensusSpec. */
+  ScoiiClasses classes;
   gint64 parting;
 
+  guint hand; /* in a task of scoii_query_share */
   gboolean partitioned, resumed;
   /* What the question wrote after scoii_query_suspend. On a first page it reads as 0 and "". */
   ScoiiReader position;
@@ -126,11 +127,18 @@ void scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPar
 
 /* Likewise, for a question that reads no object's name, but for whether it has one, and nothing
  * outside @window. It is much quicker where there are many objects, since most come as nameless:
- * see index/read/census.h. @choice may be NULL, for a
+ * see index/large/census.h. @choice may be NULL, for a
  * question about a small part of the site. */
 void scoii_query_each_partition_nameless (ScoiiQuery *query, const ScoiiChoice *choice,
                                           ScoiiWindow window, ScoiiPartitionFunc take,
                                           gpointer user_data);
+
+/* @query is a copy that lasts for the task, with its hand and that hand's scan. */
+typedef void (*ScoiiQueryTaskFunc) (ScoiiQuery *query, guint32 task, gpointer user_data);
+
+/* As scoii_scan_share. Only task 0 may deal with objects that have names. */
+void scoii_query_share (ScoiiQuery *query, guint32 n_tasks, ScoiiQueryTaskFunc run,
+                        gpointer user_data);
 
 /* Call it after scoii_query_each_partition, if what that gathered could be gathered in smaller
  * lots. Returns: TRUE, clearing the failure, if it was too much for the memory that queries have.

@@ -8,19 +8,25 @@
 #pragma once
 
 #include "timeline/contest.h"
-#include "timeline/whereabouts.h"
+#include "timeline/stop-maker.h"
 
 #define SCOII_WARM_UP (10 * SCOII_MINUTE)
 
-/* The caller sets the members down to @whereabouts. */
+typedef struct
+{
+  gint64 time;
+  guint32 cell;
+  guint8 n_fixes, claimed;
+} ScoiiPendingStep;
+
+/* The caller sets the members down to @maker, and frees the data of @pending. */
 typedef struct
 {
   ScoiiSettings settings;
   const ScoiiLocator *locator;
   const ScoiiAtlas *atlas; /* the locator's */
   const guint32 *groups;
-  ScoiiBacklog backlog;
-  ScoiiWhereabouts *whereabouts; /* or NULL */
+  ScoiiStopMaker maker;
 
   ScoiiTrackStep step; /* the open one. Its end is the time of the latest fix */
   guint32 n_fixes;
@@ -30,6 +36,9 @@ typedef struct
 
   ScoiiContest contests[2]; /* this hour's, and the next one's */
   gboolean warming;         /* the second has begun */
+
+  SCOII_VECTOR (ScoiiPendingStep) pending; /* from @front, the steps just before the open one */
+  gsize front;
 
   gint64 known_since; /* no fix from then on is missing or wrong */
   guint32 n_known;    /* of @samples, those that are sure to be right */

@@ -1,7 +1,7 @@
 """Range's options on the standard week, beside DuckDB.
 
-DuckDB is given the visits ready made, with objects as numbers, and works out only the figures that
-each question is about. Both must give the same ones.
+DuckDB is given the visits ready made, with objects as numbers, and both work out only the figures
+that each question is about. They must give the same ones.
 """
 
 import zlib
@@ -85,6 +85,7 @@ def _questions(workload: Workload) -> list[Question]:
     shape = sorted(rooms, key=lambda cell: cell.shape.area)[len(rooms) * 3 // 4].shape.buffer(3, 2)
     shape = shapely.set_precision(shape, 0.001)
     whole = {"window": window(begin, end)}
+    counted, timed_too = {"figures": ["visits"]}, {"figures": ["visitors", "dwell_s"]}
 
     def heads_and_time(row: Any) -> tuple:
         return row.visitors, _ms(row.dwell_s)
@@ -92,7 +93,7 @@ def _questions(workload: Workload) -> list[Question]:
     return [
         Question(
             "Each cell's utilisation",
-            whole,
+            whole | {"figures": ["utilisation"]},
             lambda row: (_ms(row.utilisation * row.open_s),),
             """SELECT sum(greatest(finish - greatest(start, reached), 0)) FROM (
                  SELECT *, max(finish) OVER (PARTITION BY cell ORDER BY start
@@ -101,33 +102,35 @@ def _questions(workload: Workload) -> list[Question]:
         ),
         Question(
             "Each cell's 90th percentile of visits",
-            whole | {"percentiles": [90]},
+            whole | counted | {"percentiles": [90]},
             lambda row: (_ms(row.visit_percentiles_s[0]),),
             "SELECT quantile_disc(finish - start, 0.9) FROM stays GROUP BY cell",
         ),
         Question(
             "The same of the visits that end on each day",
-            whole | {"exit_percentiles": [90], "calendar": "CALENDAR_UNIT_DAY"},
+            whole | counted | {"exit_percentiles": [90], "calendar": "CALENDAR_UNIT_DAY"},
             lambda row: (row.exits, _ms(row.exit_percentiles_s[0])) if row.exits else (),
             f"""SELECT count(*), quantile_disc(finish - start, 0.9) FROM stays
                 GROUP BY cell, (finish - 1) // {DAY}""",
         ),
         Question(
             "Each cell's visitors and time by label",
-            whole | {"by_label": "role"},
+            whole | timed_too | {"by_label": "role"},
             heads_and_time,
             """SELECT count(DISTINCT object), sum(finish - start)
                FROM stays LEFT JOIN roles USING (object) GROUP BY cell, role""",
         ),
         Question(
             "One floor's cells by hour of the week",
-            whole | {"floors": [busiest.floor], "calendar": "CALENDAR_UNIT_HOUR_OF_WEEK"},
+            whole
+            | timed_too
+            | {"floors": [busiest.floor], "calendar": "CALENDAR_UNIT_HOUR_OF_WEEK"},
             heads_and_time,
             _by_bucket(HOUR, f"stays WHERE cell IN {tuple(on_floor)}", f"cell, b % {7 * DAY}"),
         ),
         Question(
             "Each cell's visitors against the days before",
-            {"window": window(middle, end), "compare_previous": True},
+            {"window": window(middle, end), "compare_previous": True, "figures": ["visitors"]},
             attrgetter("visitors", "previous.visitors"),
             f"""SELECT count(DISTINCT object) FILTER (finish > {middle}),
                        count(DISTINCT object) FILTER (start < {middle})
@@ -136,6 +139,7 @@ def _questions(workload: Workload) -> list[Question]:
         Question(
             "A polygon's visitors and time by hour",
             whole
+            | timed_too
             | {"polygons": polygons(shape), "floors": [busiest.floor], "every": span(HOUR)}
             | {"options": {"settings": {"jitter": span(0)}}},
             heads_and_time,
@@ -176,7 +180,7 @@ def ranges(session: Session) -> None:
         _load_theirs(workload, duck, names)
         for question in _questions(workload):
             job = Job(question.title, "ms", ("DuckDB",), 2)
-            request = pb.RangeQueryRequest(site=SITE, skip_fixes=True, **question.fields)
+            request = pb.RangeQueryRequest(site=SITE, **question.fields)
             ours = driver.call(server, "RangeQuery", [request] * REPEATS)
             theirs = [
                 timed(lambda sql: duck.execute(sql).fetchall(), question.sql)

@@ -313,6 +313,7 @@ class Twin:
             if kind == "rows" and want:
                 count = len(reference.buckets(view.zone, during, arguments.get("every")))
                 mean = sum(row["entries"] for row in want) / count
+                mean = 0 if arguments.get("figures") else mean
                 assert (replies[0].buckets, replies[0].mean_entries) == (count, pytest.approx(mean))
         except Exception as error:
             error.add_note(f"asking {kind} in {start}..{end}, {options}, {pages=}, {arguments}")

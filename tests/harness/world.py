@@ -9,6 +9,7 @@ from typing import Any
 import shapely
 
 from reference import DAY, HOUR, MINUTE, SECOND, Calendar, Cell, Fix, Hours, Options, milliseconds
+from reference.range import FIGURES
 
 from .twin import KINDS, Twin
 
@@ -194,7 +195,7 @@ class World:
                 optional |= {
                     "by_label": rng.choice(["role", "role", "mac", "still"])
                 } | self._some_cell_filter(twin)
-                optional |= rng.choice([{}, {"skip_fixes": True}])
+                optional |= rng.choice([{}, {"figures": rng.sample(FIGURES, rng.randint(1, 6))}])
                 if rng.random() < 0.3:
                     optional["every"] = Calendar(rng.choice(["hour_of_week", "day_of_week"]))
                     del optional["look_back"]

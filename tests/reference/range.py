@@ -18,6 +18,9 @@ from .model import View, grouped
 from .plan import OUTSIDE
 from .timeline import Stop, Window
 
+FIGURES = ["fixes", "objects", "visits", "visitors", "entries", "dwell_s", "median_visit_s"]
+FIGURES += ["p95_visit_s", "peak", "occupancy", "density", "utilisation"]
+
 
 def nearest_rank(values: Sequence[int], percent: float) -> int:
     rank = math.ceil(len(values) * Fraction(str(percent)) / 100)
@@ -113,11 +116,12 @@ class _Figures:
         percentiles: Sequence[float] = (),
         exit_percentiles: Sequence[float] = (),
         by_label: str = "",
-        skip_fixes: bool = False,
+        figures: Sequence[str] = (),
     ) -> None:
         self.view, self.hours, self.look_back = view, hours, look_back
         self.passing, self.distance = passers_by or passing_distance_m > 0, passing_distance_m
-        self.bounds, self.skip_fixes = visit_length_bounds, skip_fixes
+        self.bounds, asked = visit_length_bounds, {*(figures or FIGURES), "visits"}
+        self.left_out = {*FIGURES} - asked - ({"visitors"} if self.passing else set())
         self.percentiles, self.exit_percentiles = percentiles, exit_percentiles
         self.visits_to = grouped(view.visits, "cell")
 
@@ -145,7 +149,7 @@ class _Figures:
                 visits = [v for v in overlapping if self._value(v) == value]
                 own = rows[view.cells[rows] == place]
                 yield (
-                    bool(visits) or (len(own) > 0 and not self.skip_fixes),
+                    bool(visits) or (len(own) > 0 and not {"fixes", "objects"} <= self.left_out),
                     partial(self._row, place, bucket.window, parts, rows, own, visits),
                 )
 
@@ -181,8 +185,8 @@ class _Figures:
         return {
             "begin": bucket.start,
             "end": bucket.end,
-            "fixes": 0 if self.skip_fixes else len(own),
-            "objects": 0 if self.skip_fixes else len(fixes.objects_of(own)),
+            "fixes": len(own),
+            "objects": len(fixes.objects_of(own)),
             "visits": len(visits),
             "visitors": len(visitors),
             "entries": sum(any(map(v.begins_in, parts)) for v in visits),
@@ -202,7 +206,7 @@ class _Figures:
             "exit_percentiles_s": [nearest_rank(exits, p) / 1000 for p in self.exit_percentiles],
             "suppressed": False,
             "open_s": open_ms / 1000,
-        }
+        } | dict.fromkeys(self.left_out, 0)
 
 
 def range_rows(

@@ -36,6 +36,21 @@ put (Listing *listing, const char *name, FigureKind kind, gboolean exists, doubl
     g_string_append_printf (listing->names, " %s", name);
 }
 
+/* For a figure that is given unless the request names others. Its list ends with NULL. */
+static gboolean
+is_asked (const Scoii__V1__RangeQueryRequest *request, const char *name)
+{
+  return !request->n_figures || g_strv_contains ((const char *const *)request->figures, name);
+}
+
+static void
+put_usual (Listing *listing, const Scoii__V1__RangeQueryRequest *request, const char *name,
+           FigureKind kind, gboolean exists, double value)
+{
+  if (is_asked (request, name))
+    put (listing, name, kind, exists, value);
+}
+
 static void
 put_histogram (Listing *listing, const Scoii__V1__RangeQueryRequest *request,
                const Scoii__V1__RangeRow *row)
@@ -70,22 +85,20 @@ list_figures (Listing *listing, const Scoii__V1__RangeQueryRequest *request,
               const Scoii__V1__RangeRow *row)
 {
   g_array_set_size (listing->figures, 0);
-  if (!request->skip_fixes)
-    {
-      put (listing, "fixes", FIGURE_COUNT, TRUE, (double)row->fixes);
-      put (listing, "objects", FIGURE_COUNT, TRUE, row->objects);
-    }
-  put (listing, "visits", FIGURE_COUNT, TRUE, row->visits);
-  put (listing, "visitors", FIGURE_COUNT, TRUE, row->visitors);
-  put (listing, "entries", FIGURE_COUNT, TRUE, row->entries);
-  put (listing, "dwell_s", FIGURE_SECONDS, TRUE, row->dwell_s);
-  put (listing, "median_visit_s", FIGURE_SECONDS, row->visits > 0, row->median_visit_s);
-  put (listing, "p95_visit_s", FIGURE_SECONDS, row->visits > 0, row->p95_visit_s);
-  put (listing, "peak", FIGURE_COUNT, TRUE, row->peak);
-  put (listing, "occupancy", FIGURE_MEAN, row->open_s > 0, row->occupancy);
-  put (listing, "density", FIGURE_MEAN, row->open_s > 0, row->density);
+  put_usual (listing, request, "fixes", FIGURE_COUNT, TRUE, (double)row->fixes);
+  put_usual (listing, request, "objects", FIGURE_COUNT, TRUE, row->objects);
+  put_usual (listing, request, "visits", FIGURE_COUNT, TRUE, row->visits);
+  put_usual (listing, request, "visitors", FIGURE_COUNT, TRUE, row->visitors);
+  put_usual (listing, request, "entries", FIGURE_COUNT, TRUE, row->entries);
+  put_usual (listing, request, "dwell_s", FIGURE_SECONDS, TRUE, row->dwell_s);
+  put_usual (listing, request, "median_visit_s", FIGURE_SECONDS, row->visits > 0,
+             row->median_visit_s);
+  put_usual (listing, request, "p95_visit_s", FIGURE_SECONDS, row->visits > 0, row->p95_visit_s);
+  put_usual (listing, request, "peak", FIGURE_COUNT, TRUE, row->peak);
+  put_usual (listing, request, "occupancy", FIGURE_MEAN, row->open_s > 0, row->occupancy);
+  put_usual (listing, request, "density", FIGURE_MEAN, row->open_s > 0, row->density);
 
-  listing->first_own = listing->figures->len;
+  listing->first_own = request->n_figures ? 0 : listing->figures->len;
   if (request->passers_by)
     {
       put (listing, "passers_by", FIGURE_COUNT, TRUE, row->passers_by);
@@ -95,7 +108,7 @@ list_figures (Listing *listing, const Scoii__V1__RangeQueryRequest *request,
   if (request->look_back)
     put (listing, "returning", FIGURE_COUNT, TRUE, row->returning);
   put_histogram (listing, request, row);
-  put (listing, "utilisation", FIGURE_SHARE, row->open_s > 0, row->utilisation);
+  put_usual (listing, request, "utilisation", FIGURE_SHARE, row->open_s > 0, row->utilisation);
   put_percentiles (listing, "visit_s", request->percentiles, request->n_percentiles,
                    row->visit_percentiles_s, row->visits ? row->n_visit_percentiles_s : 0);
   if (request->n_exit_percentiles)
@@ -134,13 +147,13 @@ name_brief (const Scoii__V1__RangeQueryRequest *request, char **own)
 
   g_string_append (brief, bucketed ? " cell name" : "cell name floor");
   g_string_append (brief, *request->by_label ? " label" : "");
-  if (request->compare_previous)
+  if (!request->n_figures)
     g_string_append (
-        brief, " visitors previous_visitors visitors_change median_visit_s median_visit_change");
-  else
-    g_string_append_printf (
-        brief, "%s visitors visits %s peak occupancy", request->skip_fixes ? "" : " fixes",
-        bucketed ? "entries median_visit_s" : "dwell_s median_visit_s p95_visit_s");
+        brief,
+        request->compare_previous
+            ? " visitors previous_visitors visitors_change median_visit_s median_visit_change"
+        : bucketed ? " fixes visitors visits entries median_visit_s peak occupancy"
+                   : " fixes visitors visits dwell_s median_visit_s p95_visit_s peak occupancy");
   for (; *own; own++)
     {
       g_string_append_printf (brief, " %s", *own);
@@ -164,7 +177,7 @@ scoii_range_table_new (const ScoiiContext *context, const Scoii__V1__RangeQueryR
                    *request->by_label ? " label" : "", name_week (request),
                    *name_week (request) ? " open_s" : "", names->str);
 
-  g_auto (GStrv) each = g_strsplit (names->str + 1, " ", -1);
+  g_auto (GStrv) each = g_strsplit (names->str + MIN (names->len, 1), " ", -1);
   g_autofree char *brief = name_brief (request, each + listing.first_own);
 
   g_string_append (columns, request->compare_previous ? " previous_begin previous_end" : "");
@@ -175,11 +188,12 @@ scoii_range_table_new (const ScoiiContext *context, const Scoii__V1__RangeQueryR
     }
 
   ScoiiTable *table = scoii_context_brief_table (context, columns->str, brief);
+  const char *main_figure = is_asked (request, "visitors") ? "visitors" : *each;
 
-  if (bucketed)
-    scoii_table_show_bars (table, "visitors");
-  if (!bucketed || context->top)
-    scoii_context_rank (context, table, "visitors");
+  if (bucketed && main_figure)
+    scoii_table_show_bars (table, main_figure);
+  if ((!bucketed || context->top) && main_figure)
+    scoii_context_rank (context, table, main_figure);
   return table;
 }
 

@@ -8,8 +8,8 @@
 static struct
 {
   char *every, *hours, *passing_distance, *look_back, *visit_lengths;
-  char *percentiles, *exit_percentiles, *by_label, *compare, *polygon;
-  gboolean passers_by, skip_fixes, visits, stops, fixes;
+  char *percentiles, *exit_percentiles, *by_label, *compare, *polygon, *figures;
+  gboolean passers_by, visits, stops, fixes;
   char **objects, **floors, **categories;
 } given;
 
@@ -29,6 +29,14 @@ typedef struct
   ScoiiPercentileList percentiles, exit_percentiles;
   Google__Protobuf__Timestamp now;
 } Question;
+
+static void
+clear_question (Question *question)
+{
+  g_strfreev (question->request.figures);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Question, clear_question)
 
 static gboolean
 read_time_of_day (const GMatchInfo *match, int group, Google__Protobuf__Duration *time)
@@ -108,7 +116,15 @@ read_figures (Question *question, GError **error)
   request->n_exit_percentiles = question->exit_percentiles.n;
   request->by_label = given.by_label ?: request->by_label;
   request->compare_previous = given.compare != NULL;
-  request->skip_fixes = given.skip_fixes;
+  if (given.figures)
+    {
+      request->figures = g_strsplit (given.figures, ",", -1);
+      request->n_figures = g_strv_length (request->figures);
+      if (!request->n_figures)
+        return scoii_refuse (error, "--figures needs a list, such as visitors,dwell_s");
+    }
+  for (gsize i = 0; i < request->n_figures; i++)
+    g_strstrip (request->figures[i]);
   return TRUE;
 }
 
@@ -134,8 +150,8 @@ list (ScoiiContext *context, Scoii__V1__RangeQueryRequest *request, GError **err
     return scoii_refuse (error, "give only one of --visits, --stops and --fixes");
   if (given.every || request->passers_by || given.look_back || given.visit_lengths
       || given.percentiles || given.exit_percentiles || given.by_label || given.compare
-      || given.skip_fixes)
-    return scoii_refuse (error, "--every, and the options that add or skip columns, are for "
+      || given.figures)
+    return scoii_refuse (error, "--every, and the options that choose or add columns, are for "
                                 "figures, not for a list");
   request->list = given.visits  ? SCOII__V1__LISTING__LISTING_VISITS
                   : given.stops ? SCOII__V1__LISTING__LISTING_STOPS
@@ -167,8 +183,8 @@ ask (ScoiiContext *context, Question *question, GError **error)
                       scoii_range_table_new (context, &question->request), add_page, error);
 
   context->window->end = scoii_shared.to ? context->window->end : NULL;
-  if (done && given.every && asked.buckets > 0 && context->format == SCOII_FORMAT_TABLE
-      && !context->shared)
+  if (done && given.every && !given.figures && asked.buckets > 0
+      && context->format == SCOII_FORMAT_TABLE && !context->shared)
     scoii_say ("%" PRIu32 " bucket%s, with a mean of %.1f entries", asked.buckets,
                scoii_plural (asked.buckets), asked.mean_entries);
   return done;
@@ -177,7 +193,7 @@ ask (ScoiiContext *context, Question *question, GError **error)
 static gboolean
 run (ScoiiContext *context, GError **error)
 {
-  Question question = { .request = SCOII__V1__RANGE_QUERY_REQUEST__INIT };
+  g_auto (Question) question = { .request = SCOII__V1__RANGE_QUERY_REQUEST__INIT };
   Scoii__V1__RangeQueryRequest *request = &question.request;
   g_autoptr (ScoiiDrawnCell) shape = NULL;
 
@@ -232,8 +248,10 @@ static const GOptionEntry options[] = {
     "Add returning: the visitors who also came within this time before the bucket", "LENGTH" },
   { "visit-lengths", 0, 0, G_OPTION_ARG_STRING, &given.visit_lengths,
     "Add columns that count the visits by length, cut at these lengths", "LENGTH,..." },
-  { "skip-fixes", 0, 0, G_OPTION_ARG_NONE, &given.skip_fixes,
-    "Leave out fixes and objects, which take the longest to count", NULL },
+  { "figures", 0, 0, G_OPTION_ARG_STRING, &given.figures,
+    "Work out only these of the usual figures, which is quicker. fixes and objects take the "
+    "longest",
+    "COLUMN,..." },
   { "visits", 0, 0, G_OPTION_ARG_NONE, &given.visits, "List the visits in place of figures", NULL },
   { "stops", 0, 0, G_OPTION_ARG_NONE, &given.stops, "List every stop, however short", NULL },
   { "fixes", 0, 0, G_OPTION_ARG_NONE, &given.fixes, "List the fixes", NULL },

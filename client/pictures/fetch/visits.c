@@ -76,13 +76,17 @@ scoii_fetch_figures (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQue
 {
   RowReader reading = { source, scene, whole, request.every || request.calendar, 0 };
   Scoii__V1__QueryOptions options = *source->options;
+  const char *figures[SCOII_N_MEASURES + 1] = { NULL };
 
+  for (int m = 0; m < SCOII_N_MEASURES; m++)
+    figures[m] = scoii_measures[m].name;
   request.site = source->site->name;
   request.window = &source->window;
   request.options = &options;
   request.cells = whole ? &request.site : source->cells;
   request.n_cells = whole ? 1 : source->n_cells;
-  request.skip_fixes = scene->visits_only;
+  request.figures = (char **)figures + (scene->visits_only ? SCOII_MEASURE_VISITS : 0);
+  request.n_figures = g_strv_length (request.figures);
   if (whole)
     options.group_by = "site";
   if (!scoii_client_each_page (source->client, "RangeQuery", &request, take_rows, &reading, error))
@@ -129,7 +133,8 @@ scoii_fetch_spans (ScoiiSource *source, ScoiiScene *scene, Scoii__V1__RangeQuery
   request.options = source->options;
   request.cells = (char **)&place->id;
   request.n_cells = 1;
-  request.skip_fixes = TRUE;
+  request.figures = (char *[]){ "visits" };
+  request.n_figures = 1;
   return scoii_client_each_page (source->client, "RangeQuery", &request, take_spans, scene, error);
 }
 

@@ -277,7 +277,7 @@ class Site:
         passing_distance: float | None = None,
         look_back: Length | None = None,
         visit_lengths: Iterable[Length] = (),
-        skip_fixes: bool = False,
+        figures: str | Iterable[str] = (),
         **question: Unpack[Question],
     ) -> pa.Table:
         """Figures for each cell and bucket.
@@ -305,7 +305,7 @@ class Site:
             "passing_distance_m": passing_distance,
             "look_back": duration("look_back", look_back),
             "visit_length_bounds": [duration("visit_lengths", length) for length in lengths],
-            "skip_fixes": skip_fixes,
+            "figures": figures.split(",") if isinstance(figures, str) else [*figures],
         }
         convert = _rows("rows", tables.figures(fields, titles))
         return self._ask("RangeQuery", convert, question, **fields).table()

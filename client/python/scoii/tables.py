@@ -256,13 +256,13 @@ def figures(request: Mapping[str, Any], lengths: Sequence[str]) -> Columns:
         return _unless(lambda row: not row.open_s, _each(REAL, names))
 
     columns: Columns = {
-        **_each(COUNT, "" if request["skip_fixes"] else "fixes objects"),
-        **_each(COUNT, "visits visitors entries"),
+        **_each(COUNT, "fixes objects visits visitors entries"),
         "dwell_s": REAL,
         **of_visits(_each(REAL, "median_visit_s p95_visit_s")),
         "peak": COUNT,
         **of_open_hours("occupancy density"),
     }
+    left_out = {*columns, "utilisation"} - {*request["figures"]} if request["figures"] else set()
     if request["passers_by"]:
         columns["passers_by"] = COUNT
         columns |= _unless(lambda row: not row.visitors + row.passers_by, {"capture_rate": REAL})
@@ -274,6 +274,7 @@ def figures(request: Mapping[str, Any], lengths: Sequence[str]) -> Columns:
     if request["exit_percentiles"]:
         of_exits = _percentiles("exit_percentiles_s", "exit_s", request["exit_percentiles"])
         columns |= {"exits": COUNT} | _unless(lambda row: not row.exits, of_exits)
+    columns = {name: column for name, column in columns.items() if name not in left_out}
     columns = _unless(attrgetter("suppressed"), columns)
 
     key = _each(NAME, "cell name floor category" + (" label" if request["by_label"] else ""))

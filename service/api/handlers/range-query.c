@@ -63,6 +63,54 @@ read_by_label (ScoiiCall *call, const char *key, ScoiiRangeQuestion *question, G
          && (grant->labels || scoii_answer_check_reveal (call, "by_label", error));
 }
 
+static gboolean
+read_figures (const RangeRequest *request, ScoiiRangeQuestion *question, GError **error)
+{
+  static const struct
+  {
+    const char *name;
+    ScoiiFigure figure;
+  } known[] = {
+    { "fixes", SCOII_FIGURE_FIXES },
+    { "objects", SCOII_FIGURE_OBJECTS },
+    { "visits", SCOII_FIGURE_VISITS },
+    { "visitors", SCOII_FIGURE_VISITORS },
+    { "entries", SCOII_FIGURE_ENTRIES },
+    { "dwell_s", SCOII_FIGURE_DWELL },
+    { "median_visit_s", SCOII_FIGURE_MEDIAN },
+    { "p95_visit_s", SCOII_FIGURE_P95 },
+    { "peak", SCOII_FIGURE_PEAK },
+    { "occupancy", SCOII_FIGURE_OCCUPANCY },
+    { "density", SCOII_FIGURE_DENSITY },
+    { "utilisation", SCOII_FIGURE_UTILISATION },
+    { "mean_entries", SCOII_FIGURE_MEAN_ENTRIES },
+  };
+
+  question->figures = !request->n_figures    ? G_MAXUINT
+                      : question->passers_by ? SCOII_FIGURE_VISITORS
+                                             : 0;
+  for (gsize i = 0; i < request->n_figures; i++)
+    {
+      g_auto (ScoiiHint) hint = { .word = request->figures[i] };
+      gsize k = 0;
+
+      while (k < G_N_ELEMENTS (known) && !g_str_equal (known[k].name, hint.word))
+        k++;
+      if (k < G_N_ELEMENTS (known))
+        {
+          question->figures |= known[k].figure;
+          continue;
+        }
+      while (k-- > 0)
+        scoii_hint_offer (&hint, known[k].name);
+
+      g_autofree char *advice = scoii_hint_describe (&hint);
+      return scoii_fail (error, SCOII_ERROR_INVALID, "figures: there is no figure \"%.100s\"%s%s",
+                         hint.word, *advice ? "." : "", advice);
+    }
+  return TRUE;
+}
+
 static double *
 to_seconds (const gint64 *lengths, gsize n, double *seconds)
 {
@@ -75,6 +123,7 @@ static void
 set_figures (const Rows *rows, RowMessage *held, const ScoiiRangeRow *row)
 {
   const ScoiiRangeQuestion *question = rows->question;
+  const guint asked = question->figures;
   Scoii__V1__RangeRow *message = &held->message;
 
   *message = (Scoii__V1__RangeRow)SCOII__V1__RANGE_ROW__INIT;
@@ -84,19 +133,19 @@ set_figures (const Rows *rows, RowMessage *held, const ScoiiRangeRow *row)
   message->suppressed = row->suppressed;
   if (row->suppressed)
     return;
-  message->fixes = row->fixes;
-  message->objects = row->objects;
+  message->fixes = asked & SCOII_FIGURE_FIXES ? row->fixes : 0;
+  message->objects = asked & SCOII_FIGURE_OBJECTS ? row->objects : 0;
   message->visits = row->visits;
-  message->visitors = row->visitors;
-  message->entries = row->entries;
+  message->visitors = asked & SCOII_FIGURE_VISITORS ? row->visitors : 0;
+  message->entries = asked & SCOII_FIGURE_ENTRIES ? row->entries : 0;
   message->exits = row->exits;
-  message->dwell_s = scoii_seconds (row->dwell);
-  message->median_visit_s = scoii_seconds (row->median_visit);
-  message->p95_visit_s = scoii_seconds (row->p95_visit);
-  message->peak = row->peak;
-  message->occupancy = row->occupancy;
-  message->density = row->density;
-  message->utilisation = row->utilisation;
+  message->dwell_s = asked & SCOII_FIGURE_DWELL ? scoii_seconds (row->dwell) : 0;
+  message->median_visit_s = asked & SCOII_FIGURE_MEDIAN ? scoii_seconds (row->median_visit) : 0;
+  message->p95_visit_s = asked & SCOII_FIGURE_P95 ? scoii_seconds (row->p95_visit) : 0;
+  message->peak = asked & SCOII_FIGURE_PEAK ? row->peak : 0;
+  message->occupancy = asked & SCOII_FIGURE_OCCUPANCY ? row->occupancy : 0;
+  message->density = asked & SCOII_FIGURE_DENSITY ? row->density : 0;
+  message->utilisation = asked & SCOII_FIGURE_UTILISATION ? row->utilisation : 0;
   message->passers_by = row->passers_by;
   message->capture_rate = row->capture_rate;
   message->returning = row->returning;
@@ -146,7 +195,6 @@ give_rows (ScoiiAnswer *answer, const RangeRequest *request, const ScoiiHours *h
     .passers_by = request->passers_by || request->passing_distance_m > 0,
     .passing_distance = request->passing_distance_m,
     .compare = request->compare_previous,
-    .skip_fixes = request->skip_fixes,
   };
   Rows rows = { answer, &question };
   ScoiiRangeTotals totals = { 0 };
@@ -164,6 +212,7 @@ give_rows (ScoiiAnswer *answer, const RangeRequest *request, const ScoiiHours *h
       || !scoii_read_percentiles (answer->arena, request->exit_percentiles,
                                   request->n_exit_percentiles, "exit_percentiles",
                                   &question.exit_percentiles, error)
+      || !read_figures (request, &question, error)
       || !read_by_label (answer->call, request->by_label, &question, error))
     return FALSE;
 

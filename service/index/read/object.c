@@ -37,13 +37,20 @@ get_object (ScoiiScan *scan, const char *name, guint64 hash)
 {
   ScoiiScanState *state = scan->state;
   guint32 number = scoii_names_add_hashed (state->names, name, hash);
+  const ScoiiNamedSpan *named;
   ScoiiObject *object;
 
   if (number < state->objects.n)
     return state->objects.data[number];
   *scoii_vector_push (&state->objects) = object = scoii_scan_alloc (scan, sizeof *object);
   scoii_object_init (scan, object, scoii_names_get (state->names, number), hash);
-  object->number = scoii_scan_get_first_named (scan) + number;
+  object->identity = object->number = scoii_scan_get_first_named (scan) + number;
+  if (scan->census && (named = scoii_census_find_span (scan->census, name)))
+    {
+      object->span = &named->span;
+      if ((object->shared = named->mark >= SCOII_MARK_SHARED))
+        object->identity = scoii_census_number_shared (scan->census, named->mark);
+    }
   if (scan->allow && object->n_allowed)
     {
       gsize bytes = object->n_allowed * sizeof (ScoiiWindow);
@@ -229,8 +236,12 @@ scoii_scan_find_piece (ScoiiScan *scan, ScoiiSource *source, const ScoiiObject *
       *piece = object->home;
       return TRUE;
     }
+  if (object->span && !scoii_window_meets (*object->span, source->first, source->last))
+    return FALSE;
   number = object->home.source == source ? object->home.number : find_number (scan, source, object);
-  return number != SCOII_NO_NAME && scoii_scan_get_piece (scan, source, number, piece, &name);
+  return number != SCOII_NO_NAME
+         && (!object->span || !source->census || source->census->marks[number] == SCOII_MARK_NAMED)
+         && scoii_scan_get_piece (scan, source, number, piece, &name);
 }
 
 /* A fix can be stored twice only where two pieces overlap, or in a tail that has repeats. */
@@ -292,8 +303,8 @@ lend_member (ScoiiScan *scan, ScoiiSource *source, guint32 number, guint32 mark)
                              .home = { source, .first = source->first, .last = source->last } };
   object->home.number = number;
   object->shared = mark != SCOII_MARK_OWN;
-  object->number = mark == SCOII_MARK_OWN ? source->census->base + number
-                                          : scan->census->n_pieces + mark - SCOII_MARK_SHARED;
+  object->identity = object->number = scoii_census_number (scan->census, source->census, number);
+  object->class = source->census->classes ? source->census->classes[number] : 0;
   return state->lent;
 }
 

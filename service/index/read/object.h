@@ -30,19 +30,24 @@ typedef struct ScoiiObject
 {
   const char *name; /* "" for the fixes that have no object */
   guint64 hash;
-  guint32 number;             /* from 0, in the order in which the scan met them */
-  guint32 n_allowed;          /* 0 if none of its fixes counts */
+  guint32 number;    /* from 0, in the order in which the scan met them */
+  guint32 identity;  /* the same, unless it is shared: then the number of its nameless pieces */
+  guint32 n_allowed; /* 0 if none of its fixes counts */
   const ScoiiWindow *allowed; /* when they count, in order; never before the horizon */
   ScoiiPiece home;            /* a piece that is known already, if it has a source */
   ScoiiWindow only_home;      /* no other piece meets this window, which may be empty */
   gboolean nameless;          /* see census.h: it can only be read, and only from its home */
-  gboolean shared;            /* it is nameless, and has pieces in other sources too */
+  gboolean shared; /* it has nameless pieces in other sources, or besides those with its name */
+  guint16 class;   /* if it is nameless: the class that the census was told for it, or 0 */
+  const ScoiiWindow *span; /* (nullable): its pieces outside this are nameless, or do not matter */
 } ScoiiObject;
 
 /* Returns: the part of @window in which @object may have a piece. */
 static inline ScoiiWindow
 scoii_object_narrow (const ScoiiObject *object, ScoiiWindow window)
 {
+  if (object->span)
+    window = scoii_window_cut (window, *object->span);
   if (!object->home.source || window.from < object->only_home.from
       || window.to > object->only_home.to)
     return window;

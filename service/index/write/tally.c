@@ -2,6 +2,7 @@
 
 #include "model/calendar.h"
 #include "model/figures.h"
+#include "model/percentiles.h"
 #include "model/sort.h"
 
 #define MOST_COUNTS (1 << 20)
@@ -144,10 +145,11 @@ measure_visits (ScoiiCellTally *row, ScoiiWindow day, ScoiiVisit *visits, gsize 
                 ScoiiVisitFigures *figures)
 {
   scoii_visits_sort (visits, n);
-  scoii_figures_begin (figures, &day, 1, FALSE);
+  scoii_figures_begin (figures, &day, 1, SCOII_COSTLY_VISITORS | SCOII_COSTLY_PEAK);
   scoii_figures_add (figures, visits, n);
-  scoii_figures_end (figures);
-  scoii_sort_numbers (figures->lengths.data, n);
+
+  const gint64 median
+      = scoii_select_number (figures->lengths.data, n, scoii_percentiles_find (n, 50000));
   *row = (ScoiiCellTally){
     row->cell,
     row->fixes,
@@ -158,8 +160,8 @@ measure_visits (ScoiiCellTally *row, ScoiiWindow day, ScoiiVisit *visits, gsize 
     figures->peak,
     figures->dwell,
     figures->busy,
-    scoii_percentile (figures->lengths.data, n, 50),
-    scoii_percentile (figures->lengths.data, n, 95),
+    median,
+    scoii_select_number (figures->lengths.data, n, scoii_percentiles_find (n, 95000)),
   };
 }
 

@@ -1,6 +1,7 @@
 /* Each object's visits are walked in order, and each consecutive pair is a trip. A trip is one
  * number, in the list of the place that it leaves: where it goes, and then how long it takes. So
- * sorting a list brings each flow's trips together, with the median in the middle. */
+ * sorting a list brings each flow's trips together, with the median in the middle. Hands share the
+ * objects, and then the places. */
 #include "query/questions/flows.h"
 
 #include "model/sort.h"
@@ -12,8 +13,13 @@
 #define MOST_KEPT (1 << 20) /* flows, for later pages */
 #define TRAVEL_BITS 42
 #define OBJECT_BITS 32
+#define FEW_TRIPS 24         /* of an object, among which a repeated flow is found by looking */
+#define TASK_TRIPS (1 << 13) /* at least */
+#define MOST_TASKS 32
 
 G_STATIC_ASSERT (SCOII_MAX_SETTING < (gint64)1 << TRAVEL_BITS);
+
+typedef SCOII_VECTOR (ScoiiFlow) FlowVector;
 
 typedef struct
 {
@@ -23,66 +29,115 @@ typedef struct
   ScoiiWindow window;    /* that the first visit of any pair overlaps */
   const guint8 *skipped; /* by place */
   ScoiiFlow first;       /* of the page */
-
-  /* The object under way. */
-  guint32 object;
-  gboolean shared;
-  ScoiiStop previous;
-  SCOII_VECTOR (ScoiiKeyed) own; /* its trips: their two places, and the travel */
+  guint32 n_slices;
 
   /* Two lists for each place. The first has the trips, whose lowest bit marks one of each object's
    * in a flow. A shared object's come in several lots, so they are not marked, and the second list
    * has where each goes and whose it is. */
-  ScoiiSorter trips;
-  guint32 from; /* whose lists are being read */
-  SCOII_VECTOR (ScoiiFlow) found;
-  gsize at, n_passed;
-  gint64 last_shared;
+  ScoiiSorter trips[SCOII_MAX_HANDS];
+
+  guint32 starts[MOST_TASKS + 1]; /* the first place of each task that measures them */
+  FlowVector measured[MOST_TASKS];
 } Flows;
 
-static void
-end_object (Flows *flows)
+/* One task's walk through some objects. */
+typedef struct
 {
-  const ScoiiKeyed *own = flows->own.data;
+  const Flows *flows;
+  ScoiiSorter *trips;
+  guint32 object, identity; /* under way */
+  gboolean shared;
+  ScoiiStop previous;
+  SCOII_VECTOR (ScoiiKeyed) own; /* its trips: their two places, and the travel */
+} Walker;
 
-  if (flows->own.n > 1)
-    scoii_sort_keyed (flows->own.data, flows->own.n);
-  for (gsize i = 0; i < flows->own.n; i++)
+/* One task's reading of the lists of a place. */
+typedef struct
+{
+  guint32 from;
+  FlowVector *found;
+  gsize start, at; /* in those: the place's first flow, and the one under way */
+  gsize n_trips, n_passed;
+  gint64 last_shared;
+} Measuring;
+
+static inline gboolean
+is_first_in_flow (const ScoiiKeyed *own, gsize index, gboolean sorted)
+{
+  gboolean first = TRUE;
+
+  for (gsize i = sorted && index ? index - 1 : 0; i < index; i++)
+    first &= own[i].key != own[index].key;
+  return first;
+}
+
+static void
+end_object (Walker *walker)
+{
+  const ScoiiKeyed *own = walker->own.data;
+  const gboolean sorted = walker->own.n > FEW_TRIPS;
+
+  if (sorted)
+    scoii_sort_keyed (walker->own.data, walker->own.n);
+  for (gsize i = 0; i < walker->own.n; i++)
     {
       const guint32 from = (guint32)(own[i].key >> 32), to = (guint32)own[i].key;
-      const gboolean first = i == 0 || own[i - 1].key != own[i].key;
+      const gboolean first = is_first_in_flow (own, i, sorted);
 
-      *(gint64 *)scoii_sorter_push (&flows->trips, 2 * from) = (gint64)scoii_sort_key (
-          (gint64)(((guint64)to << TRAVEL_BITS | own[i].value) << 1 | (first && !flows->shared)));
-      if (first && flows->shared)
-        *(gint64 *)scoii_sorter_push (&flows->trips, 2 * from + 1)
-            = (gint64)to << OBJECT_BITS | flows->object;
+      *(gint64 *)scoii_sorter_push (walker->trips, 2 * from) = (gint64)scoii_sort_key (
+          (gint64)(((guint64)to << TRAVEL_BITS | own[i].value) << 1 | (first && !walker->shared)));
+      if (walker->shared && first)
+        *(gint64 *)scoii_sorter_push (walker->trips, 2 * from + 1)
+            = (gint64)to << OBJECT_BITS | walker->identity;
     }
-  flows->own.n = 0;
-  flows->previous.cell = SCOII_OUTSIDE;
+  walker->own.n = 0;
+  walker->previous.cell = SCOII_OUTSIDE;
 }
 
 static gboolean
 add_visit (const ScoiiObject *object, const ScoiiStop *visit, gpointer data)
 {
-  Flows *flows = data;
+  Walker *walker = data;
+  const Flows *flows = walker->flows;
 
   if (flows->skipped[visit->cell])
     return TRUE;
-  if (object->number != flows->object)
-    end_object (flows);
-  flows->object = object->number;
-  flows->shared = object->shared;
+  if (object->number != walker->object)
+    end_object (walker);
+  walker->object = object->number;
+  walker->identity = object->identity;
+  walker->shared = object->shared;
 
-  const guint32 from = flows->previous.cell;
-  const gint64 travel = visit->begin - flows->previous.end;
+  const guint32 from = walker->previous.cell;
+  const gint64 travel = visit->begin - walker->previous.end;
   if (from >= flows->first.from && (from > flows->first.from || visit->cell >= flows->first.to)
       && visit->begin >= flows->query->window.from && travel <= flows->question->max_travel
       && (flows->choice.ranks[from] || flows->choice.ranks[visit->cell]))
-    *scoii_vector_push (&flows->own)
+    *scoii_vector_push (&walker->own)
         = (ScoiiKeyed){ (guint64)from << 32 | visit->cell, (guint64)travel };
-  flows->previous = *visit;
+  walker->previous = *visit;
   return TRUE;
+}
+
+/* The first task has the objects with names, and each other one a slice of the nameless. */
+static void
+add_objects (ScoiiQuery *query, guint32 task, gpointer data)
+{
+  Flows *flows = data;
+  Walker walker = { flows, .trips = &flows->trips[query->hand] };
+
+  walker.trips->query = query;
+  walker.trips->size = sizeof (gint64);
+  if (!walker.trips->lists)
+    scoii_sorter_begin (walker.trips, 2 * (query->n_places + 1));
+  if (task == 0)
+    scoii_stops_by_object (query, &flows->choice, flows->window, query->settings.min_dwell,
+                           add_visit, &walker);
+  else
+    scoii_nameless_stops_by_object (query, &flows->choice, flows->window, query->settings.min_dwell,
+                                    (ScoiiSlice){ task - 1, flows->n_slices }, add_visit, &walker);
+  end_object (&walker);
+  g_free (walker.own.data);
 }
 
 static void
@@ -90,28 +145,8 @@ add_partition (gpointer data)
 {
   Flows *flows = data;
 
-  scoii_sorter_charge_anew (&flows->trips);
-  scoii_stops_by_object (flows->query, &flows->choice, flows->window,
-                         flows->query->settings.min_dwell, add_visit, flows);
-  end_object (flows);
-}
-
-static void
-count_trips (gconstpointer records, gsize n, gpointer data)
-{
-  const gint64 *trips = records;
-  Flows *flows = data;
-  ScoiiFlow *flow = flows->found.n > flows->at ? &flows->found.data[flows->found.n - 1] : NULL;
-
-  for (gsize i = 0; i < n; i++)
-    {
-      const guint32 to = (guint32)(scoii_sort_key (trips[i]) >> (TRAVEL_BITS + 1));
-
-      if (!flow || flow->to != to)
-        *(flow = scoii_vector_push (&flows->found)) = (ScoiiFlow){ flows->from, .to = to };
-      flow->count++;
-      flow->objects += (guint32)(trips[i] & 1);
-    }
+  flows->n_slices = scoii_nameless_count_slices (flows->query, &flows->choice, flows->window, TRUE);
+  scoii_query_share (flows->query, 1 + flows->n_slices, add_objects, flows);
 }
 
 /* The flow at @at is the first whose median is not found. @n_passed of its trips came before. */
@@ -119,49 +154,120 @@ static void
 pick_medians (gconstpointer records, gsize n, gpointer data)
 {
   const gint64 *trips = records;
-  Flows *flows = data;
+  Measuring *measuring = data;
 
   for (gsize i = 0; i < n;)
     {
-      ScoiiFlow *flow = &flows->found.data[flows->at];
-      const gsize here = MIN (n - i, flow->count - flows->n_passed);
-      const gsize middle = (flow->count - 1) / 2 - flows->n_passed;
+      ScoiiFlow *flow = &measuring->found->data[measuring->at];
+      const gsize here = MIN (n - i, flow->count - measuring->n_passed);
+      const gsize middle = (flow->count - 1) / 2 - measuring->n_passed;
 
       if (middle < here)
         flow->median_travel
             = (gint64)((guint64)trips[i + middle] >> 1 & (((guint64)1 << TRAVEL_BITS) - 1));
       i += here;
-      flows->n_passed = (flows->n_passed + here) % flow->count;
-      flows->at += flows->n_passed == 0;
+      measuring->n_passed
+          = measuring->n_passed + here < flow->count ? measuring->n_passed + here : 0;
+      measuring->at += measuring->n_passed == 0;
     }
+}
+
+/* If the list comes at once, it need not be read again for the medians. */
+static void
+count_trips (gconstpointer records, gsize n, gpointer data)
+{
+  const gint64 *trips = records;
+  Measuring *measuring = data;
+  FlowVector *found = measuring->found;
+  ScoiiFlow *flow = found->n > measuring->start ? &found->data[found->n - 1] : NULL;
+
+  for (gsize i = 0; i < n; i++)
+    {
+      const guint32 to = (guint32)(scoii_sort_key (trips[i]) >> (TRAVEL_BITS + 1));
+
+      if (!flow || flow->to != to)
+        *(flow = scoii_vector_push (found)) = (ScoiiFlow){ measuring->from, .to = to };
+      flow->count++;
+      flow->objects += (guint32)(trips[i] & 1);
+    }
+  if (n == measuring->n_trips)
+    pick_medians (records, n, data);
 }
 
 static void
 count_shared (gconstpointer records, gsize n, gpointer data)
 {
   const gint64 *makers = records;
-  Flows *flows = data;
+  Measuring *measuring = data;
+  ScoiiFlow *found = measuring->found->data;
 
-  for (gsize i = 0; i < n; flows->last_shared = makers[i++])
+  for (gsize i = 0; i < n; measuring->last_shared = makers[i++])
     {
-      while (flows->found.data[flows->at].to < makers[i] >> OBJECT_BITS)
-        flows->at++;
-      flows->found.data[flows->at].objects += makers[i] != flows->last_shared;
+      while (found[measuring->at].to < makers[i] >> OBJECT_BITS)
+        measuring->at++;
+      found[measuring->at].objects += makers[i] != measuring->last_shared;
     }
 }
 
-/* Adds the flows from the next place. */
 static void
-measure_flows (Flows *flows)
+measure_places (ScoiiQuery *query, guint32 task, gpointer data)
 {
-  const gsize start = flows->at = flows->found.n;
+  Flows *flows = data;
+  FlowVector *found = &flows->measured[task];
+  const guint n_hands = scoii_count_hands ();
 
-  scoii_sorter_read (&flows->trips, 2 * flows->from, count_trips, flows);
-  scoii_sorter_read (&flows->trips, 2 * flows->from, pick_medians, flows);
-  flows->at = start;
-  flows->last_shared = -1;
-  scoii_sorter_read (&flows->trips, 2 * flows->from + 1, count_shared, flows);
-  flows->from++;
+  for (guint32 from = flows->starts[task]; from < flows->starts[task + 1] && !query->scan->error;
+       from++)
+    {
+      Measuring measuring = { from,
+                              found,
+                              found->n,
+                              found->n,
+                              scoii_sorters_count (flows->trips, n_hands, 2 * from),
+                              .last_shared = -1 };
+
+      scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, count_trips, &measuring);
+      if (measuring.at < found->n && !query->scan->error)
+        scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, pick_medians, &measuring);
+      measuring.at = measuring.start;
+      if (!query->scan->error)
+        scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from + 1, count_shared,
+                            &measuring);
+    }
+}
+
+/* Measures the flows from the places that begin with *@from, which moves past them: as many as
+ * could have MOST_KEPT flows. */
+static void
+measure_flows (Flows *flows, guint32 *from, FlowVector *found)
+{
+  const guint32 n_places = flows->query->n_places;
+  g_autofree gsize *counts = g_new (gsize, n_places + 1);
+  gsize n_trips = 0, n_flows = 0, held = 0;
+  guint32 end = *from, n_tasks = 0;
+
+  for (; end <= n_places && n_flows < MOST_KEPT; end++)
+    {
+      n_trips += counts[end] = scoii_sorters_count (flows->trips, scoii_count_hands (), 2 * end);
+      n_flows += MIN (counts[end], n_places);
+    }
+  for (const gsize enough = MAX (n_trips / MOST_TASKS + 1, TASK_TRIPS); *from < end;
+       held += counts[(*from)++])
+    if (n_tasks == 0 || held >= enough)
+      {
+        flows->starts[n_tasks++] = *from;
+        held = 0;
+      }
+  flows->starts[n_tasks] = end;
+  scoii_query_share (flows->query, n_tasks, measure_places, flows);
+  for (FlowVector *part = flows->measured; part < flows->measured + n_tasks; part++)
+    {
+      if (part->n)
+        memcpy (scoii_vector_reserve (found, part->n), part->data, part->n * sizeof *part->data);
+      found->n += part->n;
+      g_free (part->data);
+      *part = (FlowVector){ 0 };
+    }
 }
 
 /* Returns: how many of the @n @found were taken. */
@@ -197,26 +303,26 @@ static void
 answer_afresh (Flows *flows, ScoiiFlowFunc visit, gpointer user_data)
 {
   ScoiiQuery *query = flows->query;
+  FlowVector found = { 0 };
+  guint32 from = flows->first.from;
   gsize n_given = 0;
 
   query->parting = flows->question->max_travel + 1;
-  scoii_sorter_begin (&flows->trips, 2 * (query->n_places + 1));
   scoii_query_each_partition_nameless (query, &flows->choice, flows->window, add_partition, flows);
-  for (flows->from = flows->first.from;
-       flows->from <= query->n_places && n_given == flows->found.n && !query->scan->error;)
+  while (from <= query->n_places && n_given == found.n && !query->scan->error)
     {
-      flows->found.n = 0;
-      measure_flows (flows);
-      n_given = give_flows (flows->found.data, flows->found.n, visit, user_data);
+      found.n = 0;
+      measure_flows (flows, &from, &found);
+      n_given = give_flows (found.data, found.n, visit, user_data);
     }
-  if (n_given == flows->found.n)
-    return;
-  while (flows->from <= query->n_places && flows->found.n < MOST_KEPT && !query->scan->error)
-    measure_flows (flows);
-  suspend (
-      query,
-      g_bytes_new (flows->found.data + n_given, (flows->found.n - n_given) * sizeof (ScoiiFlow)),
-      flows->from > query->n_places && !query->scan->error);
+  while (n_given < found.n && from <= query->n_places && found.n < MOST_KEPT && !query->scan->error)
+    measure_flows (flows, &from, &found);
+  if (n_given < found.n)
+    suspend (query, g_bytes_new (found.data + n_given, (found.n - n_given) * sizeof (ScoiiFlow)),
+             from > query->n_places && !query->scan->error);
+  for (guint hand = 0; hand < SCOII_MAX_HANDS; hand++)
+    scoii_sorter_clear (&flows->trips[hand]);
+  g_free (found.data);
 }
 
 gboolean
@@ -230,7 +336,6 @@ scoii_query_flows (ScoiiQuery *query, const ScoiiFlowsQuestion *question, ScoiiF
     .question = question,
     .window = { query->window.from - question->max_travel - 1, query->window.to },
     .first = { from, .to = to },
-    .trips = { query, .size = sizeof (gint64) },
   };
 
   if (!scoii_query_check_position (query, error)
@@ -252,8 +357,5 @@ scoii_query_flows (ScoiiQuery *query, const ScoiiFlowsQuestion *question, ScoiiF
     }
   else if (!scoii_window_is_empty (query->window))
     answer_afresh (&flows, visit, user_data);
-  scoii_sorter_clear (&flows.trips);
-  g_free (flows.own.data);
-  g_free (flows.found.data);
   return scoii_scan_finish (query->scan, error);
 }

@@ -1,5 +1,5 @@
 /* The buckets are taken a lot at a time, so that a page costs about what it shows. For each lot,
- * the fixes are counted and the visits gathered, and then each slot's figures are worked out. A
+ * the fixes are counted, the visits gathered and measured, and then the rows given. A
  * comparison does the same for the previous window, in step. */
 #include "query/questions/range.h"
 
@@ -7,9 +7,9 @@
 #include "query/scans/stops.h"
 
 #define FIRST_SLOTS (1 << 15)
-#define MOST_SLOTS (1 << 20)
+#define SLOTS_SHARE 16        /* of the memory for work, that the figures of a lot may take */
 #define FIRST_FIXES (4 << 20) /* of a first lot, before it is known how many visits they make */
-#define LOT_VISITS (1 << 18)
+#define LOT_VISITS (1 << 20)
 #define SPLIT 3 /* a lot that is too large is cut in so many */
 
 /* Where the rows go on from. */
@@ -21,7 +21,7 @@ typedef struct
 typedef struct
 {
   ScoiiQuery *query;
-  const ScoiiRangeQuestion *question;
+  const ScoiiRangeQuestion *question; /* with the figures that those asked for depend on */
   ScoiiRangeRowFunc visit;
   gpointer user_data;
   ScoiiRangeTotals *totals;
@@ -32,7 +32,6 @@ typedef struct
   ScoiiTexts values;
   ScoiiPeriod periods[2];
   guint n_periods;
-  ScoiiVisitFigures figures;
 
   ScoiiRangeRow refused;            /* the first row of the next page, if it has a place */
   guint64 entries;                  /* of the rows given */
@@ -53,11 +52,13 @@ static void
 count_partition (gpointer data)
 {
   Range *range = data;
+  ScoiiQuery *query = range->query;
+  const ScoiiWindow window = scoii_schedule_get_window (&range->periods->schedule,
+                                                        range->first_bucket, range->end_bucket);
 
-  scoii_stops_in (
-      range->query, &range->all,
-      scoii_schedule_get_window (&range->periods->schedule, range->first_bucket, range->end_bucket),
-      range->query->settings.min_dwell, count_entry, range);
+  scoii_stops_in (query, &range->all, window, query->settings.min_dwell, count_entry, range);
+  scoii_nameless_stops_in (query, &range->all, window, query->settings.min_dwell, count_entry,
+                           range);
 }
 
 /* Returns: the end of the lot that begins with @start, and has up to @most buckets. Sets *@tallied
@@ -91,8 +92,9 @@ count_entries (Range *range, guint32 start)
       scoii_schedule_narrow (&now->schedule, start, range->end_bucket);
       if (tallied)
         scoii_period_gather (now, start, start + 1, tallied);
-      for (guint32 rank = 1; tallied && rank <= range->all.n_places; rank++)
-        range->totals->entries += now->tallies[rank].entries;
+      for (guint32 i = 0; tallied && i < range->all.n_places; i++)
+        range->totals->entries
+            += scoii_measured_find (now->measured, now->question, &now->lot, start, i)->entries;
       if (!tallied)
         scoii_query_each_partition_nameless (
             query, &range->all,
@@ -223,10 +225,14 @@ give_rows (Range *range, RowKey from)
   ScoiiPeriod *now = range->periods;
   const guint32 n_buckets = now->schedule.n_buckets, n_places = range->all.n_places;
   const guint32 n_values = (guint32)range->values.n;
-  guint32 most_buckets = n_buckets, most_places = MIN (n_places, MOST_SLOTS / n_values);
+  const guint32 most_slots
+      = (guint32)MIN (scoii_cache_get_work_limit (query->view->cache) / SLOTS_SHARE
+                          / scoii_measured_get_size (range->question),
+                      G_MAXINT32);
+  guint32 most_buckets = n_buckets, most_places = MIN (n_places, MAX (most_slots / n_values, 1));
   /* Each lot of weekly buckets reads the whole window, and its visits may lie in a file. */
   guint32 buckets = now->schedule.weekly ? n_buckets : guess_buckets (range);
-  guint32 slots = FIRST_SLOTS, next_place = 0;
+  guint32 slots = MIN (FIRST_SLOTS, most_slots), next_place = 0;
 
   while (n_places > 0 && from.bucket < n_buckets && !query->scan->error)
     {
@@ -263,9 +269,9 @@ give_rows (Range *range, RowKey from)
         range->totals->entries = range->entries;
       if (tallied)
         continue;
-      slots = MIN (slots * 2, MOST_SLOTS);
+      slots = MIN (slots * 2, most_slots);
       if (!now->schedule.weekly)
-        buckets = (guint32)CLAMP ((gsize)(end - start) * LOT_VISITS / (now->visits.n_visits + 1), 1,
+        buckets = (guint32)CLAMP ((gsize)(end - start) * LOT_VISITS / (now->n_visits + 1), 1,
                                   8 * (gsize)(end - start));
     }
   return n_buckets;
@@ -276,7 +282,6 @@ clear_range (Range *range)
 {
   for (guint i = 0; i < range->n_periods; i++)
     scoii_period_clear (&range->periods[i]);
-  scoii_figures_clear (&range->figures);
   g_clear_pointer (&range->split, scoii_split_free);
 }
 
@@ -303,16 +308,15 @@ check_question (const ScoiiQuery *query, const ScoiiRangeQuestion *question, GEr
 }
 
 static gboolean
-init_period (Range *range, ScoiiPeriod *period, GError **error)
+init_period (Range *range, ScoiiPeriod *period, guint asked, GError **error)
 {
   const ScoiiRangeQuestion *question = range->question;
 
   *period = (ScoiiPeriod){
     question,
+    (asked & (SCOII_FIGURE_FIXES | SCOII_FIGURE_OBJECTS)) != 0,
     .lot = { range->query, &range->choice, &period->schedule, range->split,
              .n_values = (guint32)range->values.n },
-    .figures = &range->figures,
-    .ahead = period == range->periods ? NULL : range->periods,
   };
   return (period == range->periods ? scoii_schedule_init : scoii_schedule_init_previous) (
       &period->schedule, range->query, question->every, question->hours, error);
@@ -333,14 +337,27 @@ widen_labels (ScoiiQuery *query, ScoiiEvery every)
   query->labeller.window = both;
 }
 
+static ScoiiRangeQuestion
+add_needed_figures (const ScoiiQuery *query, ScoiiRangeQuestion question)
+{
+  const gboolean compares_objects = question.passers_by || query->question->min_objects;
+
+  if (compares_objects || question.figures & SCOII_FIGURE_FIXES)
+    question.figures |= SCOII_FIGURE_OBJECTS;
+  if (compares_objects || question.look_back)
+    question.figures |= SCOII_FIGURE_VISITORS;
+  return question;
+}
+
 gboolean
 scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiRangeRowFunc visit,
                    gpointer user_data, ScoiiRangeTotals *totals, GError **error)
 {
   static const char *const no_label[] = { "" };
+  const ScoiiRangeQuestion needed = add_needed_figures (query, *question);
   g_auto (Range) range = {
     query,
-    question,
+    &needed,
     visit,
     user_data,
     totals,
@@ -361,9 +378,10 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
     return FALSE;
   range.values = range.split ? scoii_split_get_values (range.split) : (ScoiiTexts){ no_label, 1 };
   if (range.split)
-    query->named = scoii_split_get_objects (range.split);
+    query->classes = scoii_split_get_classes (range.split);
+  query->parting = 1;
   for (guint i = 0; i < range.n_periods; i++)
-    if (!init_period (&range, &range.periods[i], error))
+    if (!init_period (&range, &range.periods[i], question->figures, error))
       return FALSE;
   *totals = (ScoiiRangeTotals){
     .buckets = scoii_query_hides_window (query) ? 0 : range.periods->schedule.n_buckets,
@@ -374,7 +392,7 @@ scoii_query_range (ScoiiQuery *query, const ScoiiRangeQuestion *question, ScoiiR
   /* Under min_objects the entries are not totalled: subtracting the rows that are shown would
    * reveal the hidden ones. */
   const guint32 uncounted = give_rows (&range, position);
-  if (query->question->min_objects)
+  if (query->question->min_objects || !(question->figures & SCOII_FIGURE_MEAN_ENTRIES))
     totals->entries = 0;
   else if (!query->resumed)
     count_entries (&range, uncounted);

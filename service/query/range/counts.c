@@ -27,8 +27,7 @@ typedef struct
   /* Most are in one bucket, too. So one table has the series that each is in during its first. */
   guint32 *first_buckets; /* plus one */
   ScoiiPairs own, own_later;
-  ScoiiPairs shared; /* for all sources, by the census's numbers */
-  guint32 n_pieces;  /* of the census */
+  guint32 n_pieces; /* of the census */
 
   /* Used while the sightings that were set aside for one object are counted. */
   const ScoiiObject *object;
@@ -72,11 +71,13 @@ add_fixes (Counting *counting, guint32 bucket, guint32 series, const ScoiiObject
   const guint32 slot = scoii_lot_get_slot (counts->lot, bucket, series);
   gboolean added;
 
-  if (!object->nameless || keeps_inside (counts))
+  if (keeps_inside (counts))
+    added = *object->name && scoii_pairs_add (&counts->inside, slot, object->identity);
+  else if (object->shared)
+    added = scoii_pairs_add (&counts->shared, slot, object->identity - counting->n_pieces);
+  else if (!object->nameless)
     added = *object->name
             && scoii_pairs_add (&counts->inside, slot, object->number - counts->first_object);
-  else if (object->shared)
-    added = scoii_pairs_add (&counting->shared, slot, object->number - counting->n_pieces);
   else
     added = add_own (counting, bucket, series, object->home.number);
   counts->counts[slot].fixes += n_fixes;
@@ -106,7 +107,7 @@ charge (Counting *counting)
       counts->lot->query->scan,
       scoii_pairs_get_bytes (&counts->inside) + scoii_pairs_get_bytes (&counts->near)
           + scoii_pairs_get_bytes (&counting->own) + scoii_pairs_get_bytes (&counting->own_later)
-          + scoii_pairs_get_bytes (&counting->shared)
+          + scoii_pairs_get_bytes (&counts->shared)
           + 2
                 * (scoii_vector_bytes (&counting->unsettled)
                    + scoii_vector_bytes (&counting->nameless)),
@@ -286,9 +287,10 @@ take_near (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer d
           counts->lot, counts->lot->choice->cell_ranks[counting->cell], object, fix->time, NULL);
       const guint32 slot = scoii_lot_get_slot (counts->lot, part->bucket, series);
 
-      if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->number)
+      if (fix->time >= part->window.from && !scoii_counts_has_near (counts, slot, object->identity)
           && scoii_locator_is_near (locator, fix, counting->cell, counts->distance))
-        counts->counts[slot].near += (guint32)scoii_pairs_add (&counts->near, slot, object->number);
+        counts->counts[slot].near
+            += (guint32)scoii_pairs_add (&counts->near, slot, object->identity);
     }
   charge (counting);
 }
@@ -347,12 +349,11 @@ scoii_counts_take (ScoiiCounts *counts)
       scoii_pairs_clear (&counts->inside);
       scoii_pairs_init (&counts->inside, scoii_lot_count_slots (counts->lot));
     }
+  if (scan->census)
+    counting.n_pieces = scan->census->n_pieces;
   if (scan->takes_nameless)
-    {
-      counting.n_pieces = scan->census->n_pieces;
-      init_pairs (&counting, &counting.shared, scoii_lot_count_slots (counts->lot),
-                  scan->census->n_shared);
-    }
+    init_pairs (&counting, &counts->shared, scoii_lot_count_slots (counts->lot),
+                scan->census->n_shared);
   scoii_each_sighting (scan, counts->lot->choice, counting.window, take_sightings, &counting);
   turn_to (&counting, NULL);
   settle (&counting, &counting.unsettled);
@@ -360,7 +361,8 @@ scoii_counts_take (ScoiiCounts *counts)
     search_surroundings (&counting);
   g_free (counting.unsettled.data);
   g_free (counting.nameless.data);
-  scoii_pairs_clear (&counting.shared);
+  if (scoii_scan_is_last_partition (scan))
+    scoii_pairs_clear (&counts->shared);
   if (counts->passing)
     return;
   scoii_pairs_clear (&counts->inside);
@@ -373,4 +375,5 @@ scoii_counts_clear (ScoiiCounts *counts)
   g_clear_pointer (&counts->counts, g_free);
   scoii_pairs_clear (&counts->inside);
   scoii_pairs_clear (&counts->near);
+  scoii_pairs_clear (&counts->shared);
 }

@@ -21,6 +21,7 @@ typedef struct
   ScoiiCount *counts;      /* by slot */
   ScoiiPairs inside, near; /* which objects have been counted where, */
   guint32 first_object;    /* numbered from this one */
+  ScoiiPairs shared; /* likewise the shared ones, in all partitions, by the census's numbers */
 } ScoiiCounts;
 
 /* Starts afresh, with the members above the gap. */
@@ -28,7 +29,7 @@ void scoii_counts_begin (ScoiiCounts *counts);
 /* Adds the objects of the query's scan. */
 void scoii_counts_take (ScoiiCounts *counts);
 
-/* Whether the object with the scan's number @object is among the slot's near ones. */
+/* Whether the object with the identity @object is among the slot's near ones. */
 gboolean scoii_counts_has_near (const ScoiiCounts *counts, guint32 slot, guint32 object);
 
 void scoii_counts_clear (ScoiiCounts *counts);

@@ -31,7 +31,7 @@ scoii_lot_get_series (const ScoiiLot *lot, guint32 rank, const ScoiiObject *obje
     return (rank - 1) * lot->n_values + scoii_split_get (lot->split, object, time, until);
   if (until)
     *until = SCOII_TIME_MAX;
-  return (rank - 1) * lot->n_values;
+  return (rank - 1) * lot->n_values + object->class;
 }
 
 static inline guint32
@@ -44,4 +44,19 @@ static inline guint32
 scoii_lot_count_slots (const ScoiiLot *lot)
 {
   return scoii_lot_get_slot (lot, lot->end, 0);
+}
+
+/* Visits are gathered in lists. Each series has one, through which it moves from bucket to bucket.
+ * Weekly buckets do not follow one another, so there it has one for each bucket. */
+static inline guint32
+scoii_lot_count_series_lists (const ScoiiLot *lot)
+{
+  return lot->schedule->weekly ? lot->end - lot->start : 1;
+}
+
+/* Returns: the first list of the place with the index @place, which may be one past the last. */
+static inline guint32
+scoii_lot_get_list (const ScoiiLot *lot, guint32 place)
+{
+  return place * lot->n_values * scoii_lot_count_series_lists (lot);
 }

@@ -1,31 +1,21 @@
 #include "query/range/period.h"
 
-#include "model/sort.h"
-
-#define LENGTHS_SHARE                                                                              \
-  32 /* of the memory for work, that the figures may hold; more go to a sorter */
-
-enum
+/* What is needed until a lot is measured. */
+typedef struct
 {
-  VISITS,
-  EXITS,
-  N_LISTS
-};
+  ScoiiPeriod *period;
+  ScoiiVisits visits;
+  ScoiiBatches batches;
+  gboolean counts_too; /* the first task counts the fixes, while other hands begin to measure */
+  ScoiiBatchReader readers[SCOII_MAX_HANDS];
+} Gathering;
 
 void
 scoii_period_clear (ScoiiPeriod *period)
 {
   scoii_schedule_clear (&period->schedule);
   scoii_counts_clear (&period->counts);
-  scoii_visits_clear (&period->visits);
-  scoii_sorter_clear (&period->lengths);
-  g_free (period->tallies);
-}
-
-static gboolean
-is_passing (const ScoiiRangeQuestion *question)
-{
-  return question->passers_by || question->passing_distance > 0;
+  g_free (period->measured);
 }
 
 ScoiiSource *
@@ -34,7 +24,7 @@ scoii_period_find_tallies (const ScoiiPeriod *period, guint32 bucket)
   const ScoiiRangeQuestion *question = period->question;
   const ScoiiEvery every = question->every;
 
-  if (question->hours || is_passing (question) || question->look_back || question->n_length_bounds
+  if (question->hours || question->passers_by || question->look_back || question->n_length_bounds
       || question->percentiles.n || question->exit_percentiles.n || question->by_label
       || question->compare || period->schedule.weekly
       || (every.unit == SCOII_EVERY_LENGTH && every.count != SCOII_DAY))
@@ -44,16 +34,68 @@ scoii_period_find_tallies (const ScoiiPeriod *period, guint32 bucket)
 }
 
 static void
+run_task (ScoiiQuery *query, guint32 task, gpointer data)
+{
+  Gathering *gathering = data;
+  ScoiiPeriod *period = gathering->period;
+  ScoiiBatchReader *reader = &gathering->readers[query->hand];
+
+  if (gathering->counts_too && task == 0)
+    {
+      scoii_counts_take (&period->counts);
+      return;
+    }
+  reader->meter.query = query;
+  reader->meter.question = period->question;
+  reader->meter.visits = &gathering->visits;
+  reader->meter.counts = &period->counts;
+  reader->meter.table = period->measured;
+  scoii_batch_read (reader, &gathering->batches, task - (guint32)gathering->counts_too);
+}
+
+static void
 gather_partition (gpointer data)
 {
-  ScoiiPeriod *period = data;
-  const ScoiiRangeQuestion *question = period->question;
+  Gathering *gathering = data;
+  ScoiiPeriod *period = gathering->period;
+  ScoiiQuery *query = period->lot.query;
+  const gboolean last = scoii_scan_is_last_partition (query->scan);
 
-  if (period->ahead)
-    scoii_visits_charge_anew (&period->ahead->visits);
-  if (!question->skip_fixes || is_passing (question) || period->lot.query->question->min_objects)
-    scoii_counts_take (&period->counts);
-  scoii_visits_take (&period->visits);
+  if (!gathering->batches.stored)
+    gathering->visits.leaves_stored
+        = scoii_batches_weigh (&gathering->batches, &period->lot) && !period->question->look_back;
+  scoii_visits_take (&gathering->visits);
+
+  const guint32 n_batches = last ? scoii_batches_cut (&gathering->batches, &gathering->visits) : 0;
+  if (period->question->figures & SCOII_FIGURE_OBJECTS)
+    {
+      gathering->counts_too = n_batches > 1 && !period->question->passers_by;
+      if (!gathering->counts_too)
+        scoii_counts_take (&period->counts);
+    }
+  if (!last || query->scan->error)
+    return;
+  scoii_visits_end (&gathering->visits);
+  scoii_query_share (query, (guint32)gathering->counts_too + n_batches, run_task, gathering);
+}
+
+static void
+copy_tallies (ScoiiPeriod *period, ScoiiSource *source)
+{
+  const ScoiiLot *lot = &period->lot;
+  g_autofree ScoiiCellTally *tallies = g_new (ScoiiCellTally, lot->choice->n_places + 1);
+
+  scoii_tallies_read (lot->query, source, scoii_lot_get_window (lot), lot->choice, tallies);
+  for (guint32 i = 0; i < lot->choice->n_places; i++)
+    {
+      const ScoiiCellTally *tally = &tallies[i + 1];
+
+      period->counts.counts[i] = (ScoiiCount){ tally->fixes, .objects = tally->objects };
+      *scoii_measured_find (period->measured, period->question, lot, lot->start, i)
+          = (ScoiiMeasured){ tally->visits,       tally->visitors,       tally->entries,
+                             .peak = tally->peak, .dwell = tally->dwell, tally->busy,
+                             tally->median_visit, tally->p95_visit };
+    }
 }
 
 void
@@ -61,195 +103,72 @@ scoii_period_gather (ScoiiPeriod *period, guint32 start, guint32 end, ScoiiSourc
 {
   const ScoiiRangeQuestion *question = period->question;
   ScoiiLot *lot = &period->lot;
-  ScoiiQuery *query = lot->query;
 
   lot->start = start;
   lot->end = end;
-  g_clear_pointer (&period->tallies, g_free);
-
-  ScoiiWindow window = scoii_lot_get_window (lot);
-  if (tallied)
+  g_free (period->measured);
+  period->measured
+      = g_malloc0_n (scoii_lot_count_slots (lot) + 1, scoii_measured_get_size (question));
+  period->counts.lot = lot;
+  period->counts.passing = question->passers_by;
+  period->counts.distance = question->passing_distance;
+  scoii_counts_begin (&period->counts);
+  if ((period->tallied = tallied != NULL))
     {
-      period->tallies = g_new (ScoiiCellTally, lot->choice->n_places + 1);
-      scoii_tallies_read (query, tallied, window, lot->choice, period->tallies);
+      copy_tallies (period, tallied);
       return;
     }
+
+  Gathering gathering = { period, .visits = { lot, .look_back = question->look_back } };
+  ScoiiWindow window = scoii_lot_get_window (lot);
   scoii_schedule_narrow (&period->schedule, start, end);
+  scoii_visits_begin (&gathering.visits);
+  window.from -= question->look_back;
   if (lot->split)
     scoii_split_forget (lot->split);
-  period->counts.lot = period->visits.lot = lot;
-  period->counts.passing = is_passing (question);
-  period->counts.distance = question->passing_distance;
-  period->visits.look_back = question->look_back;
-  scoii_counts_begin (&period->counts);
-  scoii_visits_begin (&period->visits);
-
-  window.from -= question->look_back;
   if (lot->split && scoii_split_is_automatic (lot->split))
-    scoii_query_each_partition (query, window, gather_partition, period);
+    scoii_query_each_partition (lot->query, window, gather_partition, &gathering);
   else
-    scoii_query_each_partition_nameless (query, lot->choice, window, gather_partition, period);
-  if (!query->scan->error)
-    scoii_visits_end (&period->visits);
+    scoii_query_each_partition_nameless (lot->query, lot->choice, window, gather_partition,
+                                         &gathering);
+  period->n_visits = gathering.batches.n_visits;
+  for (guint hand = 0; hand < SCOII_MAX_HANDS; hand++)
+    scoii_batch_reader_clear (&gathering.readers[hand]);
+  scoii_batches_clear (&gathering.batches);
+  scoii_visits_clear (&gathering.visits);
 }
 
 gboolean
 scoii_period_is_empty (const ScoiiPeriod *period)
 {
-  return !period->tallies && !period->visits.n_visits && !period->counts.any;
+  return !period->tallied && !period->n_visits && !period->counts.any;
 }
 
 static void
-begin_figures (ScoiiPeriod *period)
+measure_time (const ScoiiPeriod *period, ScoiiRangeRow *row, gint64 busy)
 {
+  const ScoiiQuery *query = period->lot.query;
   gsize n_parts;
-  const ScoiiWindow *parts
-      = scoii_schedule_get_open (&period->schedule, period->row.number, &n_parts);
+  const ScoiiWindow *parts = scoii_schedule_get_open (&period->schedule, row->number, &n_parts);
 
-  if (!period->begun)
-    scoii_figures_begin (period->figures, parts, n_parts, period->question->exit_percentiles.n > 0);
-  period->begun = TRUE;
-}
-
-static void
-hand_over_lengths (ScoiiPeriod *period)
-{
-  ScoiiVisitFigures *figures = period->figures;
-
-  if (!period->lengths.lists)
-    {
-      period->lengths.query = period->lot.query;
-      period->lengths.size = sizeof (gint64);
-      scoii_sorter_begin (&period->lengths, N_LISTS);
-    }
-  for (gsize i = 0; i < figures->lengths.n; i++)
-    *(gint64 *)scoii_sorter_push (&period->lengths, VISITS) = figures->lengths.data[i];
-  for (gsize i = 0; i < figures->exits.n; i++)
-    *(gint64 *)scoii_sorter_push (&period->lengths, EXITS) = figures->exits.data[i];
-  figures->lengths.n = figures->exits.n = 0;
-}
-
-static void
-add_visits (gconstpointer visits, gsize n_visits, gpointer data)
-{
-  ScoiiPeriod *period = data;
-
-  begin_figures (period);
-  if (period->figures->lengths.n * sizeof (gint64)
-      > scoii_cache_get_work_limit (period->lot.query->view->cache) / LENGTHS_SHARE)
-    hand_over_lengths (period);
-  scoii_figures_add (period->figures, visits, n_visits);
-}
-
-/* Goes through the sorted lengths of a row's visits or exits. */
-typedef struct
-{
-  ScoiiPeriod *period;
-  gsize n_passed, n_all;
-} Ranking;
-
-static void
-pick (const Ranking *ranking, const gint64 *lengths, gsize n, guint32 thousandths, gint64 *found)
-{
-  const gsize at = scoii_percentiles_find (ranking->n_all, thousandths) - ranking->n_passed;
-
-  if (at < n)
-    *found = lengths[at];
-}
-
-static void
-rank_visits (gconstpointer records, gsize n, gpointer data)
-{
-  const gint64 *lengths = records;
-  Ranking *ranking = data;
-  ScoiiPeriod *period = ranking->period;
-  const ScoiiRangeQuestion *question = period->question;
-
-  pick (ranking, lengths, n, 50000, &period->row.median_visit);
-  pick (ranking, lengths, n, 95000, &period->row.p95_visit);
-  for (gsize i = 0; i < question->percentiles.n; i++)
-    pick (ranking, lengths, n, question->percentiles.items[i], &period->percentiles[i]);
-  for (gsize bin = 0, below = 0, end; bin <= question->n_length_bounds; bin++, below = end)
-    {
-      end = bin < question->n_length_bounds
-                ? SCOII_SEARCH (n, i, lengths[i] < question->length_bounds[bin])
-                : n;
-      period->histogram[bin] += (guint32)(end - below);
-    }
-  ranking->n_passed += n;
-}
-
-static void
-rank_exits (gconstpointer lengths, gsize n, gpointer data)
-{
-  Ranking *ranking = data;
-  const ScoiiPercentiles wanted = ranking->period->question->exit_percentiles;
-
-  for (gsize i = 0; i < wanted.n; i++)
-    pick (ranking, lengths, n, wanted.items[i], &ranking->period->exit_percentiles[i]);
-  ranking->n_passed += n;
-}
-
-static void
-measure_lengths (ScoiiPeriod *period)
-{
-  const ScoiiRangeQuestion *question = period->question;
-  ScoiiVisitFigures *figures = period->figures;
-  Ranking visits = { period, 0, figures->n_visits }, exits = { period, 0, figures->n_exits };
-
-  period->row.lengths
-      = memset (period->histogram, 0, (question->n_length_bounds + 1) * sizeof (guint32));
-  period->row.percentiles
-      = memset (period->percentiles, 0, question->percentiles.n * sizeof (gint64));
-  period->row.exit_percentiles
-      = memset (period->exit_percentiles, 0, question->exit_percentiles.n * sizeof (gint64));
-  if (period->lengths.lists)
-    {
-      hand_over_lengths (period);
-      scoii_sorter_read (&period->lengths, VISITS, rank_visits, &visits);
-      scoii_sorter_read (&period->lengths, EXITS, rank_exits, &exits);
-      scoii_sorter_clear (&period->lengths);
-      return;
-    }
-  scoii_sort_numbers (figures->lengths.data, figures->lengths.n);
-  scoii_sort_numbers (figures->exits.data, figures->exits.n);
-  rank_visits (figures->lengths.data, figures->lengths.n, &visits);
-  rank_exits (figures->exits.data, figures->exits.n, &exits);
-}
-
-static void
-measure_occupancy (const ScoiiQuery *query, ScoiiRangeRow *row, gint64 busy)
-{
-  double area = query->grouping
-                    ? scoii_grouping_get_area (query->grouping, row->place, row->bucket.from)
-                    : scoii_atlas_get_area (query->view->atlas, row->place, row->bucket.from);
-
-  row->occupancy = (double)row->dwell / (double)row->open;
-  row->density = area > 0 ? row->occupancy / area : 0;
-  row->utilisation = (double)busy / (double)row->open;
-}
-
-static void
-measure_visitors (ScoiiPeriod *period, guint32 rank, guint32 slot)
-{
-  const guint32 *visitors = period->figures->visitors.data;
-  ScoiiRangeRow *row = &period->row;
-
-  for (guint32 i = 0; period->question->look_back && i < row->visitors; i++)
-    row->returning
-        += (guint32)scoii_visits_came_before (&period->visits, rank, visitors[i], row->bucket.from);
-  if (!period->counts.passing)
+  for (gsize i = 0; i < n_parts; i++)
+    row->open += parts[i].to - parts[i].from;
+  if (!row->dwell)
     return;
-  row->passers_by = period->counts.counts[slot].near;
-  for (guint32 i = 0; i < row->visitors; i++)
-    row->passers_by -= (guint32)scoii_counts_has_near (&period->counts, slot, visitors[i]);
-  if (row->visitors)
-    row->capture_rate = (double)row->visitors / (row->visitors + row->passers_by);
+  row->occupancy = (double)row->dwell / (double)row->open;
+  row->utilisation = (double)busy / (double)row->open;
+  if (!(period->question->figures & SCOII_FIGURE_DENSITY))
+    return;
+
+  const double area = query->grouping
+                          ? scoii_grouping_get_area (query->grouping, row->place, row->bucket.from)
+                          : scoii_atlas_get_area (query->view->atlas, row->place, row->bucket.from);
+  row->density = area > 0 ? row->occupancy / area : 0;
 }
 
 /* Leaves of the row only what may be shown under min_objects. */
 static void
-restrict_row (ScoiiPeriod *period)
+restrict_row (ScoiiPeriod *period, guint32 leavers)
 {
   const ScoiiQuery *query = period->lot.query;
   const guint32 least = query->question->min_objects;
@@ -258,7 +177,7 @@ restrict_row (ScoiiPeriod *period)
   if (MIN (row->objects, row->visitors) < least
       || (period->counts.passing && row->passers_by < least)
       || (period->question->look_back && row->returning < least)
-      || (period->question->exit_percentiles.n && period->figures->leavers < least))
+      || (period->question->exit_percentiles.n && leavers < least))
     *row = (ScoiiRangeRow){ row->place, row->bucket,       row->number,
                             row->label, .open = row->open, .suppressed = TRUE };
   if (scoii_query_hides_window (query))
@@ -269,69 +188,42 @@ restrict_row (ScoiiPeriod *period)
     }
 }
 
-static gboolean
-copy_tally (ScoiiPeriod *period, const ScoiiCellTally *tally, gboolean even_empty)
-{
-  ScoiiRangeRow *row = &period->row;
-
-  row->fixes = tally->fixes;
-  row->objects = tally->objects;
-  row->visits = tally->visits;
-  row->visitors = tally->visitors;
-  row->entries = tally->entries;
-  row->peak = tally->peak;
-  row->open = row->bucket.to - row->bucket.from;
-  row->dwell = tally->dwell;
-  row->median_visit = tally->median_visit;
-  row->p95_visit = tally->p95_visit;
-  if (row->dwell)
-    measure_occupancy (period->lot.query, row, tally->busy);
-  return row->fixes || row->visits || even_empty;
-}
-
-static gboolean
-measure_row (ScoiiPeriod *period, guint32 series, gboolean even_empty)
-{
-  const ScoiiVisitFigures *figures = period->figures;
-  ScoiiRangeRow *row = &period->row;
-  const guint32 slot = scoii_lot_get_slot (&period->lot, row->number, series);
-
-  row->fixes = period->counts.counts[slot].fixes;
-  row->objects = period->counts.counts[slot].objects;
-  period->begun = FALSE;
-  scoii_visits_read (&period->visits, row->number, series, add_visits, period);
-  if (!row->fixes && !period->begun && !even_empty)
-    return FALSE;
-  begin_figures (period);
-  scoii_figures_end (period->figures);
-  row->visits = figures->n_visits;
-  row->visitors = (guint32)figures->visitors.n;
-  row->entries = figures->entries;
-  row->exits = figures->n_exits;
-  row->peak = figures->peak;
-  row->open = figures->open;
-  row->dwell = figures->dwell;
-  measure_lengths (period);
-  measure_visitors (period, series / period->lot.n_values + 1, slot);
-  if (row->dwell)
-    measure_occupancy (period->lot.query, row, figures->busy);
-  return TRUE;
-}
-
 gboolean
 scoii_period_fill_row (ScoiiPeriod *period, guint32 bucket, guint32 series, const char *label,
                        gboolean even_empty)
 {
+  const ScoiiRangeQuestion *question = period->question;
+  const ScoiiLot *lot = &period->lot;
+  const ScoiiCount *count = &period->counts.counts[scoii_lot_get_slot (lot, bucket, series)];
+  ScoiiMeasured *measured = scoii_measured_find (period->measured, question, lot, bucket, series);
   ScoiiRangeRow *row = &period->row;
 
-  *row = (ScoiiRangeRow){ period->lot.choice->places[series / period->lot.n_values],
-                          scoii_schedule_get_window (&period->schedule, bucket, bucket + 1), bucket,
-                          .label = label };
-  if (period->tallies ? !copy_tally (period, &period->tallies[series + 1], even_empty)
-                      : !measure_row (period, series, even_empty))
+  if (!count->fixes && !measured->visits && !even_empty)
     return FALSE;
-  restrict_row (period);
-  if (period->question->skip_fixes)
-    row->fixes = row->objects = 0;
-  return row->fixes || row->visits;
+  *row = (ScoiiRangeRow){
+    .place = lot->choice->places[series / lot->n_values],
+    .bucket = scoii_schedule_get_window (&period->schedule, bucket, bucket + 1),
+    .number = bucket,
+    .label = label,
+    .fixes = count->fixes,
+    .objects = count->objects,
+    .visits = measured->visits,
+    .visitors = measured->visitors,
+    .entries = measured->entries,
+    .exits = measured->exits,
+    .peak = measured->peak,
+    .passers_by = question->passers_by ? count->near - measured->near_visitors : 0,
+    .returning = measured->returning,
+    .dwell = measured->dwell,
+    .median_visit = measured->median_visit,
+    .p95_visit = measured->p95_visit,
+    .lengths = scoii_measured_get_histogram (measured, question),
+    .percentiles = measured->percentiles,
+    .exit_percentiles = measured->percentiles + question->percentiles.n,
+  };
+  if (question->passers_by && row->visitors)
+    row->capture_rate = (double)row->visitors / (row->visitors + row->passers_by);
+  measure_time (period, row, measured->busy);
+  restrict_row (period, measured->leavers);
+  return (row->fixes && period->shows_fixes) || row->visits;
 }

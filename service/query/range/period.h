@@ -2,28 +2,22 @@
  * time. */
 #pragma once
 
-#include "query/range/counts.h"
-#include "query/range/row.h"
+#include "query/range/batch.h"
 #include "query/range/tallied.h"
-#include "query/range/visits.h"
 
-typedef struct ScoiiPeriod
+typedef struct
 {
-  const ScoiiRangeQuestion *question;
+  const ScoiiRangeQuestion *question; /* with every figure that those asked for depend on */
+  gboolean shows_fixes;               /* so a slot with a fix and no visit has a row */
   ScoiiSchedule schedule;
   ScoiiLot lot;
-  ScoiiVisitFigures *figures; /* to work with */
-  struct ScoiiPeriod *ahead;  /* (nullable): another period, which gathers its lot first */
 
   ScoiiCounts counts;
-  ScoiiVisits visits;
-  ScoiiCellTally *tallies; /* by rank, if the lot is one bucket that is stored; or NULL */
-  gboolean begun;          /* @figures are those of the row under way */
-  ScoiiSorter lengths;     /* of its visits and its exits, if they are too many for @figures */
+  gpointer measured; /* a table of ScoiiMeasured */
+  gsize n_visits;    /* roughly */
+  gboolean tallied;  /* the lot is one bucket whose figures were stored */
 
   ScoiiRangeRow row;
-  guint32 histogram[SCOII_MAX_LENGTH_BOUNDS + 1];
-  gint64 percentiles[SCOII_MAX_PERCENTILES], exit_percentiles[SCOII_MAX_PERCENTILES];
 } ScoiiPeriod;
 
 void scoii_period_clear (ScoiiPeriod *period);
@@ -38,7 +32,7 @@ void scoii_period_gather (ScoiiPeriod *period, guint32 start, guint32 end, Scoii
 /* Whether the lot has no fix and no visit. */
 gboolean scoii_period_is_empty (const ScoiiPeriod *period);
 
-/* Works out the row, if it has a fix or a visit, or else if @even_empty. Ask for the buckets of a
- * series in order. Returns: whether it has anything to show. */
+/* Works out the row, if it has a fix or a visit, or else if @even_empty.
+ * Returns: whether it has anything to show. */
 gboolean scoii_period_fill_row (ScoiiPeriod *period, guint32 bucket, guint32 series,
                                 const char *label, gboolean even_empty);

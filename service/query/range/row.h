@@ -7,6 +7,24 @@
 
 #define SCOII_MAX_LENGTH_BOUNDS 100
 
+/* What a question may do without. */
+typedef enum
+{
+  SCOII_FIGURE_FIXES = 1 << 0,
+  SCOII_FIGURE_OBJECTS = 1 << 1,
+  SCOII_FIGURE_VISITORS = 1 << 2,
+  SCOII_FIGURE_ENTRIES = 1 << 3,
+  SCOII_FIGURE_DWELL = 1 << 4,
+  SCOII_FIGURE_MEDIAN = 1 << 5,
+  SCOII_FIGURE_P95 = 1 << 6,
+  SCOII_FIGURE_PEAK = 1 << 7,
+  SCOII_FIGURE_OCCUPANCY = 1 << 8,
+  SCOII_FIGURE_DENSITY = 1 << 9,
+  SCOII_FIGURE_UTILISATION = 1 << 10,
+  SCOII_FIGURE_MEAN_ENTRIES = 1 << 11,
+  SCOII_FIGURE_VISITS = 1 << 12, /* is given anyway */
+} ScoiiFigure;
+
 typedef struct
 {
   ScoiiTexts places;
@@ -19,7 +37,8 @@ typedef struct
   gsize n_length_bounds;
   ScoiiPercentiles percentiles, exit_percentiles;
   const char *by_label; /* or NULL */
-  gboolean compare, skip_fixes;
+  gboolean compare;
+  guint figures; /* of ScoiiFigure. The others may come out as 0 */
 } ScoiiRangeQuestion;
 
 /* Lengths of time are milliseconds. What it points at lasts for the call only. */

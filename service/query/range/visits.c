@@ -1,40 +1,29 @@
-/* Each series has one list, in the order of begins, through which it moves from bucket to bucket.
- * Weekly buckets do not follow one another, so there each slot has a list, and a long visit is in
- * several. A list that serves one bucket is read just once, and so may lie in a file. */
 #include "query/range/visits.h"
 
 #include "model/sort.h"
 #include "query/scans/stops.h"
 
 #define BYTES_IN_HISTORY 64 /* for a visit, while they are sorted */
+#define HOURS_A_WEEK (7 * 24)
 
-/* Those before @active are over, and those from @next on have not begun. */
-typedef struct ScoiiVisitCursor
+typedef struct
 {
-  ScoiiVisit *active, *next, *end;
-} ScoiiVisitCursor;
+  ScoiiVisits *visits;
+  guint32 n_slices;
+} Taking;
+
+/* One task's part. */
+typedef struct
+{
+  ScoiiVisits *visits;
+  ScoiiSorter *lists;
+  ScoiiVisitVector spread;
+} Adding;
 
 static gboolean
 has_one_bucket (const ScoiiLot *lot)
 {
   return lot->end - lot->start == 1;
-}
-
-void
-scoii_visits_begin (ScoiiVisits *visits)
-{
-  const ScoiiLot *lot = visits->lot;
-
-  scoii_visits_clear (visits);
-  *visits = (ScoiiVisits){ lot, visits->look_back,
-                           .lists = { lot->query, sizeof (ScoiiVisit), scoii_visits_sort,
-                                      .stays = !lot->schedule->weekly && !has_one_bucket (lot) } };
-  scoii_sorter_begin (
-      &visits->lists,
-      scoii_lot_get_slot (lot, lot->schedule->weekly ? lot->end : lot->start + 1, 0));
-  if (visits->look_back)
-    scoii_pairs_init (&visits->returners,
-                      lot->choice->n_places < 64 ? lot->choice->n_places : G_MAXSIZE);
 }
 
 static void
@@ -44,30 +33,6 @@ charge_history (ScoiiVisits *visits)
                            visits->history.n * BYTES_IN_HISTORY
                                + scoii_pairs_get_bytes (&visits->returners),
                            &visits->charged);
-}
-
-void
-scoii_visits_charge_anew (ScoiiVisits *visits)
-{
-  visits->charged = 0;
-  charge_history (visits);
-  scoii_sorter_charge_anew (&visits->lists);
-}
-
-static void
-add_to_weekly_slots (ScoiiVisits *visits, const ScoiiStop *stop, ScoiiVisit visit, guint32 series)
-{
-  guint8 added[7 * 24] = { 0 };
-
-  for (const ScoiiPart *part = scoii_schedule_seek (visits->lot->schedule, stop->begin);
-       scoii_stop_overlaps (stop, part->window); part++)
-    if (!added[part->bucket])
-      {
-        added[part->bucket] = TRUE;
-        *(ScoiiVisit *)scoii_sorter_push (&visits->lists,
-                                          scoii_lot_get_slot (visits->lot, part->bucket, series))
-            = visit;
-      }
 }
 
 /* Returns: whether the visit may also overlap the lot. */
@@ -88,36 +53,97 @@ add_to_history (ScoiiVisits *visits, const ScoiiStop *stop, ScoiiVisit visit)
   return scoii_stop_overlaps (stop, scoii_lot_get_window (lot));
 }
 
+void
+scoii_visits_begin (ScoiiVisits *visits)
+{
+  const ScoiiLot *lot = visits->lot;
+
+  scoii_visits_clear (visits);
+  if (visits->look_back)
+    scoii_pairs_init (&visits->returners,
+                      lot->choice->n_places < 64 ? lot->choice->n_places : G_MAXSIZE);
+}
+
+void
+scoii_visit_spread (const ScoiiLot *lot, ScoiiVisit visit, ScoiiVisitVector *out)
+{
+  const ScoiiStop stop = { .begin = visit.begin, .end = visit.end };
+  const guint32 first_list = visit.place * scoii_lot_count_series_lists (lot);
+  guint64 added[HOURS_A_WEEK / 64 + 1] = { 0 };
+
+  for (const ScoiiPart *part = scoii_schedule_seek (lot->schedule, visit.begin);
+       scoii_stop_overlaps (&stop, part->window); part++)
+    if (!(added[part->bucket / 64] >> part->bucket % 64 & 1))
+      {
+        added[part->bucket / 64] |= (guint64)1 << part->bucket % 64;
+        visit.place = first_list + part->bucket - lot->start;
+        *scoii_vector_push (out) = visit;
+      }
+}
+
 static gboolean
 add_visit (const ScoiiObject *object, const ScoiiStop *stop, gpointer data)
 {
-  ScoiiVisits *visits = data;
-  const ScoiiLot *lot = visits->lot;
-  const ScoiiVisit visit
-      = { stop->begin, stop->end, object->number, lot->choice->ranks[stop->cell] };
+  Adding *adding = data;
+  const ScoiiLot *lot = adding->visits->lot;
+  ScoiiVisit visit = { stop->begin, stop->end, object->identity, lot->choice->ranks[stop->cell] };
 
-  if (visits->look_back && !add_to_history (visits, stop, visit))
+  if (adding->visits->look_back && !add_to_history (adding->visits, stop, visit))
     return TRUE;
-
-  const guint32 series = scoii_lot_get_series (lot, visit.place, object, stop->begin, NULL);
-  visits->n_visits++;
-  if (lot->schedule->weekly)
-    add_to_weekly_slots (visits, stop, visit, series);
-  else
-    *(ScoiiVisit *)scoii_sorter_push (&visits->lists, series) = visit;
+  visit.place = scoii_lot_get_series (lot, visit.place, object, stop->begin, NULL);
+  if (!lot->schedule->weekly)
+    {
+      *(ScoiiVisit *)scoii_sorter_push (adding->lists, visit.place) = visit;
+      return TRUE;
+    }
+  adding->spread.n = 0;
+  scoii_visit_spread (lot, visit, &adding->spread);
+  for (gsize i = 0; i < adding->spread.n; i++)
+    *(ScoiiVisit *)scoii_sorter_push (adding->lists, adding->spread.data[i].place)
+        = adding->spread.data[i];
   return TRUE;
+}
+
+/* The first task has the objects with names, and each other one a slice of the nameless. */
+static void
+take_part (ScoiiQuery *query, guint32 task, gpointer data)
+{
+  const Taking *taking = data;
+  ScoiiVisits *visits = taking->visits;
+  const ScoiiLot *lot = visits->lot;
+  const gint64 shortest = query->settings.min_dwell;
+  Adding adding = { visits, .lists = &visits->lists[query->hand] };
+  ScoiiWindow window = scoii_lot_get_window (lot);
+
+  window.from -= visits->look_back;
+  if (!adding.lists->lists)
+    {
+      *adding.lists = (ScoiiSorter){ .size = sizeof (ScoiiVisit), .sort = scoii_visits_sort };
+      scoii_sorter_begin (adding.lists, scoii_lot_get_list (lot, lot->choice->n_places));
+    }
+  adding.lists->query = query;
+  if (task == 0)
+    scoii_stops_in (query, lot->choice, window, shortest, add_visit, &adding);
+  else
+    scoii_nameless_replay_in (query, lot->choice, window, shortest,
+                              (ScoiiSlice){ task - 1, taking->n_slices }, add_visit, &adding);
+  if (!visits->leaves_stored)
+    scoii_nameless_stops_in (query, lot->choice, window, shortest, add_visit, &adding);
+  g_free (adding.spread.data);
 }
 
 void
 scoii_visits_take (ScoiiVisits *visits)
 {
   const ScoiiLot *lot = visits->lot;
-  ScoiiWindow window = scoii_lot_get_window (lot);
+  Taking taking = { .visits = visits };
 
-  window.from -= visits->look_back;
-  scoii_visits_charge_anew (visits);
-  scoii_stops_in (lot->query, lot->choice, window, lot->query->settings.min_dwell, add_visit,
-                  visits);
+  if (visits->leaves_stored)
+    taking.n_slices
+        = scoii_nameless_count_slices (lot->query, lot->choice, scoii_lot_get_window (lot), FALSE);
+  visits->charged = 0;
+  charge_history (visits);
+  scoii_query_share (lot->query, 1 + taking.n_slices, take_part, &taking);
 }
 
 static guint64
@@ -148,43 +174,6 @@ scoii_visits_end (ScoiiVisits *visits)
 {
   if (visits->history.n)
     sort_history (visits->history.data, visits->history.n);
-  if (!visits->lists.stays)
-    return;
-  visits->cursors = g_new0 (ScoiiVisitCursor, visits->lists.n_lists);
-  for (guint32 i = 0; i < visits->lists.n_lists; i++)
-    {
-      gsize n;
-      ScoiiVisit *list = scoii_sorter_get (&visits->lists, i, &n);
-
-      if (n)
-        visits->cursors[i] = (ScoiiVisitCursor){ list, list, list + n };
-    }
-}
-
-void
-scoii_visits_read (ScoiiVisits *visits, guint32 bucket, guint32 series, ScoiiRecordsFunc visit,
-                   gpointer user_data)
-{
-  const ScoiiLot *lot = visits->lot;
-
-  if (!visits->cursors)
-    {
-      scoii_sorter_read (&visits->lists, scoii_lot_get_slot (lot, bucket, series), visit,
-                         user_data);
-      return;
-    }
-
-  const ScoiiWindow window = scoii_schedule_get_window (lot->schedule, bucket, bucket + 1);
-  ScoiiVisitCursor *cursor = &visits->cursors[series];
-  ScoiiVisit *kept = cursor->next;
-  for (const ScoiiVisit *under_way = cursor->next; under_way != cursor->active;)
-    if ((--under_way)->end > window.from || under_way->begin >= window.from)
-      *--kept = *under_way;
-  cursor->active = kept;
-  while (cursor->next != cursor->end && cursor->next->begin < window.to)
-    cursor->next++;
-  if (cursor->next != cursor->active)
-    visit (cursor->active, (gsize)(cursor->next - cursor->active), user_data);
 }
 
 gboolean
@@ -209,8 +198,9 @@ scoii_visits_came_before (const ScoiiVisits *visits, guint32 rank, guint32 objec
 void
 scoii_visits_clear (ScoiiVisits *visits)
 {
-  scoii_sorter_clear (&visits->lists);
+  for (guint hand = 0; hand < SCOII_MAX_HANDS; hand++)
+    scoii_sorter_clear (&visits->lists[hand]);
   scoii_pairs_clear (&visits->returners);
   g_free (visits->history.data);
-  g_free (visits->cursors);
+  *visits = (ScoiiVisits){ visits->lot, .look_back = visits->look_back };
 }

@@ -212,7 +212,7 @@ take_passes (Funnel *funnel, guint32 first_step, ScoiiFunnelRowFunc visit, gpoin
       g_autofree Stage *stages = funnel->stages = g_new0 (Stage, n_stages);
 
       scoii_sorter_begin (&funnel->times, 2 * n_stages);
-      scoii_query_each_visit (query, &choice, window, reach, &funnel->times, add_visit, funnel);
+      scoii_query_each_visit (query, &choice, window, reach, add_visit, funnel);
       for (guint32 bucket = funnel->start; going && bucket < funnel->end; bucket++)
         going = give_bucket (funnel, bucket, bucket == first ? first_step : 0, visit, user_data);
     }

@@ -108,8 +108,8 @@ count_pairs (Overlaps *overlaps, ScoiiOverlap first)
     {
       overlaps->start = place;
       overlaps->end = past;
-      scoii_query_each_visit (query, &overlaps->choice, query->window, query->window, NULL,
-                              add_visit, overlaps);
+      scoii_query_each_visit (query, &overlaps->choice, query->window, query->window, add_visit,
+                              overlaps);
       for (; place < overlaps->end && overlaps->pairs.n < MOST_KEPT; place++)
         add_pairs (overlaps, place, place == first.place ? first.other : 1);
       while (overlaps->end > overlaps->start)

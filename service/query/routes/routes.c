@@ -397,13 +397,13 @@ clear_tallies (Routes *routes)
 }
 
 static void
-take_pass (Routes *routes, ScoiiSorter *sorter)
+take_pass (Routes *routes)
 {
   const ScoiiWindow window = routes->query->window;
   const ScoiiWindow reach
       = { window.from - routes->question->max_travel - 1, window.to + FOLLOWED };
 
-  scoii_query_each_visit (routes->query, &routes->all, window, reach, sorter, add_visit, routes);
+  scoii_query_each_visit (routes->query, &routes->all, window, reach, add_visit, routes);
 }
 
 static void
@@ -417,7 +417,7 @@ time_best (Routes *routes)
     get_tally (routes, hash_places (best[i].places, best[i].n_places), best[i].places,
                best[i].n_places);
   scoii_sorter_begin (&routes->times, (guint32)routes->best.n);
-  take_pass (routes, &routes->times);
+  take_pass (routes);
   for (guint32 i = 0; i < routes->best.n; i++)
     {
       gint64 picked[2] = { 0 };
@@ -446,7 +446,7 @@ scoii_query_routes (ScoiiQuery *query, const ScoiiRoutesQuestion *question, Scoi
       routes.high = G_MAXUINT64;
       routes.room = scoii_query_get_room (query);
       clear_tallies (&routes);
-      take_pass (&routes, NULL);
+      take_pass (&routes);
       keep_best (&routes);
       routes.low = routes.high + 1;
     }

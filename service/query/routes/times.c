@@ -26,5 +26,6 @@ void
 scoii_times_pick (ScoiiSorter *times, guint32 list, gsize n, ScoiiPercentiles percentiles,
                   gint64 *picked)
 {
-  scoii_sorter_read (times, list, pick, &(TimePicking){ percentiles, n, 0, picked });
+  scoii_sorters_read (times->query->scan, times, 1, list, pick,
+                      &(TimePicking){ percentiles, n, 0, picked });
 }

@@ -52,21 +52,12 @@ typedef struct
   ScoiiQuery *query;
   const ScoiiChoice *choice;
   ScoiiWindow window, reach;
-  ScoiiSorter *sorter;
   ScoiiVisitFunc visit;
   gpointer user_data;
   gboolean begun; /* an object's visits are being given: */
   guint32 object;
   gsize charged;
 } Visiting;
-
-static void
-begin_partition (Visiting *visiting)
-{
-  visiting->charged = 0;
-  if (visiting->sorter)
-    scoii_sorter_charge_anew (visiting->sorter);
-}
 
 static void
 end_object (Visiting *visiting)
@@ -96,9 +87,12 @@ give_all (gpointer data)
 {
   Visiting *visiting = data;
 
-  begin_partition (visiting);
+  visiting->charged = 0;
   scoii_stops_by_object (visiting->query, visiting->choice, visiting->reach,
                          visiting->query->settings.min_dwell, give_visit, visiting);
+  scoii_nameless_stops_by_object (visiting->query, visiting->choice, visiting->reach,
+                                  visiting->query->settings.min_dwell, SCOII_ONE_SLICE, give_visit,
+                                  visiting);
   end_object (visiting);
 }
 
@@ -116,7 +110,7 @@ give_candidates (gpointer data)
 {
   Visiting *visiting = data;
 
-  begin_partition (visiting);
+  visiting->charged = 0;
   scoii_stops_each_candidate (visiting->query, visiting->choice, visiting->window, give_candidate,
                               visiting);
   end_object (visiting);
@@ -125,10 +119,9 @@ give_candidates (gpointer data)
 /* Taking every object of the reach is the quicker way, unless the window is a small part of it. */
 void
 scoii_query_each_visit (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
-                        ScoiiWindow reach, ScoiiSorter *sorter, ScoiiVisitFunc visit,
-                        gpointer user_data)
+                        ScoiiWindow reach, ScoiiVisitFunc visit, gpointer user_data)
 {
-  Visiting visiting = { query, choice, window, reach, sorter, visit, .user_data = user_data };
+  Visiting visiting = { query, choice, window, reach, visit, .user_data = user_data };
 
   if (scoii_window_is_empty (window))
     return;

@@ -1,7 +1,6 @@
 /* visits.h: what the questions about sequences of visits share. */
 #pragma once
 
-#include "query/scans/sorter.h"
 #include "query/scans/stops.h"
 
 /* The visits that a question passes over. */
@@ -21,11 +20,9 @@ const guint8 *scoii_query_mark_skipped (ScoiiQuery *query, ScoiiSkip skip,
 typedef gsize (*ScoiiVisitFunc) (const ScoiiStop *visit, gpointer user_data);
 
 /* Gives the visits that overlap @reach, of at least the objects that have one in the chosen places
- * during @window, which is a part of it. What @visit holds is charged for, as is the @sorter
- * (nullable) that it fills. */
+ * during @window, which is a part of it. What @visit holds is charged for. */
 void scoii_query_each_visit (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
-                             ScoiiWindow reach, ScoiiSorter *sorter, ScoiiVisitFunc visit,
-                             gpointer user_data);
+                             ScoiiWindow reach, ScoiiVisitFunc visit, gpointer user_data);
 
 /* Returns: about how many bytes a question should hold at once. With more it takes further passes.
  */

@@ -2,9 +2,13 @@
  * were made by the question's rule, and otherwise what its own fixes give. */
 #include "query/scans/nameless.h"
 
+#include "model/search.h"
 #include "model/sort.h"
 
 #define MOST_HELD (1 << 20)
+#define SLICE_STOPS (1 << 14)
+#define FIXES_A_STOP 4 /* of which the replay costs as much as a stored stop does */
+#define SLICES_A_HAND 4
 
 typedef struct
 {
@@ -18,12 +22,15 @@ typedef struct
   const ScoiiChoice *choice;
   ScoiiWindow window;
   gint64 shortest;
+  ScoiiSlice slice;
   ScoiiFoundFunc visit;
   gpointer user_data;
+  gboolean skips_stored;
 
   ScoiiSource *source;
-  guint32 number; /* of the piece that is being replayed */
-  guint8 *seen;   /* by number: whether it has a fix in the chosen cells */
+  guint32 first_number, end_number; /* of its objects in the slice */
+  guint32 number;                   /* of the piece that is being replayed */
+  guint8 *seen;                     /* by number: whether it has a fix in the chosen cells */
   ScoiiTimeline timeline;
   ScoiiObject object;
 
@@ -60,22 +67,24 @@ shorten_pass (Nameless *nameless)
 static inline void
 give (Nameless *nameless, guint32 number, guint32 mark, const ScoiiStop *stop)
 {
-  nameless->object.number
-      = mark == SCOII_MARK_OWN ? nameless->source->census->base + number
-                               : nameless->query->scan->census->n_pieces + mark - SCOII_MARK_SHARED;
-  nameless->object.shared = mark != SCOII_MARK_OWN;
-  nameless->visit (&nameless->object, stop, nameless->user_data);
+  ScoiiObject *object = &nameless->object;
+
+  object->shared = mark != SCOII_MARK_OWN;
+  object->identity = object->number
+      = object->shared ? scoii_census_number_shared (nameless->query->scan->census, mark)
+                       : nameless->source->census->base + number;
+  nameless->visit (object, stop, nameless->user_data);
 }
 
 static inline void
 offer (Nameless *nameless, guint32 number, const ScoiiStop *stop)
 {
-  if (stop->end - stop->begin < nameless->shortest || !scoii_stop_overlaps (stop, nameless->window))
-    return;
+  const ScoiiCensusPart *part = nameless->source->census;
+  const guint32 mark = part->marks[number];
 
-  const guint32 mark = nameless->source->census->marks[number];
-  if (!is_wanted (nameless, mark))
+  if (!is_wanted (nameless, mark) || !scoii_stop_overlaps (stop, nameless->window))
     return;
+  nameless->object.class = part->classes ? part->classes[number] : 0;
   if (!nameless->by_object || nameless->by_piece || mark == SCOII_MARK_OWN)
     {
       give (nameless, number, mark, stop);
@@ -86,36 +95,56 @@ offer (Nameless *nameless, guint32 number, const ScoiiStop *stop)
     shorten_pass (nameless);
 }
 
+/* Short and long stops alternate, so they are sifted with no branch. */
 static void
 offer_rows (G_GNUC_UNUSED ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
 {
   Nameless *nameless = data;
+  const gint64 shortest = nameless->shortest;
+  guint16 long_ones[SCOII_BLOCK_SPANS];
+  gsize n = 0;
 
   nameless->query->scan->stats.stops_read += n_rows;
-  for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
+  for (gsize i = 0; i < n_rows; i++)
     {
-      const ScoiiStop stop = scoii_span_get_stop (row);
+      long_ones[n] = (guint16)i;
+      n += rows[i].last - rows[i].first >= shortest;
+    }
+  for (gsize i = 0; i < n; i++)
+    {
+      const ScoiiStop stop = scoii_span_get_stop (&rows[long_ones[i]]);
 
-      offer (nameless, row->object, &stop);
+      offer (nameless, rows[long_ones[i]].object, &stop);
     }
 }
 
+static gboolean
+offer_block (gconstpointer data, G_GNUC_UNUSED const ScoiiExtent *extent, gpointer user_data)
+{
+  const ScoiiSpans *block = data;
+  Nameless *nameless = user_data;
+  const gsize first
+      = SCOII_SEARCH (block->n_spans, i, block->spans[i].object < nameless->first_number);
+  const gsize end = SCOII_SEARCH (block->n_spans, i, block->spans[i].object < nameless->end_number);
+
+  offer_rows (nameless->source, block->spans + first, end - first, nameless);
+  return TRUE;
+}
+
 static void
-offer_all_rows (Nameless *nameless)
+offer_by_object (Nameless *nameless)
 {
   ScoiiScan *scan = nameless->query->scan;
+  const ScoiiDirectory *directory
+      = scoii_scan_get_directory (scan, nameless->source, SCOII_KIND_OBJECT_STOPS);
+  ScoiiNumbers numbers = { 0 };
 
-  for (guint32 number = 0;
-       number < scoii_scan_get_directory (scan, nameless->source, SCOII_KIND_OBJECT_STOPS)->n;
-       number++)
-    {
-      const ScoiiSpans *block
-          = scoii_scan_get_block (scan, nameless->source, SCOII_KIND_OBJECT_STOPS, number);
-
-      if (block)
-        offer_rows (nameless->source, block->spans, block->n_spans, nameless);
-      scoii_block_unref (block);
-    }
+  for (guint32 number = scoii_directory_seek (directory, nameless->first_number, SCOII_TIME_MIN);
+       number < directory->n && directory->data[number].low < nameless->end_number; number++)
+    *scoii_vector_push (&numbers) = number;
+  scoii_scan_each_block (scan, nameless->source, SCOII_KIND_OBJECT_STOPS, numbers.data, numbers.n,
+                         offer_block, nameless);
+  g_free (numbers.data);
 }
 
 static void
@@ -123,7 +152,8 @@ offer_replayed (const ScoiiStop *stop, gpointer data)
 {
   Nameless *nameless = data;
 
-  if (nameless->by_object || nameless->choice->ranks[stop->cell])
+  if (stop->end - stop->begin >= nameless->shortest
+      && (nameless->by_object || nameless->choice->ranks[stop->cell]))
     offer (nameless, nameless->number, stop);
 }
 
@@ -146,6 +176,13 @@ note_seen (G_GNUC_UNUSED ScoiiSource *source, const ScoiiSpan *rows, gsize n_row
     nameless->seen[rows[i].object] = TRUE;
 }
 
+/* Whether it pays to find out first which objects were in the chosen cells. */
+static gboolean
+is_narrow (const ScoiiQuery *query, const ScoiiChoice *choice)
+{
+  return choice->n_cells * 2 < scoii_atlas_get_n_cells (query->view->atlas);
+}
+
 static void
 replay_source (Nameless *nameless)
 {
@@ -153,14 +190,15 @@ replay_source (Nameless *nameless)
   ScoiiSource *source = nameless->source;
   const ScoiiWindow reach = scoii_timeline_widen (query->settings, nameless->window);
   g_autofree guint8 *seen = nameless->seen
-      = nameless->choice->named && !source->stale
+      = is_narrow (query, nameless->choice) && !source->stale
             ? g_malloc0 (source->n_objects)
             : scoii_find_near_cell (query->scan, source, nameless->choice, reach);
 
   if (seen && !source->stale)
     scoii_each_row (query->scan, source, SCOII_KIND_CELL, nameless->choice, reach, 0, note_seen,
                     nameless);
-  for (guint32 number = 0; number < source->n_objects && !query->scan->error; number++)
+  for (guint32 number = nameless->first_number;
+       number < nameless->end_number && !query->scan->error; number++)
     {
       const guint32 mark = source->census->marks[number];
 
@@ -177,6 +215,44 @@ replay_source (Nameless *nameless)
     }
 }
 
+static gboolean
+has_nameless (const ScoiiSource *source)
+{
+  return source->census && source->census->n_named < source->n_objects;
+}
+
+gboolean
+scoii_nameless_are_stored (const ScoiiQuery *query, const ScoiiSource *source)
+{
+  return has_nameless (source) && !query->grouping && !source->stale
+         && scoii_segment_has_stops (source->segment, query->settings);
+}
+
+guint32
+scoii_nameless_count_slices (const ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
+                             gboolean with_stored)
+{
+  gsize most = (gsize)SLICES_A_HAND * scoii_count_hands (), n_stops = 0;
+
+  if (!query->scan->takes_nameless)
+    return 0;
+  SCOII_EACH_SOURCE (query->scan, window, source)
+    if (scoii_nameless_are_stored (query, source))
+      n_stops
+          += with_stored
+                 ? SCOII_BLOCK_SPANS
+                       * scoii_scan_get_directory (query->scan, source, SCOII_KIND_OBJECT_STOPS)->n
+                 : 0;
+    else if (has_nameless (source))
+      {
+        n_stops += source->segment->n_fixes / FIXES_A_STOP + 1;
+        /* Each slice would find out again who came near. */
+        if (is_narrow (query, choice) || choice->n_cells == 1)
+          most = scoii_count_hands ();
+      }
+  return (guint32)MIN ((n_stops + SLICE_STOPS - 1) / SLICE_STOPS, most);
+}
+
 static void
 read_sources (Nameless *nameless)
 {
@@ -184,15 +260,19 @@ read_sources (Nameless *nameless)
 
   SCOII_EACH_SOURCE (query->scan, nameless->window, source)
     {
-      nameless->source = source;
-      if (!source->census || source->census->n_named == source->n_objects)
+      const ScoiiSlice slice = nameless->slice;
+
+      if (!has_nameless (source))
         continue;
-      if (query->grouping || source->stale
-          || !scoii_segment_has_stops (source->segment, query->settings))
+      nameless->source = source;
+      nameless->first_number = (guint32)((guint64)source->n_objects * slice.number / slice.count);
+      nameless->end_number
+          = (guint32)((guint64)source->n_objects * (slice.number + 1) / slice.count);
+      if (!scoii_nameless_are_stored (query, source))
         replay_source (nameless);
       else if (nameless->by_object)
-        offer_all_rows (nameless);
-      else
+        offer_by_object (nameless);
+      else if (!nameless->skips_stored)
         scoii_each_row (query->scan, source, SCOII_KIND_CELL_STOPS, nameless->choice,
                         nameless->window, nameless->shortest, offer_rows, nameless);
       /* Sorting takes as much again. */
@@ -244,13 +324,24 @@ void
 scoii_nameless_stops_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                          gint64 shortest, ScoiiFoundFunc visit, gpointer user_data)
 {
-  run ((Nameless){ query, choice, window, shortest, visit, .user_data = user_data });
+  run ((Nameless){ query, choice, window, shortest, SCOII_ONE_SLICE, visit,
+                   .user_data = user_data });
+}
+
+void
+scoii_nameless_replay_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
+                          gint64 shortest, ScoiiSlice slice, ScoiiFoundFunc visit,
+                          gpointer user_data)
+{
+  run (
+      (Nameless){ query, choice, window, shortest, slice, visit, user_data, .skips_stored = TRUE });
 }
 
 void
 scoii_nameless_stops_by_object (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
-                                gint64 shortest, ScoiiFoundFunc visit, gpointer user_data)
+                                gint64 shortest, ScoiiSlice slice, ScoiiFoundFunc visit,
+                                gpointer user_data)
 {
-  run ((Nameless){ query, choice, window, shortest, visit, user_data, .by_object = TRUE,
+  run ((Nameless){ query, choice, window, shortest, slice, visit, user_data, .by_object = TRUE,
                    .by_piece = query->parting > 0 });
 }

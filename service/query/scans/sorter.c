@@ -1,3 +1,5 @@
+/* Runs are written as they are. Most lists fit in memory one at a time, and are sorted just once,
+ * when they are read. A longer one has its part of each run sorted in place, and then merged. */
 #include "query/scans/sorter.h"
 
 #include <errno.h>
@@ -7,17 +9,28 @@
 #include "model/search.h"
 #include "model/sort.h"
 
-#define BYTES_A_LIST 256 /* that a run should have, or reading it back is mostly system calls */
+#define BYTES_A_LIST 256 /* that a run should have, or reader it back is mostly system calls */
 #define BUFFER_BYTES (1 << 20)
-#define LEAST_READ 64 /* records */
+#define LEAST_READ 64        /* records */
+#define FREE_BYTES (1 << 16) /* are not worth an account */
 
 /* One run's part of a list. */
 typedef struct
 {
-  guint64 next, end; /* in the file */
+  int file;
+  guint64 next, end; /* in it, in records */
   guint8 *buffer;
   gsize at, n;
+  gboolean borrowed; /* the buffer is the list that never went to the file */
 } Run;
+
+typedef struct
+{
+  ScoiiScan *scan;
+  const ScoiiSorter *sorter; /* any of them */
+  SCOII_VECTOR (Run) runs;
+  gsize charged;
+} ListReader;
 
 static void
 sort_records (const ScoiiSorter *sorter, gpointer records, gsize n)
@@ -43,12 +56,12 @@ void
 scoii_sorter_clear (ScoiiSorter *sorter)
 {
   free_records (sorter);
-  if (scoii_sorter_has_spilt (sorter))
+  if (sorter->starts.n)
     close (sorter->file);
   g_free (sorter->lists);
   g_free (sorter->starts.data);
-  *sorter = (ScoiiSorter){ sorter->query, sorter->size, sorter->sort, .stays = sorter->stays,
-                           .charged = sorter->charged };
+  scoii_scan_free (sorter->account);
+  *sorter = (ScoiiSorter){ sorter->query, sorter->size, .sort = sorter->sort };
 }
 
 void
@@ -59,27 +72,12 @@ scoii_sorter_begin (ScoiiSorter *sorter, guint32 n_lists)
   sorter->n_lists = n_lists;
 }
 
-/* Sorting the longest list takes as much again. */
 static void
-charge (ScoiiSorter *sorter)
+fail (ScoiiScan *scan, const char *cause)
 {
-  scoii_scan_charge_up_to (sorter->query->scan, sorter->bytes + sorter->bytes / 2,
-                           &sorter->charged);
-}
-
-void
-scoii_sorter_charge_anew (ScoiiSorter *sorter)
-{
-  sorter->charged = 0;
-  charge (sorter);
-}
-
-static void
-fail (ScoiiSorter *sorter, const char *cause)
-{
-  if (!sorter->query->scan->error)
+  if (!scan->error)
     scoii_fail (
-        &sorter->query->scan->error, SCOII_ERROR_PRECONDITION,
+        &scan->error, SCOII_ERROR_PRECONDITION,
         "a question so large needs a temporary file in the server's %s, which TMPDIR sets: %s",
         g_get_tmp_dir (), cause);
 }
@@ -93,7 +91,7 @@ open_file (ScoiiSorter *sorter)
 
   if ((sorter->file = g_file_open_tmp ("scoii-XXXXXX", &path, &error)) < 0)
     {
-      fail (sorter, error->message);
+      fail (sorter->query->scan, error->message);
       return FALSE;
     }
   g_unlink (path);
@@ -102,12 +100,12 @@ open_file (ScoiiSorter *sorter)
 }
 
 static void
-write_out (ScoiiSorter *sorter, const guint8 *bytes, gsize size)
+write_at (ScoiiScan *scan, int file, const guint8 *bytes, gsize size, guint64 offset)
 {
-  for (gssize n; size > 0 && !sorter->query->scan->error; bytes += n, size -= (gsize)n)
-    if ((n = TEMP_FAILURE_RETRY (write (sorter->file, bytes, size))) <= 0)
+  for (gssize n; size > 0 && !scan->error; bytes += n, size -= (gsize)n, offset += (gsize)n)
+    if ((n = TEMP_FAILURE_RETRY (pwrite (file, bytes, size, (off_t)offset))) <= 0)
       {
-        fail (sorter, g_strerror (errno));
+        fail (scan, g_strerror (errno));
         return;
       }
 }
@@ -117,129 +115,222 @@ spill (ScoiiSorter *sorter)
 {
   g_autoptr (GByteArray) waiting = g_byte_array_new ();
 
-  for (guint32 i = 0;
-       i < sorter->n_lists && (scoii_sorter_has_spilt (sorter) || open_file (sorter)); i++)
+  for (guint32 i = 0; i < sorter->n_lists && (sorter->starts.n || open_file (sorter)); i++)
     {
       const ScoiiSorterList *list = &sorter->lists[i];
-      const guint64 start = sorter->starts.data[sorter->starts.n - 1];
+      const guint64 end = sorter->starts.data[sorter->starts.n - 1] + list->n;
 
-      sort_records (sorter, list->records, list->n);
       g_byte_array_append (waiting, list->records, (guint)(list->n * sorter->size));
-      *scoii_vector_push (&sorter->starts) = start + list->n;
+      *scoii_vector_push (&sorter->starts) = end;
       if (waiting->len < BUFFER_BYTES && i + 1 < sorter->n_lists)
         continue;
-      write_out (sorter, waiting->data, waiting->len);
+      write_at (sorter->query->scan, sorter->file, waiting->data, waiting->len,
+                end * sorter->size - waiting->len);
       g_byte_array_set_size (waiting, 0);
     }
   free_records (sorter);
 }
 
+/* Returns: how much one hand may hold, while it fills a sorter and again while it reads one. */
+static gsize
+get_share (const ScoiiScan *scan)
+{
+  return scoii_cache_get_work_limit (scan->view->cache) / 8 / scoii_count_hands ();
+}
+
 void
 scoii_sorter_make_room (ScoiiSorter *sorter, ScoiiSorterList *list)
 {
-  const gsize limit = scoii_cache_get_work_limit (sorter->query->view->cache);
+  ScoiiScan *scan = sorter->query->scan;
+  const gsize share = get_share (scan);
 
-  if (sorter->query->scan->error)
+  if (scan->error)
     free_records (sorter);
-  else if (!sorter->stays
-           && sorter->bytes > CLAMP ((gsize)sorter->n_lists * BYTES_A_LIST, limit / 6, limit / 3))
+  else if (sorter->bytes > CLAMP ((gsize)sorter->n_lists * BYTES_A_LIST, share, 2 * share))
     spill (sorter);
 
-  const guint32 more = list->capacity / 2 + 4;
+  const guint32 more = list->capacity / 2 + 8;
   list->capacity += more;
   list->records = g_realloc_n (list->records, list->capacity, sorter->size);
   sorter->bytes += more * sorter->size;
-  charge (sorter);
+  if (sorter->bytes <= MAX (sorter->charged, FREE_BYTES))
+    return;
+  sorter->account = sorter->account ?: scoii_scan_new_like (scan);
+  scoii_scan_charge_up_to (sorter->account, sorter->bytes, &sorter->charged);
+  scoii_scan_absorb (scan, sorter->account);
 }
 
-gpointer
-scoii_sorter_get (ScoiiSorter *sorter, guint32 list, gsize *n_records)
+/* Loops over the pairs of where @list begins and ends in each run. */
+#define EACH_RUN(sorter, list, start)                                                              \
+  for (const guint64 *start = (sorter)->starts.n ? (sorter)->starts.data + (list) : NULL;          \
+       (start) && (start) + 1 < (sorter)->starts.data + (sorter)->starts.n;                        \
+       (start) += (sorter)->n_lists)
+
+gsize
+scoii_sorters_count (const ScoiiSorter *sorters, guint n, guint32 list)
 {
-  sort_records (sorter, sorter->lists[list].records, *n_records = sorter->lists[list].n);
-  return sorter->lists[list].records;
+  gsize count = 0;
+
+  for (const ScoiiSorter *sorter = sorters; sorter < sorters + n; sorter++)
+    {
+      count += sorter->lists ? sorter->lists[list].n : 0;
+      EACH_RUN (sorter, list, start)
+      count += start[1] - start[0];
+    }
+  return count;
+}
+
+/* Sorting takes as much again. Returns: (transfer full): room for @n records. */
+static guint8 *
+allocate (ListReader *reader, gsize n)
+{
+  scoii_scan_charge_up_to (reader->scan, 2 * n * reader->sorter->size, &reader->charged);
+  return g_malloc_n (n, reader->sorter->size);
+}
+
+static void
+read_run (const ListReader *reader, const Run *run, gsize n, guint8 *out)
+{
+  const gsize size = reader->sorter->size;
+
+  if (pread (run->file, out, n * size, (off_t)(run->next * size)) != (gssize)(n * size))
+    fail (reader->scan, "it cannot be read back");
+}
+
+static void
+give_at_once (ListReader *reader, gsize count, ScoiiRecordsFunc visit, gpointer user_data)
+{
+  const gsize size = reader->sorter->size;
+  g_autofree guint8 *records = allocate (reader, count);
+  guint8 *out = records;
+
+  for (const Run *run = reader->runs.data; run < reader->runs.data + reader->runs.n; run++)
+    {
+      if (run->borrowed)
+        memcpy (out, run->buffer, run->n * size);
+      else
+        read_run (reader, run, run->end - run->next, out);
+      out += (run->n + run->end - run->next) * size;
+    }
+  if (reader->scan->error)
+    return;
+  sort_records (reader->sorter, records, count);
+  visit (records, count, user_data);
+}
+
+static void
+sort_run (ListReader *reader, const Run *run)
+{
+  const gsize n = run->end - run->next, size = reader->sorter->size;
+
+  if (run->borrowed)
+    {
+      sort_records (reader->sorter, run->buffer, run->n);
+      return;
+    }
+
+  g_autofree guint8 *records = allocate (reader, n);
+  read_run (reader, run, n, records);
+  if (!reader->scan->error)
+    sort_records (reader->sorter, records, n);
+  write_at (reader->scan, run->file, records, n * size, run->next * size);
 }
 
 static gint64
-get_key (const ScoiiSorter *sorter, const Run *run, gsize index)
+get_key (const ListReader *reader, const Run *run, gsize index)
 {
-  return *(const gint64 *)(gconstpointer)(run->buffer + index * sorter->size);
+  return *(const gint64 *)(gconstpointer)(run->buffer + index * reader->sorter->size);
 }
 
-/* Returns: FALSE if the run has nothing left. */
-static gboolean
-fill (ScoiiSorter *sorter, Run *run, gsize most)
+/* Returns: how many of the run's next records are in its buffer, up to @most. */
+static gsize
+fill (const ListReader *reader, Run *run, gsize most)
 {
   if (run->at == run->n && run->next < run->end)
     {
       run->at = 0;
       run->n = MIN (most, run->end - run->next);
-      run->buffer = run->buffer ? run->buffer : g_malloc (run->n * sorter->size);
-      if (pread (sorter->file, run->buffer, run->n * sorter->size,
-                 (off_t)(run->next * sorter->size))
-          != (gssize)(run->n * sorter->size))
-        fail (sorter, "it cannot be read back");
+      run->buffer = run->buffer ?: g_malloc_n (run->n, reader->sorter->size);
+      read_run (reader, run, run->n, run->buffer);
       run->next += run->n;
     }
-  return run->at < run->n;
+  return MIN (run->n - run->at, most);
 }
 
-/* Each round takes, from every run, the records up to the least key at which a run's buffer ends
- * with more to come. No record still in the file comes before those. */
+/* Each round takes, from every run, the records up to the least key after which a run has more than
+ * it offers. No record that is left comes before those. */
 static void
-merge (ScoiiSorter *sorter, Run *runs, gsize n_runs, ScoiiRecordsFunc visit, gpointer user_data)
+merge (ListReader *reader, ScoiiRecordsFunc visit, gpointer user_data)
 {
-  const gsize most = MAX (4 * BUFFER_BYTES / sorter->size / n_runs, LEAST_READ);
+  const gsize size = reader->sorter->size;
+  const gsize most = MAX (BUFFER_BYTES / size / reader->runs.n, LEAST_READ);
+  Run *const runs = reader->runs.data, *const end = runs + reader->runs.n;
   g_autoptr (GByteArray) round = g_byte_array_new ();
 
-  while (scoii_scan_continues (sorter->query->scan))
+  for (const Run *run = runs; run < end && !reader->scan->error; run++)
+    sort_run (reader, run);
+  while (scoii_scan_continues (reader->scan))
     {
       gint64 bound = G_MAXINT64;
 
-      for (Run *run = runs; run < runs + n_runs; run++)
-        if (fill (sorter, run, most) && run->next < run->end)
-          bound = MIN (bound, get_key (sorter, run, run->n - 1));
-      g_byte_array_set_size (round, 0);
-      for (Run *run = runs; run < runs + n_runs; run++)
+      for (Run *run = runs; run < end; run++)
         {
-          const gsize n
-              = SCOII_SEARCH (run->n - run->at, i, get_key (sorter, run, run->at + i) <= bound);
+          const gsize n = fill (reader, run, most);
+
+          if (run->at + n < run->n || run->next < run->end)
+            bound = MIN (bound, get_key (reader, run, run->at + n - 1));
+        }
+      g_byte_array_set_size (round, 0);
+      for (Run *run = runs; run < end; run++)
+        {
+          const gsize n = SCOII_SEARCH (MIN (run->n - run->at, most), i,
+                                        get_key (reader, run, run->at + i) <= bound);
 
           if (n)
-            g_byte_array_append (round, run->buffer + run->at * sorter->size,
-                                 (guint)(n * sorter->size));
+            g_byte_array_append (round, run->buffer + run->at * size, (guint)(n * size));
           run->at += n;
         }
-      if (!round->len || sorter->query->scan->error)
+      if (!round->len || reader->scan->error)
         return;
-      sort_records (sorter, round->data, round->len / sorter->size);
-      visit (round->data, round->len / sorter->size, user_data);
+      sort_records (reader->sorter, round->data, round->len / size);
+      visit (round->data, round->len / size, user_data);
     }
 }
 
 void
-scoii_sorter_read (ScoiiSorter *sorter, guint32 list, ScoiiRecordsFunc visit, gpointer user_data)
+scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
+                    ScoiiRecordsFunc visit, gpointer user_data)
 {
-  if (!scoii_sorter_has_spilt (sorter))
+  const gsize count = scoii_sorters_count (sorters, n, list);
+  ListReader reader = { .scan = scan };
+
+  for (const ScoiiSorter *sorter = sorters; count && sorter < sorters + n; sorter++)
     {
-      gsize n;
-      gconstpointer records = scoii_sorter_get (sorter, list, &n);
+      const ScoiiSorterList *held = sorter->lists ? &sorter->lists[list] : NULL;
 
-      if (n)
-        visit (records, n, user_data);
-      return;
+      if (!held)
+        continue;
+      reader.sorter = sorter;
+      if (held->n == count)
+        {
+          sort_records (sorter, held->records, count);
+          visit (held->records, count, user_data);
+          return;
+        }
+      EACH_RUN (sorter, list, start)
+      if (start[0] < start[1])
+        *scoii_vector_push (&reader.runs) = (Run){ sorter->file, start[0], .end = start[1] };
+      if (held->n)
+        *scoii_vector_push (&reader.runs)
+            = (Run){ .buffer = held->records, .n = held->n, .borrowed = TRUE };
     }
-  if (sorter->bytes)
-    spill (sorter);
-
-  const gsize n_runs = sorter->starts.n / sorter->n_lists;
-  g_autofree Run *runs = g_new0 (Run, n_runs + 1);
-  gsize n = 0;
-  for (const guint64 *start = sorter->starts.data + list;
-       start + 1 < sorter->starts.data + sorter->starts.n; start += sorter->n_lists)
-    if (start[0] < start[1])
-      runs[n++] = (Run){ start[0], .end = start[1] };
-  if (n)
-    merge (sorter, runs, n, visit, user_data);
-  while (n > 0)
-    g_free (runs[--n].buffer);
+  if (reader.runs.n && count * reader.sorter->size <= get_share (scan))
+    give_at_once (&reader, count, visit, user_data);
+  else if (reader.runs.n)
+    merge (&reader, visit, user_data);
+  for (gsize i = 0; i < reader.runs.n; i++)
+    if (!reader.runs.data[i].borrowed)
+      g_free (reader.runs.data[i].buffer);
+  g_free (reader.runs.data);
+  scoii_scan_refund (scan, reader.charged);
 }

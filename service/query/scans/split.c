@@ -14,7 +14,9 @@ struct ScoiiSplit
   ScoiiQuery *query;
   const char *key;
   ScoiiWindow window;
-  ScoiiNames *found, *objects;
+  ScoiiNames *found;
+  SCOII_VECTOR (const char *) changing, steady; /* the objects on which the label was set */
+  SCOII_VECTOR (guint16) classes;               /* the values of the steady ones */
   const char **values;
   ScoiiHint hint;               /* for the key */
   SCOII_VECTOR (guint16) known; /* by object: 1 + its one value, CHANGES, or 0 until it is met */
@@ -24,18 +26,48 @@ static gboolean
 find_values (const char *object, const ScoiiLabel *labels, gsize n_labels, gpointer data)
 {
   ScoiiSplit *split = data;
+  gboolean changes = FALSE;
 
   for (const ScoiiLabel *label = labels; label < labels + n_labels; label++)
     {
       if (!split->hint.found)
         scoii_hint_offer (&split->hint, label->key);
-      if (g_str_equal (label->key, split->key) && label->window.from < split->window.to)
+      if (!g_str_equal (label->key, split->key) || label->window.from >= split->window.to)
+        continue;
+
+      const guint32 value = scoii_names_add (split->found, label->value);
+      if (label->window.from > SCOII_TIME_MIN || label->window.to < split->window.to)
+        changes = TRUE;
+      else if (value)
         {
-          scoii_names_add (split->found, label->value);
-          scoii_names_add (split->objects, object);
+          *scoii_vector_push (&split->steady) = object;
+          *scoii_vector_push (&split->classes) = (guint16)value;
         }
     }
+  if (changes)
+    *scoii_vector_push (&split->changing) = object;
   return scoii_names_count (split->found) <= SCOII_MAX_SPLIT_VALUES + 1;
+}
+
+/* They were numbered as they were found. */
+static void
+sort_values (ScoiiSplit *split, guint32 n_values)
+{
+  const char *const *found = scoii_names_list (split->found);
+  g_autofree ScoiiKeyed *order = g_new (ScoiiKeyed, n_values);
+  g_autofree guint16 *numbers = g_new (guint16, n_values);
+
+  for (guint32 i = 0; i < n_values; i++)
+    order[i].value = i;
+  scoii_sort_by_name (order, n_values, found);
+  split->values = g_new (const char *, n_values);
+  for (guint32 i = 0; i < n_values; i++)
+    {
+      split->values[i] = found[order[i].value];
+      numbers[order[i].value] = (guint16)i;
+    }
+  for (gsize i = 0; i < split->classes.n; i++)
+    split->classes.data[i] = numbers[split->classes.data[i]];
 }
 
 ScoiiSplit *
@@ -44,9 +76,7 @@ scoii_split_new (ScoiiQuery *query, const char *key, ScoiiWindow window, GError 
   g_autoptr (ScoiiSplit) split = g_new (ScoiiSplit, 1);
   const ScoiiAutomatic automatic = scoii_automatic_find_key (key);
 
-  *split = (ScoiiSplit){
-    query, key, window, scoii_names_new (), scoii_names_new (), .hint = { .word = key }
-  };
+  *split = (ScoiiSplit){ query, key, window, scoii_names_new (), .hint = { .word = key } };
   scoii_names_add (split->found, "");
   if (automatic)
     {
@@ -64,8 +94,7 @@ scoii_split_new (ScoiiQuery *query, const char *key, ScoiiWindow window, GError 
                   SCOII_MAX_SPLIT_VALUES);
       return NULL;
     }
-  split->values = g_memdup2 (scoii_names_list (split->found), n_values * sizeof *split->values);
-  qsort (split->values, n_values, sizeof *split->values, scoii_compare_texts);
+  sort_values (split, n_values);
   /* A single object may be all that has some key. */
   if (!query->question->min_objects)
     scoii_hint_warn (&split->hint, "no object has a label with the key", query->warnings);
@@ -76,7 +105,9 @@ void
 scoii_split_free (ScoiiSplit *split)
 {
   scoii_names_free (split->found);
-  scoii_names_free (split->objects);
+  g_free (split->changing.data);
+  g_free (split->steady.data);
+  g_free (split->classes.data);
   scoii_hint_clear (&split->hint);
   g_free (split->values);
   g_free (split->known.data);
@@ -95,10 +126,12 @@ scoii_split_is_automatic (const ScoiiSplit *split)
   return scoii_automatic_find_key (split->key) != 0;
 }
 
-ScoiiTexts
-scoii_split_get_objects (const ScoiiSplit *split)
+ScoiiClasses
+scoii_split_get_classes (const ScoiiSplit *split)
 {
-  return (ScoiiTexts){ scoii_names_list (split->objects), scoii_names_count (split->objects) };
+  return (ScoiiClasses){ { split->changing.data, split->changing.n },
+                         { split->steady.data, split->steady.n },
+                         split->classes.data };
 }
 
 void

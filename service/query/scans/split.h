@@ -18,8 +18,9 @@ ScoiiTexts scoii_split_get_values (const ScoiiSplit *split);
 
 /* Whether the label is automatic, so that any object may have it, and none may be nameless. */
 gboolean scoii_split_is_automatic (const ScoiiSplit *split);
-/* Returns: (transfer none): the objects on which the label was set. */
-ScoiiTexts scoii_split_get_objects (const ScoiiSplit *split);
+/* Returns: (transfer none): what a census needs, to give each nameless object its value as class.
+ */
+ScoiiClasses scoii_split_get_classes (const ScoiiSplit *split);
 
 /* Call it when objects are about to be numbered afresh. */
 void scoii_split_forget (ScoiiSplit *split);

@@ -429,7 +429,6 @@ scoii_stops_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window
         && !scoii_prefers_pieces (scan, source, choice))
       scoii_each_row (scan, source, SCOII_KIND_CELL_STOPS, choice, window, shortest, offer_trusted,
                       &walk);
-  scoii_nameless_stops_in (query, choice, window, shortest, visit, user_data);
 }
 
 void
@@ -442,5 +441,4 @@ scoii_stops_by_object (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow
   if (scoii_window_is_empty (window))
     return;
   scoii_stops_each_candidate (query, choice, window, walk_candidate, &walk);
-  scoii_nameless_stops_by_object (query, choice, window, shortest, visit, user_data);
 }

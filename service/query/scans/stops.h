@@ -10,7 +10,8 @@
 void scoii_stops_of (ScoiiQuery *query, const ScoiiObject *object, ScoiiWindow window,
                      gint64 shortest, ScoiiFoundFunc visit, gpointer user_data);
 
-/* Likewise for every object's stops in the chosen places, in no order and to the end. */
+/* Likewise for every object's stops in the chosen places, in no order and to the end. This and the
+ * next leave the nameless to nameless.h. */
 void scoii_stops_in (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                      gint64 shortest, ScoiiFoundFunc visit, gpointer user_data);
 

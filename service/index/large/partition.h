@@ -1,7 +1,7 @@
 /* partition.h: for a question about more objects than fit in memory at once. */
 #pragma once
 
-#include "index/read/census.h"
+#include "index/large/census.h"
 
 typedef void (*ScoiiPartitionFunc) (gpointer user_data);
 
@@ -20,3 +20,5 @@ double scoii_scan_get_named_share (const ScoiiScan *scan, const ScoiiSource *sou
 
 /* Whether all the names of the scan's partition come before @name. */
 gboolean scoii_scan_ends_before (const ScoiiScan *scan, const char *name);
+
+gboolean scoii_scan_is_last_partition (const ScoiiScan *scan);

@@ -15,6 +15,14 @@ typedef enum
   SCOII_OTHERS_VARY, /* the scan's allow function must see each name */
 } ScoiiOthers;
 
+/* What a question must know about some objects. */
+typedef struct
+{
+  ScoiiTexts named;       /* these must not be nameless */
+  ScoiiTexts classed;     /* these may be, if they keep */
+  const guint16 *classes; /* their classes, which are above 0 */
+} ScoiiClasses;
+
 typedef struct
 {
   ScoiiWindow window, reach; /* that the answer is about; and in which it looks for objects */
@@ -22,8 +30,10 @@ typedef struct
   gboolean grouped;      /* so no stored stop is of use */
   ScoiiTexts exceptions; /* the objects that the scan's allow function treats unlike the others */
   ScoiiOthers others;
-  ScoiiTexts named; /* more objects that must not be nameless */
-  gint64 parting;   /* the silence between a nameless object's pieces is longer: max_gap, or more */
+  ScoiiClasses classes;
+  /* 0 to have each object wholly nameless, or not at all. Otherwise only those of its pieces are
+   * looked up that need it, and a silence longer than this, and than max_gap, parts the rest. */
+  gint64 parting;
 } ScoiiCensusSpec;
 
 /* @share is the part of the window's objects that the question would otherwise look up.

@@ -1,7 +1,8 @@
 /* Splits a scan by ranges of names. A roster is in the order of names, so a partition holds only
  * its own pages of each. */
-#include "index/read/partition.h"
+#include "index/large/partition.h"
 
+#include "index/large/hands.h"
 #include "index/read/fetch.h"
 #include "index/read/object.h"
 #include "index/read/scan-private.h"
@@ -43,23 +44,10 @@ sample_names (ScoiiScan *scan, ScoiiWindow window, const ScoiiCensus *census)
   return names;
 }
 
-static void
-add_stats (ScoiiScanStats *total, ScoiiScanStats more)
-{
-  total->segments = MAX (total->segments, more.segments);
-  total->ranges += more.ranges;
-  total->blocks += more.blocks;
-  total->bytes += more.bytes;
-  total->blocks_fetched += more.blocks_fetched;
-  total->fixes_read += more.fixes_read;
-  total->fixes_returned += more.fixes_returned;
-  total->stops_read += more.stops_read;
-}
-
 static ScoiiScan *
 begin_part (const ScoiiScan *whole)
 {
-  ScoiiScan *part = scoii_scan_new (whole->view, whole->large, whole->state->cancel);
+  ScoiiScan *part = scoii_scan_new_like (whole);
 
   scoii_names_free (part->state->floors);
   part->state->floors = whole->state->floors;
@@ -67,14 +55,6 @@ begin_part (const ScoiiScan *whole)
   part->allow = whole->allow;
   part->allow_data = whole->allow_data;
   return part;
-}
-
-static void
-end_part (ScoiiScan *whole, ScoiiScan *part)
-{
-  add_stats (&whole->stats, part->stats);
-  if (!whole->error)
-    whole->error = g_steal_pointer (&part->error);
 }
 
 void
@@ -93,7 +73,7 @@ scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, const ScoiiCens
     {
       state->census_scan = begin_part (whole);
       census = scoii_census_take (state->census_scan, spec, share);
-      end_part (whole, state->census_scan);
+      scoii_scan_absorb (whole, state->census_scan);
     }
 
   g_autoptr (GPtrArray) names
@@ -115,7 +95,7 @@ scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, const ScoiiCens
         }
       take (user_data);
       n_objects = scoii_scan_count_objects (part);
-      end_part (whole, part);
+      scoii_scan_absorb (whole, part);
     }
   *scan = whole;
 }
@@ -131,4 +111,10 @@ gboolean
 scoii_scan_ends_before (const ScoiiScan *scan, const char *name)
 {
   return scan->state->to_name && strcmp (scan->state->to_name, name) <= 0;
+}
+
+gboolean
+scoii_scan_is_last_partition (const ScoiiScan *scan)
+{
+  return !scan->state->to_name;
 }
