@@ -108,7 +108,7 @@ def test_a_watch_outlasts_a_restart_and_can_be_resumed(start_server):
     with lab.watch(cell="hall") as watch:
         lab.ingest(stay(3, now), object="ann")
         entered = next(watch)
-        assert entered[1:] == ("enter", "ann", "hall", "", None)
+        assert entered[1:6] == ("enter", "ann", "hall", "", None)
         assert (entered.time.timestamp(), entered.time.tzname()) == (now, "JST")
         token = watch.resume_token
         server.kill()
@@ -120,6 +120,29 @@ def test_a_watch_outlasts_a_restart_and_can_be_resumed(start_server):
     with lab.watch(cell="hall", resume=token) as watch:
         threading.Timer(1, watch.close).start()
         assert [event.event for event in watch] == ["exit", "enter"]
+
+
+def test_a_watch_gives_a_snapshot_counts_alerts_and_positions(start_server):
+    lab, now = make_lab(start_server().address), int(time.time()) - 10
+
+    def first(rows, **options):
+        with lab.watch(cell="hall", **options) as watch:
+            return [next(watch)[1:] for _ in range(rows)]
+
+    with lab.watch(cell="hall", over=0) as alerts:
+        lab.ingest(stay(3, now), object="ann")
+        alert = next(alerts)
+    assert (alert.event, alert.cell, alert.heads, alert.duration_s) == ("over", "hall", 1, None)
+    reset, nowhere = ("reset", "", "", "", None, None), (None,) * 4
+    assert first(2, count=True) == [reset + nowhere, ("count", "", "hall", "", None, 1, *nowhere)]
+    _, present, position = first(3, snapshot=True, positions=True)
+    assert present == ("present", "ann", "hall", "", None, None, *nowhere)
+    last = lab.fixes().to_pylist()[-1]
+    where = last["floor"], last["x"], last["y"], None
+    assert position == ("position", "ann", "hall", "", None, None, *where)
+    for wrong in {"over": -1}, {"snapshot": True, "count": True}:
+        with pytest.raises(scoii.InvalidArgument):
+            lab.watch(**wrong)
 
 
 @pytest.mark.parametrize("where", ["terminal", "notebook", "script"])

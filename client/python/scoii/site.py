@@ -545,14 +545,32 @@ class Site:
         ).table()
 
     def watch(
-        self, *, cell: Names | None = None, resume: bytes = b"", **options: Unpack[Options]
+        self,
+        *,
+        cell: Names | None = None,
+        snapshot: bool = False,
+        count: bool = False,
+        over: int | None = None,
+        positions: bool = False,
+        resume: bytes = b"",
+        **options: Unpack[Options],
     ) -> Watch:
-        """Events from now on, or from where an earlier watch had the resume_token `resume`."""
+        """Events from now on, or from where an earlier watch had the resume_token `resume`.
+
+        `snapshot` begins with who is in each cell. `count` gives the cells' heads in place of
+        events, and `over` only when they pass that number or fall back. `positions` adds the fixes.
+        """
+        if over is not None and not 0 <= over < 2**32:
+            raise InvalidArgument(f"over must be a number of heads, not {over!r}")
         request = api.request(
             "Watch",
             site=self.name,
             cells=names("cell", cell),
             options=arguments.options(options),
             resume_token=resume,
+            snapshot=snapshot,
+            count=count,
+            over=over,
+            positions=positions,
         )
         return Watch(self._connection, request, self._config().zone)
