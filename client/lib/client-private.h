@@ -9,6 +9,15 @@
  * another @token or none. A @timeout of 0 means the owner's. */
 G_GNUC_INTERNAL ScoiiClient *scoii_client_borrow (const ScoiiClient *owner, const char *token,
                                                   gint64 timeout, GError **error);
+
+/* To start gRPC and connect takes milliseconds, so a short-lived process with one thread may have
+ * another make its calls. If this is set before a client is made, that gives it each unary call. It
+ * opens a channel only for a stream or a second page, so its options' files must keep their names.
+ */
+typedef gboolean (*ScoiiRelayFunc) (const char *method, grpc_slice request, grpc_slice *reply,
+                                    GError **error);
+G_GNUC_INTERNAL extern ScoiiRelayFunc scoii_client_relay;
+
 /* Makes every call fail at once, now and from now on. Any thread may call it. */
 G_GNUC_INTERNAL void scoii_client_cancel (ScoiiClient *client);
 /* Makes sending and receiving fail at once. Any thread may call it. */

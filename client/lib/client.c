@@ -10,6 +10,7 @@ struct ScoiiClient
 {
   char *server;
   gint64 timeout;
+  ScoiiClientOptions options; /* with a relay, for when it needs a channel */
   grpc_channel *channel;
   void **routes; /* registered with the channel, one for each method */
   grpc_metadata authorization;
@@ -38,6 +39,8 @@ typedef struct
 
 G_DEFINE_QUARK (scoii_rpc_error, scoii_rpc_error)
 
+ScoiiRelayFunc scoii_client_relay;
+
 static gboolean
 set_token (ScoiiClient *client, const char *token, GError **error)
 {
@@ -56,19 +59,17 @@ set_token (ScoiiClient *client, const char *token, GError **error)
   return FALSE;
 }
 
-ScoiiClient *
-scoii_client_new (const ScoiiClientOptions *options, GError **error)
+/* If this fails, the channel is one that fails every call. */
+static gboolean
+open_channel (ScoiiClient *client, const ScoiiClientOptions *options, GError **error)
 {
-  g_autoptr (ScoiiClient) client = g_new0 (ScoiiClient, 1);
+  g_autoptr (GError) failure = NULL;
 
   grpc_init ();
-  g_mutex_init (&client->lock);
-  client->server = g_strdup (options->server ? options->server : SCOII_DEFAULT_SERVER);
-  client->timeout = options->timeout;
-  if (!set_token (client, options->token, error)
-      || !(client->channel = scoii_channel_new (client->server, options, error)))
-    return NULL;
-
+  client->channel = scoii_channel_new (client->server, options, &failure);
+  if (!client->channel)
+    client->channel = grpc_lame_client_channel_create (client->server, GRPC_STATUS_UNAVAILABLE,
+                                                       failure->message);
   client->routes = g_new (void *, SERVICE->n_methods);
   for (guint i = 0; i < SERVICE->n_methods; i++)
     {
@@ -76,6 +77,25 @@ scoii_client_new (const ScoiiClientOptions *options, GError **error)
 
       client->routes[i] = grpc_channel_register_call (client->channel, path, NULL, NULL);
     }
+  if (!failure)
+    return TRUE;
+  g_propagate_error (error, g_steal_pointer (&failure));
+  return FALSE;
+}
+
+ScoiiClient *
+scoii_client_new (const ScoiiClientOptions *options, GError **error)
+{
+  g_autoptr (ScoiiClient) client = g_new0 (ScoiiClient, 1);
+
+  g_mutex_init (&client->lock);
+  client->server = g_strdup (options->server ? options->server : SCOII_DEFAULT_SERVER);
+  client->timeout = options->timeout;
+  if (scoii_client_relay)
+    client->options = *options;
+  if (!set_token (client, options->token, error)
+      || (!scoii_client_relay && !open_channel (client, options, error)))
+    return NULL;
   return g_steal_pointer (&client);
 }
 
@@ -110,28 +130,41 @@ scoii_client_free (ScoiiClient *client)
 {
   grpc_slice_unref (client->authorization.value);
   g_mutex_clear (&client->lock);
-  if (!client->borrowed)
+  if (!client->borrowed && client->channel)
     {
-      g_clear_pointer (&client->channel, grpc_channel_destroy);
+      grpc_channel_destroy (client->channel);
       g_free (client->routes);
-      g_free (client->server);
       grpc_shutdown ();
     }
+  if (!client->borrowed)
+    g_free (client->server);
   g_free (client);
+}
+
+static const ProtobufCMethodDescriptor *
+find_method (const char *name)
+{
+  const ProtobufCMethodDescriptor *method
+      = protobuf_c_service_descriptor_get_method_by_name (SERVICE, name);
+
+  if (!method)
+    g_error ("the service has no method %s", name);
+  return method;
 }
 
 static void
 call_init (ClientCall *call, ScoiiClient *client, const char *method, gint64 timeout)
 {
+  if (!client->channel)
+    open_channel (client, &client->options, NULL);
+
   gpr_timespec deadline = scoii_deadline_after (timeout);
 
   *call = (ClientCall){
     .client = client,
-    .method = protobuf_c_service_descriptor_get_method_by_name (SERVICE, method),
+    .method = find_method (method),
     .queue = grpc_completion_queue_create_for_pluck (NULL),
   };
-  if (!call->method)
-    g_error ("the service has no method %s", method);
   scoii_channel_let_reconnect (client->channel, call->queue);
   call->call = grpc_channel_create_registered_call (
       client->channel, NULL, GRPC_PROPAGATE_DEFAULTS, call->queue,
@@ -335,11 +368,24 @@ unary_finish (Unary *unary, GError **error)
                                                     : NULL;
 }
 
+static gpointer
+call_by_relay (ScoiiClient *client, const char *method, gconstpointer request, GError **error)
+{
+  const ClientCall call = { .client = client, .method = find_method (method) };
+  grpc_slice bytes = scoii_message_pack (request), reply;
+  gboolean answered = scoii_client_relay (method, bytes, &reply, error);
+
+  grpc_slice_unref (bytes);
+  return answered ? call_unpack (&call, reply, error) : NULL;
+}
+
 gpointer
 scoii_client_call (ScoiiClient *client, const char *method, gconstpointer request, GError **error)
 {
   Unary unary;
 
+  if (!client->channel)
+    return call_by_relay (client, method, request, error);
   unary_start (&unary, client, method, request);
   return unary_finish (&unary, error);
 }
@@ -371,13 +417,13 @@ scoii_client_each_page (ScoiiClient *client, const char *method, gpointer reques
 {
   ProtobufCBinaryData *token = token_field (request, "page_token");
   const ProtobufCBinaryData first = *token;
-  gboolean more = TRUE;
   Unary unary;
 
-  unary_start (&unary, client, method, request);
-  while (more)
+  for (gboolean begun = FALSE, more = TRUE; more; begun = TRUE)
     {
-      scoii_autoreply ProtobufCMessage *page = unary_finish (&unary, error);
+      scoii_autoreply ProtobufCMessage *page
+          = begun ? unary_finish (&unary, error)
+                  : scoii_client_call (client, method, request, error);
 
       if (!page)
         return FALSE;

@@ -1,5 +1,7 @@
 #include "gateway/tables/frame.h"
 
+#include "lib/client.h"
+
 typedef struct
 {
   guint32 kind, size;
@@ -12,6 +14,18 @@ scoii_frame_append (GString *out, ScoiiFrameKind kind, const void *bytes, gsize 
 
   g_string_append_len (out, (const char *)&head, sizeof head);
   g_string_append_len (out, bytes, (gssize)size);
+}
+
+void
+scoii_frame_append_end (GString *out, const GError *error)
+{
+  int code = !error                             ? GRPC_STATUS_OK
+             : error->domain == SCOII_RPC_ERROR ? error->code
+                                                : GRPC_STATUS_INVALID_ARGUMENT;
+  g_autoptr (GString) end = g_string_append_c (g_string_new (NULL), (char)code);
+
+  g_string_append (end, error ? error->message : "");
+  scoii_frame_append (out, SCOII_FRAME_END, end->str, end->len);
 }
 
 gboolean

@@ -2,6 +2,7 @@
 
 #include "gateway/tables/launcher.h"
 #include "gateway/tables/words.h"
+#include "lib/client-private.h"
 
 #define MAX_TABLES 16
 #define MAX_WATCHES 200
@@ -58,14 +59,16 @@ scoii_job_start (ScoiiExchange *exchange, const ScoiiJobOptions *options, GError
 {
   g_auto (GStrv) words
       = scoii_query_words (options->command, exchange->parts[0], exchange->query, error);
+  ScoiiClient *client = words ? scoii_exchange_client (exchange, exchange->token, 0, error) : NULL;
 
-  if (!words || !take_turn (exchange, error))
+  if (!client || !take_turn (exchange, error))
     return NULL;
 
   g_autoptr (ScoiiJob) job = g_new (ScoiiJob, 1);
 
   *job = (ScoiiJob){
     .exchange = exchange,
+    .client = client,
     .worker = scoii_launcher_launch (error),
     .content = g_string_new (NULL),
   };
@@ -99,15 +102,40 @@ add_note (ScoiiJob *job, const char *line)
   scoii_exchange_set_header (job->exchange, name, note->str);
 }
 
+static void
+make_call (ScoiiJob *job)
+{
+  const char *method = job->content->str;
+  gsize head = strlen (method) + 1;
+  grpc_slice request = grpc_slice_from_copied_buffer (method + head, job->content->len - head);
+  g_autoptr (GString) frame = g_string_new (NULL);
+  g_autoptr (GError) error = NULL;
+  grpc_slice reply = grpc_empty_slice ();
+
+  if (scoii_client_call_packed (job->client, method, request, &reply, &error))
+    scoii_frame_append (frame, SCOII_FRAME_REPLY, GRPC_SLICE_START_PTR (reply),
+                        GRPC_SLICE_LENGTH (reply));
+  else
+    scoii_frame_append_end (frame, error);
+  grpc_slice_unref (request);
+  grpc_slice_unref (reply);
+  if (!g_cancellable_is_cancelled (job->exchange->gone))
+    scoii_frames_send (job->worker, frame);
+}
+
 ScoiiFrameKind
 scoii_job_next (ScoiiJob *job)
 {
   GCancellable *gone = job->exchange->gone;
   ScoiiFrameKind kind;
 
-  while ((kind = scoii_frame_receive (job->worker, job->content, gone)) == SCOII_FRAME_NOTE)
-    for (char *rest = job->content->str; rest && *rest && job->n_notes < MAX_NOTES;)
-      add_note (job, g_strstrip (strsep (&rest, "\n")));
+  while ((kind = scoii_frame_receive (job->worker, job->content, gone)) == SCOII_FRAME_NOTE
+         || kind == SCOII_FRAME_CALL)
+    if (kind == SCOII_FRAME_CALL)
+      make_call (job);
+    else
+      for (char *rest = job->content->str; rest && *rest && job->n_notes < MAX_NOTES;)
+        add_note (job, g_strstrip (strsep (&rest, "\n")));
 
   const char *content = job->content->str;
 

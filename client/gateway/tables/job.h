@@ -9,8 +9,9 @@ typedef struct
 {
   ScoiiExchange *exchange;
   GSocketConnection *worker;
-  GString *content; /* of the last frame */
-  GError *failure;  /* once it has ended */
+  ScoiiClient *client; /* the exchange's, which makes the worker's calls */
+  GString *content;    /* of the last frame */
+  GError *failure;     /* once it has ended */
   guint n_notes;
 } ScoiiJob;
 
@@ -27,8 +28,9 @@ ScoiiJob *scoii_job_start (ScoiiExchange *exchange, const ScoiiJobOptions *optio
 /* Ends the worker. */
 void scoii_job_free (ScoiiJob *job);
 
-/* Waits for the next frame. The command's notes become headers of the response, and a worker that
- * is lost or cancelled gives SCOII_FRAME_END with a failure. */
+/* Waits for the next frame, and makes the worker's calls meanwhile. The command's notes become
+ * headers of the response, and a worker that is lost or cancelled gives SCOII_FRAME_END with a
+ * failure. */
 ScoiiFrameKind scoii_job_next (ScoiiJob *job);
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (ScoiiJob, scoii_job_free)

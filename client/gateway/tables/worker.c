@@ -6,6 +6,7 @@
 #include "commands/questions/watch.h"
 #include "commands/sites.h"
 #include "gateway/tables/frame.h"
+#include "lib/client-private.h"
 
 #define SORT_MIB 64 /* less than a command has, since many workers run at once */
 
@@ -47,6 +48,27 @@ relay_reply (const Scoii__V1__WatchResponse *reply)
     send_frame (SCOII_FRAME_PLACE, reply->resume_token.data, reply->resume_token.len);
 }
 
+static gboolean
+relay_call (const char *method, grpc_slice request, grpc_slice *reply, GError **error)
+{
+  g_autoptr (GString) content = g_string_append_c (g_string_new (method), '\0');
+
+  g_string_append_len (content, (const char *)GRPC_SLICE_START_PTR (request),
+                       (gssize)GRPC_SLICE_LENGTH (request));
+  send_frame (SCOII_FRAME_CALL, content->str, content->len);
+  switch (scoii_frame_receive (gateway, content, NULL))
+    {
+    case SCOII_FRAME_REPLY:
+      *reply = grpc_slice_from_copied_buffer (content->str, content->len);
+      return TRUE;
+    case SCOII_FRAME_END:
+      g_set_error_literal (error, SCOII_RPC_ERROR, content->str[0], content->str + 1);
+      return FALSE;
+    default:
+      _exit (EXIT_SUCCESS);
+    }
+}
+
 /* Adds to @words. Returns: the command. */
 static const ScoiiCommand *
 receive_job (GStrvBuilder *words)
@@ -76,7 +98,7 @@ receive_job (GStrvBuilder *words)
 static gpointer
 end_with_gateway (G_GNUC_UNUSED gpointer data)
 {
-  g_socket_condition_wait (g_socket_connection_get_socket (gateway), G_IO_IN, NULL, NULL);
+  g_socket_condition_wait (g_socket_connection_get_socket (gateway), G_IO_HUP, NULL, NULL);
   _exit (EXIT_SUCCESS);
 }
 
@@ -93,6 +115,7 @@ scoii_worker_run (GSocketConnection *socket)
   stderr = open_frames (&note);
   scoii_table_sort_mib = SORT_MIB;
   scoii_watch_relay.replied = relay_reply;
+  scoii_client_relay = relay_call;
   g_strv_builder_add (builder, "scoii");
 
   const ScoiiCommand *command = receive_job (builder);
@@ -104,13 +127,11 @@ scoii_worker_run (GSocketConnection *socket)
   gboolean done = arguments && scoii_context_init (&context, command, arguments, &error)
                   && scoii_run_on_sites (command, &context, &error)
                   && scoii_context_finish (&error);
-  int code = done                               ? GRPC_STATUS_OK
-             : !error                           ? GRPC_STATUS_UNKNOWN
-             : error->domain == SCOII_RPC_ERROR ? error->code
-                                                : GRPC_STATUS_INVALID_ARGUMENT;
-  GString *end = g_string_append_c (g_string_new (NULL), (char)code);
+  GString *end = g_string_new (NULL);
 
-  g_string_append (end, error ? error->message : "");
-  send_frame (SCOII_FRAME_END, end->str, end->len);
+  if (!done && !error)
+    g_set_error_literal (&error, SCOII_RPC_ERROR, GRPC_STATUS_UNKNOWN, "");
+  scoii_frame_append_end (end, done ? NULL : error);
+  scoii_frames_send (gateway, end);
   _exit (EXIT_SUCCESS);
 }
