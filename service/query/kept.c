@@ -24,7 +24,7 @@ id_of (const ScoiiQuery *query, ScoiiKeptKind kind, guint64 token)
   return (ScoiiBlockId){ .segment = token,
                          .site = query->view->site,
                          .number = kind,
-                         .kind = SCOII_N_KINDS,
+                         .kind = SCOII_KIND_KEPT_ROWS,
                          .revision = query->view->revision };
 }
 

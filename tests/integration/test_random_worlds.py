@@ -323,6 +323,7 @@ def test_more_objects_than_fit_in_memory(start_server, rng):
         twin.ingest([fix for who in range(first, end) for fix in trip(str(who))])
     twin.ask("rows", every=12 * HOUR, look_back=HOUR)
     twin.ask("rows", options=Options(without=("role=staff",)), passers_by=True)
+    assert {visit["ended"] for visit in twin.ask("visits")} == {"moved", "lost", "open"}
     twin.ask("flows")
     twin.ask("routes", length=2)
     twin.ask("overlap", passages=True)

@@ -3,6 +3,11 @@
 
 #include "index/format/segment.h"
 
+/* Kinds of block that are worked out, and never stored. */
+#define SCOII_KIND_KEPT_ROWS ((ScoiiKind)SCOII_N_KINDS)
+#define SCOII_KIND_STILLNESS ((ScoiiKind)(SCOII_N_KINDS + 1))
+#define SCOII_KIND_SIEVE ((ScoiiKind)(SCOII_N_KINDS + 2))
+
 typedef struct
 {
   guint64 segment;

@@ -421,8 +421,8 @@ get_judgement (ScoiiScan *scan, const ScoiiSnapshot *snapshot, gint64 first, gin
                const ScoiiCancel *cancel)
 {
   const ScoiiView *view = &snapshot->view;
-  const ScoiiBlockId id
-      = { (guint64)first, view->site, (guint32)(last - first), SCOII_N_KINDS + 1, .revision = 0 };
+  const ScoiiBlockId id = { (guint64)first, view->site, (guint32)(last - first),
+                            SCOII_KIND_STILLNESS, .revision = 0 };
   g_autoptr (GByteArray) grounds
       = list_grounds (scan, snapshot, span_of (first - SPELL_PERIODS, last + SPELL_PERIODS));
   Judgement *judgement = scoii_cache_find (view->cache, &id);

@@ -21,6 +21,7 @@ typedef struct
   gpointer user_data;
   SCOII_VECTOR (ScoiiStop) stops; /* the subject's, cut to the window */
   const ScoiiStop *bout, *bout_end;
+  ScoiiWindow span; /* of the bout */
   ScoiiMeetings meetings;
 } Contacts;
 
@@ -55,12 +56,14 @@ add_meeting (const ScoiiObject *object, const ScoiiStop *stop, gpointer data)
 }
 
 static void
-search_bout (Contacts *contacts, ScoiiChoice *choice, guint32 *places)
+search_bout (gpointer data)
 {
+  Contacts *contacts = data;
   ScoiiQuery *query = contacts->query;
   const gsize n_stops = (gsize)(contacts->bout_end - contacts->bout);
   gint64 sorted[BOUT_STOPS];
-  guint32 n_places = 0;
+  guint32 places[BOUT_STOPS], n_places = 0;
+  ScoiiChoice choice;
 
   for (gsize i = 0; i < n_stops; i++)
     sorted[i] = contacts->bout[i].cell;
@@ -68,18 +71,15 @@ search_bout (Contacts *contacts, ScoiiChoice *choice, guint32 *places)
   for (gsize i = 0; i < n_stops; i++)
     if (i == 0 || sorted[i] != sorted[i - 1])
       places[n_places++] = (guint32)sorted[i];
-  scoii_query_choose_places (query, places, n_places, choice);
-  scoii_stops_in (query, choice, (ScoiiWindow){ contacts->bout->begin, contacts->bout_end[-1].end },
-                  1, add_meeting, contacts);
+  scoii_query_choose_places (query, places, n_places, &choice);
+  scoii_stops_in (query, &choice, contacts->span, 1, add_meeting, contacts);
 }
 
+/* Each has a scan of its own, so that the objects met in one are not held during the next. */
 static void
-search_bouts (gpointer data)
+search_bouts (Contacts *contacts)
 {
-  Contacts *contacts = data;
   const ScoiiStop *stop = contacts->stops.data, *end = stop + contacts->stops.n;
-  guint32 places[BOUT_STOPS];
-  ScoiiChoice choice;
 
   while (stop < end && !contacts->query->scan->error)
     {
@@ -88,7 +88,8 @@ search_bouts (gpointer data)
              && stop->begin - stop[-1].end < BOUT_GAP)
         stop++;
       contacts->bout_end = stop;
-      search_bout (contacts, &choice, places);
+      contacts->span = (ScoiiWindow){ contacts->bout->begin, stop[-1].end };
+      scoii_query_each_partition (contacts->query, contacts->span, search_bout, contacts);
     }
 }
 
@@ -130,11 +131,7 @@ scoii_query_contacts (ScoiiQuery *query, const char *object, ScoiiTexts skip,
                     add_own_stop, &contacts);
   if (contacts.stops.n)
     {
-      const ScoiiStop *stops = contacts.stops.data;
-
-      scoii_query_each_partition (query,
-                                  (ScoiiWindow){ stops->begin, stops[contacts.stops.n - 1].end },
-                                  search_bouts, &contacts);
+      search_bouts (&contacts);
       scoii_meetings_give (&contacts.meetings, give_contact);
     }
   scoii_meetings_clear (&contacts.meetings);

@@ -4,6 +4,7 @@
 
 #include "model/limits.h"
 #include "query/scans/schedule.h"
+#include "query/scans/sieves.h"
 #include "query/scans/stops.h"
 
 #define FIRST_STRETCH (SCOII_DAY / 24)
@@ -30,6 +31,7 @@ typedef struct
   ScoiiListStopFunc visit;
   gpointer user_data;
   Position first, last; /* of the page, and of the last stop seen */
+  ScoiiSieves *sieves;
 
   const ScoiiSelection *selection;
   gint64 shortest;
@@ -67,8 +69,8 @@ give (StopListing *listing, const ScoiiObject *object, ScoiiStop stop, guint32 p
     return TRUE;
 
   if (stop.ended == SCOII_ENDED_OPEN
-      && scoii_object_find_last (query->scan, object, (ScoiiWindow){ stop.end + 1, SCOII_TIME_MAX },
-                                 &later))
+      && scoii_object_find_last (
+          query->scan, object, scoii_sieves_narrow (listing->sieves, object, stop.end + 1), &later))
     stop.ended = SCOII_ENDED_LOST;
   if (listing->visit (object->name, &stop, listing->user_data))
     return TRUE;
@@ -110,6 +112,8 @@ scoii_query_trajectory (ScoiiQuery *query, const char *object, ScoiiListStopFunc
 
   if (!read_position (&listing, &rest, error))
     return FALSE;
+
+  g_autoptr (ScoiiSieves) sieves = listing.sieves = scoii_sieves_new (query->scan, rest.from);
   scoii_stops_of (query, scoii_scan_get_object (query->scan, object), rest, 0, give_in_order,
                   &listing);
   return scoii_scan_finish (query->scan, error);
@@ -233,6 +237,7 @@ scoii_query_list_stops (ScoiiQuery *query, const ScoiiSelection *selection, gboo
                    && scoii_query_choose (query, selection->places, &listing.choice, error)
                    && scoii_schedule_init (&listing.schedule, query, (ScoiiEvery){ 0 },
                                            selection->hours, error);
+  g_autoptr (ScoiiSieves) sieves = listing.sieves = scoii_sieves_new (query->scan, rest.from);
 
   (void)scoii_vector_reserve (&listing.found, 1);
   for (gint64 length = FIRST_STRETCH; ready && !scoii_window_is_empty (rest);)
