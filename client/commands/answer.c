@@ -1,4 +1,5 @@
 #include "commands/answer.h"
+#include "commands/ahead.h"
 #include "lib/fixes.h"
 #include "text/append.h"
 #include "text/duration.h"
@@ -145,14 +146,28 @@ read_page (gconstpointer page, gpointer data, GError **error)
 static gboolean
 read_pages (Reading *reading, const char *method, gpointer request, GError **error)
 {
-  ScoiiClient *client = reading->answer.context->client;
+  const ScoiiContext *context = reading->answer.context;
+  ProtobufCBinaryData *token = scoii_find_field (request, "page_token");
 
-  if (scoii_find_field (request, "page_token"))
-    return scoii_client_each_page (client, method, request, read_page, reading, error);
+  if (token && !context->ahead)
+    return scoii_client_each_page (context->client, method, request, read_page, reading, error);
 
-  scoii_autoreply gpointer reply = scoii_client_call (client, method, request, error);
+  scoii_autoreply gpointer reply
+      = context->ahead ? scoii_ahead_call (context->ahead, context, method, request, error)
+                       : scoii_client_call (context->client, method, request, error);
 
-  return reply && read_page (reply, reading, error);
+  if (!reply || !read_page (reply, reading, error))
+    return FALSE;
+  if (!token)
+    return TRUE;
+  *token = *(ProtobufCBinaryData *)scoii_find_field (reply, "next_page_token");
+
+  const gboolean done
+      = !token->len
+        || scoii_client_each_page (context->client, method, request, read_page, reading, error);
+
+  *token = (ProtobufCBinaryData){ 0 };
+  return done;
 }
 
 void

@@ -232,7 +232,7 @@ scoii_site_coordinates (const Scoii__V1__Site *site)
 }
 
 static gboolean
-load_site (ScoiiContext *context, gboolean status, GError **error)
+get_site (ScoiiContext *context, gboolean status, GError **error)
 {
   Scoii__V1__GetSiteRequest request = SCOII__V1__GET_SITE_REQUEST__INIT;
   g_autoptr (GError) failure = NULL;
@@ -249,18 +249,26 @@ load_site (ScoiiContext *context, gboolean status, GError **error)
       g_propagate_error (error, g_steal_pointer (&failure));
       return FALSE;
     }
+  context->site = held.site->site;
+  return TRUE;
+}
 
-  GTimeZone *zone = scoii_zone_find (held.site->site->config->zone);
+static gboolean
+load_site (ScoiiContext *context, gboolean status, GError **error)
+{
+  if (!context->ahead && !get_site (context, status, error))
+    return FALSE;
+
+  GTimeZone *zone = scoii_zone_find (context->site->config->zone);
 
   if (!zone && !context->any_zone)
     return scoii_refuse (error,
                          "this machine lacks the time zone %s; install or update tzdata, or give "
                          "the site another with `scoii site --zone`",
-                         held.site->site->config->zone);
+                         context->site->config->zone);
   g_time_zone_unref (context->zone);
   context->zone = zone ?: g_time_zone_new_utc ();
   context->zone_lacking = !zone;
-  context->site = held.site->site;
   context->window = &held.window;
   context->units
       = scoii_site_units_of (context->site->config->coordinates, context->site->config->projection);

@@ -49,6 +49,8 @@ typedef struct
 
 extern ScoiiSharedOptions scoii_shared;
 
+typedef struct ScoiiAhead ScoiiAhead;
+
 typedef struct
 {
   char **arguments; /* as many as the command allows, then NULL */
@@ -60,6 +62,7 @@ typedef struct
   guint64 top;         /* --top, or 0 */
   gint64 now;          /* when the command began, in Unix milliseconds */
   ScoiiTable **shared; /* while it runs for each of many sites, their one table; or else NULL */
+  ScoiiAhead *ahead;   /* likewise; and it is then given its site, which it need not ask for */
 
   /* The shared options, ready to be put in a request. */
   Scoii__V1__QueryOptions *options; /* neither it nor its settings is NULL */

@@ -1,4 +1,5 @@
-/* client-private.h: what the writer and the gateway need beyond the public interface. */
+/* client-private.h: what the writer, the commands and the gateway need beyond the public interface.
+ */
 #pragma once
 
 #include <grpc/slice.h>
@@ -26,6 +27,15 @@ G_GNUC_INTERNAL void scoii_stream_cancel (ScoiiStream *stream);
 /* The whole call may take @timeout milliseconds, or any time if that is 0. */
 G_GNUC_INTERNAL ScoiiStream *scoii_stream_open_timed (ScoiiClient *client, const char *method,
                                                       gint64 timeout);
+
+/* A call that is under way. Freeing it before it is finished cancels it. */
+typedef struct ScoiiPending ScoiiPending;
+
+G_GNUC_INTERNAL ScoiiPending *scoii_client_start_packed (ScoiiClient *client, const char *method,
+                                                         grpc_slice request);
+/* Waits for the call, and frees @pending. Returns: as scoii_client_call does. */
+G_GNUC_INTERNAL gpointer scoii_pending_finish (ScoiiPending *pending, GError **error);
+G_GNUC_INTERNAL void scoii_pending_free (ScoiiPending *pending);
 
 /* Calls with messages as bytes. A request is borrowed, and a reply belongs to the caller. */
 G_GNUC_INTERNAL gboolean scoii_client_call_packed (ScoiiClient *client, const char *method,

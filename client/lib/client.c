@@ -400,6 +400,38 @@ scoii_client_call_packed (ScoiiClient *client, const char *method, grpc_slice re
   return unary_finish_packed (&unary, reply, error);
 }
 
+struct ScoiiPending
+{
+  Unary unary;
+};
+
+ScoiiPending *
+scoii_client_start_packed (ScoiiClient *client, const char *method, grpc_slice request)
+{
+  ScoiiPending *pending = g_new (ScoiiPending, 1);
+
+  unary_start_packed (&pending->unary, client, method, request);
+  return pending;
+}
+
+gpointer
+scoii_pending_finish (ScoiiPending *pending, GError **error)
+{
+  gpointer reply = unary_finish (&pending->unary, error);
+
+  g_free (pending);
+  return reply;
+}
+
+void
+scoii_pending_free (ScoiiPending *pending)
+{
+  grpc_call_cancel (pending->unary.call.call, NULL);
+
+  gpointer reply = scoii_pending_finish (pending, NULL);
+  scoii_reply_clear (&reply);
+}
+
 static ProtobufCBinaryData *
 token_field (ProtobufCMessage *message, const char *name)
 {

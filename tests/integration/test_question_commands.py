@@ -208,6 +208,23 @@ def test_many_sites_make_one_table(server, name):
         assert (failed.returncode, failed.stdout) == (1, "")
 
 
+def test_sites_that_are_asked_ahead_answer_as_each_does_alone(server, name):
+    names = [f"{name}-{number:02}" for number in range(11)]
+    for number, one in enumerate(names):
+        site = Site(server, one, zone=["Asia/Tokyo", "UTC", "America/Lima"][number % 3])
+        site.plan(CELLS)
+        site.ingest([fix for who in range(number + 1) for fix in stay(str(who), 0, 5, 5, 5)])
+
+    def lines(sites, *options):
+        day = "--from", "2025-03-01", "--to", "2025-03-02", "--cell", "Bakery"
+        return server.scoii("range", sites, *day, *options, "--format=csv").stdout.splitlines()[1:]
+
+    assert lines(f"{name}-*") == [f"{one},{line}" for one in names for line in lines(one)]
+    seconds = lines(f"{names[0]},{names[1]}", "--every=1s", "--columns=site,begin")
+    assert len(set(seconds)) == len(seconds) == 2 * 86_400, "each has several pages"
+    assert len(lines(f"{name}-*", "--fixes", "--top=1")) == 1
+
+
 @pytest.mark.parametrize(
     ("options", "said"),
     [
