@@ -9,7 +9,7 @@ from pathlib import Path
 from harness import ROOT
 from reference import write_cells
 
-from . import indexes, storage, strain, table
+from . import indexes, storage, strain, table, year
 from .accuracy import accuracy
 from .console import console
 from .feeds import feeds
@@ -24,19 +24,19 @@ from .placing import placing
 from .ranges import ranges
 from .report import OURS, PEERS
 from .session import Session
+from .sites import sites
 from .workload import simulated
-from .year import year
 
 MAIN = [table.prepare, table.queries, table.batches, table.live, table.hbase]
 MAIN += [indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
 OTHER += [strain.writers, forms, python, strain.commands, indexes.ibstcode, accuracy, placing]
-OTHER += [ranges, journeys, heads, storage.layers, watchers, storage.segments]
+OTHER += [ranges, journeys, sites, heads, storage.layers, watchers, storage.segments]
 OTHER += [gateway, feeds, console]
-SECTIONS = {section.__name__: [section] for section in MAIN + OTHER} | {
+SECTIONS = {section.__name__: [section] for section in MAIN + OTHER + year.PARTS} | {
     "main": MAIN,
     "other": OTHER,
-    "year": [year],
+    "year": year.PARTS,
 }
 INPUTS = "clean", "noisy"
 
@@ -50,7 +50,7 @@ def _arguments() -> argparse.Namespace:
     add("--plan", type=Path, help="GeoJSON in metres; by default a made-up mall")
     add("--input", action="append", choices=INPUTS, help="of the main table; by default both")
     add("--lonlat", type=Path, nargs="+", default=[], help="more fixes for the section ibstcode")
-    add("--days", type=int, default=7)
+    add("--days", type=int, help="by default 7, and 365 in the year")
     add("--visitors", type=int, default=1200, help="each day")
     add("--seed", type=int, default=1, help="of the workload and the questions")
     add("--work", type=Path, default=ROOT / "build/bench", help="keeps the prepared workloads")
@@ -63,7 +63,7 @@ def _arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = _arguments()
-    work, size = arguments.work.resolve(), (arguments.days, arguments.visitors, arguments.seed)
+    work, size = arguments.work.resolve(), (arguments.days or 7, arguments.visitors, arguments.seed)
     work.mkdir(parents=True, exist_ok=True)
     plan = arguments.plan.resolve() if arguments.plan else work / "mall.geojson"
     if not arguments.plan:
@@ -76,7 +76,7 @@ def main() -> int:
         session = Session(
             standard, size[2], peers, ours, arguments.store, cleanup, arguments.lonlat, inputs
         )
-        report = session.report
+        session.days, report = arguments.days, session.report
         report.notes.append(
             f"{len(standard.table):,} synthetic fixes on {len(standard.cells):,} cells."
         )

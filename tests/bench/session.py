@@ -31,6 +31,7 @@ class Session:
     cleanup: ExitStack
     lonlat: Sequence[Path] = ()
     inputs: dict[str, Workload] = field(default_factory=dict)  # with placing, by their titles
+    days: int | None = None  # unless each section is to have its own
     report: Report = field(default_factory=Report)
 
     def scratch(self) -> Path:

@@ -14,10 +14,11 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from harness import Server
+from harness import Server, pb
 from harness.package import compile_api
 from reference import DAY, HOUR, SECOND, Cell
 
+from .driver import LONGEST_S
 from .simulate import FIRST_DAY_MS, Mall, itinerary
 from .visitors import read_series
 
@@ -142,5 +143,5 @@ def feed(server: Server, name: str, year: Year, plan: Path, days: range, late: b
         for table in tables:
             site.ingest(table)
             sent += len(table)
-        server.call("Compact", site=name, settle=True)
+        server.stub.Compact(pb.CompactRequest(site=name, settle=True), timeout=LONGEST_S)
     return sent

@@ -1,4 +1,7 @@
-"""A year of a real venue, asked about as it lies after hourly folds, with the default memory."""
+"""A year of a real venue, asked about as it lies after hourly folds, with the default memory.
+
+Whichever part runs first loads the store. It stays in --work, until that folder of it is deleted.
+"""
 
 import os
 import random
@@ -8,16 +11,19 @@ import subprocess
 import sys
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
-from harness import Server, ms, pb, stamp, window
+from harness import HBase, Server, ms, pb, stamp, window
 from reference import DAY, HOUR
 
 from . import driver
 from .console import history
+from .driver import LONGEST_S
 from .peers.peer import peak_memory, timed
 from .report import figure
 from .session import Session
@@ -25,47 +31,40 @@ from .simulate import FIRST_DAY_MS
 from .venue_year import REGULARS, Year, feed, regular
 from .workload import SITE
 
-DAYS = 365
-WEEK = range(182, 189)
-LONGEST_S = 3600
 SAMPLES, ROUNDS = 40, 3
 
+# The longest come first, so that eight are under way for as long as can be.
 COMMANDS = """
-    status
-    cells
+    export
+    objects
+    range --every day --group-by site
+    export --visits
+    check
+    backup /dev/null
+    map --floor {floor} --heat -o {out}.png
+    near --point 100,100 -k 1000
+    report -o {out}.html
+    routes
+    overlap
+    flows
     range
-    range --every day
     range --every month
+    range --every day
     range --every day --without role=staff
     range --every day --by-label role
     range --every hour-of-week --cell {cell}
-    range --every 1h --cell {cell}
     range --every month --cell {cell} --passers-by --look-back 30d
-    range --every day --group-by site
-    range --group-by site
-    range --jitter 30s
     range --cell {cell} --fixes
-    flows
-    routes
     routes --via {cell} --via {other} --every month
-    overlap --cell {cell}
     trajectory {staff}
     contacts {staff}
     contacts {staff} --within 2
     profile {staff}
-    objects
-    objects --visited {cell} --visited {other}
     presence --at {noon}
     within --box 100,100,120,120
     within --box 100,100,105,105 --floor {floor} --fixes
-    near --point 100,100 -k 1000
-    map --floor {floor} --heat -o {out}.png
-    map --floor {floor} --by visitors -o {out}.png
-    report -o {out}.html
-    export --visits
-    export
-    check
-    backup /dev/null"""
+    status
+    cells"""
 
 # DuckDB counts no fixes, and its visits are made already. No visit here passes midnight.
 DAYS_SQL = """
@@ -93,92 +92,189 @@ FLOWS_SQL = """
     FROM trips WHERE travel <= 3600000 GROUP BY ALL"""
 
 
-def server_seconds(server: Server) -> float:
+def _days(session: Session) -> range:
+    return range(session.days or 365)
+
+
+def _week(session: Session) -> range:
+    days = _days(session)
+    return days[min(len(days) // 2, max(len(days) - 7, 0)) :][:7]
+
+
+def _bytes_written(server: Server) -> float:
+    target = re.findall(r"metrics at (http://\S+)", server.log)[-1]
+    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(target) as page:
+        return float(re.findall(rb"\nscoii_store_written_bytes_total (\S+)", page.read())[0])
+
+
+@cache
+def _hbase(folder: Path, cleanup: ExitStack) -> HBase:
+    """One for all the parts of a run."""
+    return cleanup.enter_context(HBase(folder))
+
+
+class Venue:
+    """The kept stores of one kind: the "year", and its middle "week" alone."""
+
+    def __init__(self, session: Session) -> None:
+        self.session = session
+        self.kept = session.variant(f"year-{len(_days(session))}-{session.store}", lambda: None)
+
+    def _server(self, name: str) -> Server:
+        store = ["--data", str(self.kept.folder / name)]
+        if self.session.store == "hbase":
+            store = [
+                "--hbase",
+                _hbase(self.kept.folder, self.session.cleanup).address,
+                "--table",
+                name,
+            ]
+        return Server(self.kept.folder / f"{name}.log", store, "--metrics", "127.0.0.1:0")
+
+    def load(self, name: str) -> list[float]:
+        """Unless an earlier run did. Returns the figures of the loading."""
+        session, whole = self.session, name == "year"
+
+        def make() -> list[float]:
+            days, plan = (_days if whole else _week)(session), session.standard.plan
+            source = session.standard.kept(
+                "year", partial(Year, session.standard.cells, session.seed)
+            )
+            with self._server(name) as server:
+                if server.call("ListSites").sites:  # of a run that was cut short
+                    server.call("DeleteSite", site=SITE)
+                seconds, fixes = timed(feed, server, SITE, source, plan, days, whole)
+                if not whole:
+                    server.call("Compact", site=SITE, merge=True)
+                status, written = server.table("status", SITE)[0], _bytes_written(server)
+                kept = int(status["bytes"])
+                return [
+                    fixes,
+                    seconds,
+                    _processor_seconds(server),
+                    int(status["segments"]),
+                    kept / fixes,
+                    written / kept,
+                    peak_memory(server.pid),
+                ]
+
+        return self.kept.kept(f"{name}-loaded", make)
+
+    def serve(self, name: str = "year") -> Server:
+        self.load(name)
+        return self._server(name)
+
+
+def _processor_seconds(server: Server) -> float:
     fields = Path(f"/proc/{server.pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def _busy_cells(server: Server) -> list[Any]:
+def year_load(session: Session) -> None:
+    row = [*map(figure, Venue(session).load("year"))]
+    header = ["Fixes", "Seconds", "Of the server's processor", "Segments", "Bytes a fix"]
+    session.report.add_table("Loading the year", [*header, "Written over kept", "Peak MiB"], [row])
+
+
+def _busy_cells(server: Server, week: range) -> list[Any]:
     """The rows of the rooms, busiest first."""
-    during = window(FIRST_DAY_MS + WEEK.start * DAY, FIRST_DAY_MS + WEEK.stop * DAY)
+    during = window(FIRST_DAY_MS + week.start * DAY, FIRST_DAY_MS + week.stop * DAY)
     rows = server.call("RangeQuery", site=SITE, window=during).rows
     return sorted((row for row in rows if row.category != "walkway"), key=lambda row: -row.visits)
 
 
-def commands(session: Session, server: Server) -> None:
-    cell, other, *_ = _busy_cells(server)
-    words = {"cell": cell.cell, "other": other.cell, "floor": cell.floor.split(";")[0]}
-    words |= {"staff": regular(REGULARS), "noon": FIRST_DAY_MS + WEEK.start * DAY + 12 * HOUR}
+def _commands(session: Session, at_once: int, title: str) -> None:
+    """A command that fails is reported, and the others go on."""
     lines, folder = [line.strip() for line in COMMANDS.strip().splitlines()], session.scratch()
+    with Venue(session).serve() as server:
+        cell, other, *_ = _busy_cells(server, week := _week(session))
+        words = {"cell": cell.cell, "other": other.cell, "floor": cell.floor.split(";")[0]}
+        words |= {"staff": regular(REGULARS), "noon": FIRST_DAY_MS + week.start * DAY + 12 * HOUR}
 
-    def run(line: str) -> float:
-        name, *rest = line.format(**words, out=folder / str(lines.index(line))).split()
-        if name not in ("map", "report", "check", "backup"):
-            rest += ["--format", "csv"]
-        options = {"stdout": subprocess.DEVNULL, "timeout": LONGEST_S}
-        return timed(lambda: server.scoii(name, SITE, *rest, **options))[0]
+        def run(line: str) -> list[str]:
+            name, *rest = line.format(**words, out=folder / str(lines.index(line))).split()
+            if name not in ("map", "report", "check", "backup"):
+                rest += ["--format", "csv"]
+            options = {"stdout": subprocess.DEVNULL, "timeout": LONGEST_S}
+            before = _processor_seconds(server)
+            seconds = "**failed**"
+            with session.report.surviving(f"`{line}`"):
+                seconds = figure(timed(lambda: server.scoii(name, SITE, *rest, **options))[0])
+            row = [f"`{line}`", seconds, figure(_processor_seconds(server) - before)]
+            print(*row, file=sys.stderr)
+            return row
 
-    rows = []
-    for line in lines:
-        before = server_seconds(server)
-        rows.append([f"`{line}`", figure(run(line)), figure(server_seconds(server) - before)])
-        print(*rows[-1], figure(peak_memory(server.pid)), file=sys.stderr)
-    alone = peak_memory(server.pid)
-    with ThreadPoolExecutor(8) as pool:
-        for row, seconds in zip(rows, pool.map(run, lines), strict=True):
-            row.append(figure(seconds))
-    rows.append(["Peak MiB of the server", figure(alone), "", figure(peak_memory(server.pid))])
-    header = ["Seconds", "Alone", "Of the server's processor", "Eight at once"]
-    session.report.add_table("Each command over the whole year", header, rows)
+        with ThreadPoolExecutor(at_once) as pool:
+            seconds, rows = timed(lambda: list(pool.map(run, lines)))
+        rows.append(["All", figure(seconds), figure(_processor_seconds(server))])
+        header = ["Command", "Seconds", "Of the server's processor" + " meanwhile" * (at_once > 1)]
+        session.report.add_table(title, header, rows)
+        session.report.notes.append(
+            f"{title}: the server's peak was {peak_memory(server.pid):,.0f} MiB."
+        )
 
 
-def beside_duckdb(session: Session, server: Server) -> None:
-    folder = session.scratch()
+def year_alone(session: Session) -> None:
+    _commands(session, 1, "Each command over the whole year")
+
+
+def year_together(session: Session) -> None:
+    _commands(session, 8, "The commands over the whole year, eight at once")
+
+
+def _make_visits(server: Server, folder: Path, path: Path) -> None:
     server.scoii("export", SITE, "--visits", "-o", folder / "visits.csv", timeout=LONGEST_S)
-    db = duckdb.connect(str(folder / "visits.db"))
-    db.execute(f"""
-        SET enable_progress_bar = false;
-        CREATE TEMP TABLE given AS FROM read_csv('{folder}/visits.csv', all_varchar = true);
-        CREATE TYPE ids AS ENUM (SELECT DISTINCT cell FROM given);
-        CREATE TYPE names AS ENUM (SELECT DISTINCT coalesce(name, '') FROM given);
-        CREATE TABLE visits AS
-          SELECT (dense_rank() OVER (ORDER BY object))::INT AS object, cell::ids AS cell,
-                 coalesce(name, '')::names AS name, epoch_ms(begin::TIMESTAMPTZ) AS start,
-                 epoch_ms("end"::TIMESTAMPTZ) AS finish
-          FROM given ORDER BY ALL;
-        DROP TABLE given; CHECKPOINT""")
+    path.unlink(missing_ok=True)
+    with duckdb.connect(path) as db:
+        db.execute(f"""
+            SET enable_progress_bar = false;
+            CREATE TEMP TABLE given AS
+              SELECT object, cell, coalesce(name, '') AS name,
+                     epoch_ms(begin::TIMESTAMPTZ) AS start, epoch_ms("end"::TIMESTAMPTZ) AS finish
+              FROM read_csv('{folder}/visits.csv', all_varchar = true);
+            CREATE TYPE ids AS ENUM (SELECT DISTINCT cell FROM given);
+            CREATE TYPE names AS ENUM (SELECT DISTINCT name FROM given);
+            CREATE TABLE visits AS
+              SELECT (dense_rank() OVER (ORDER BY object))::INT AS object, cell::ids AS cell,
+                     name::names AS name, start, finish
+              FROM given ORDER BY object, start""")
+    (folder / "visits.csv").unlink()
+
+
+def year_duckdb(session: Session) -> None:
     by_day = pb.RangeQueryRequest(site=SITE, calendar="CALENDAR_UNIT_DAY")
-    rows = []
-    for title, method, request, field, sql, columns in (
-        ("`range --every day`", "RangeQuery", by_day, "rows", DAYS_SQL, ("visitors", "peak")),
-        (
-            "`flows`",
-            "FlowsQuery",
-            pb.FlowsQueryRequest(site=SITE),
-            "flows",
-            FLOWS_SQL,
-            ("objects",),
-        ),
-    ):
-        server.restart()
-        first, *again = driver.call(server, method, [request] * (ROUNDS + 1))
-        theirs = [timed(lambda sql=sql: db.sql(sql).to_arrow_table()) for _ in range(ROUNDS)]
-        found = [row for page in first[1] for row in getattr(page, field)]
-        for column in columns:
-            assert sum(getattr(row, column) for row in found) == sum(
-                theirs[0][1][column].to_pylist()
+    flows = pb.FlowsQueryRequest(site=SITE)
+    venue, rows, differences = Venue(session), [], []
+    with venue.serve() as server:
+        visits = venue.kept.file("visits.db", partial(_make_visits, server, session.scratch()))
+        db = duckdb.connect(visits, read_only=True)
+        db.execute("SET enable_progress_bar = false")
+        for title, method, request, field, sql, columns in (
+            ("range --every day", "RangeQuery", by_day, "rows", DAYS_SQL, "visits visitors peak"),
+            ("flows", "FlowsQuery", flows, "flows", FLOWS_SQL, "count objects"),
+        ):
+            server.restart()
+            first, *again = driver.call(server, method, [request] * (ROUNDS + 1))
+            theirs = [timed(lambda sql=sql: db.sql(sql).to_arrow_table()) for _ in range(ROUNDS)]
+            found = [row for page in first[1] for row in getattr(page, field)]
+            for column in columns.split():
+                values = filter(None, (getattr(row, column) for row in found))
+                if sorted(values) != sorted(theirs[0][1][column].to_pylist()):
+                    differences.append(f"{title}: {column}")
+            ours, peer = (statistics.median(s for s, _ in runs) for runs in (again, theirs))
+            rows.append(
+                [f"`{title}`", *map(figure, (len(found), first[0], ours, peer, peer / ours))]
             )
-        ours, peer = (statistics.median(seconds for seconds, _ in runs) for runs in (again, theirs))
-        rows.append([title, *map(figure, (len(found), first[0], ours, peer, peer / ours))])
     header = ["Seconds", "Rows", "After a restart", "Warm", "DuckDB", "Times better"]
     session.report.add_table("The year beside DuckDB", header, rows)
+    assert not differences, f"DuckDB's answers differ in {differences}"
 
 
-def _hour_requests(server: Server, seed: int) -> dict[str, tuple[str, list[Any]]]:
-    rng, cells = random.Random(seed), _busy_cells(server)[:100]
+def _hour_requests(server: Server, week: range, seed: int) -> dict[str, tuple[str, list[Any]]]:
+    rng, cells = random.Random(seed), _busy_cells(server, week)[:100]
     asked: dict[str, tuple[str, list[Any]]] = {}
     for _ in range(SAMPLES):
-        start = FIRST_DAY_MS + rng.choice(WEEK) * DAY + rng.randrange(12 * HOUR, 19 * HOUR)
+        start = FIRST_DAY_MS + rng.choice(week) * DAY + rng.randrange(12 * HOUR, 19 * HOUR)
         during, cell = {"window": window(start, start + HOUR)}, rng.choice(cells)
         stops = server.call("RangeQuery", site=SITE, list="LISTING_STOPS", page_size=9, **during)
         who = {"object": stops.stops[-1].object}
@@ -197,13 +293,13 @@ def _hour_requests(server: Server, seed: int) -> dict[str, tuple[str, list[Any]]
     return asked
 
 
-def an_hour(session: Session, server: Server, source: Year) -> None:
+def year_hour(session: Session) -> None:
     """Beside a site with only that week, in one segment, as the year has it by then."""
-    rows = []
-    with session.server(planned=False) as small:
-        feed(small, SITE, source, session.standard.plan, WEEK, late=False)
-        small.call("Compact", site=SITE, merge=True)
-        for title, (method, requests) in _hour_requests(server, session.seed).items():
+    venue, rows = Venue(session), []
+    with venue.serve() as server, venue.serve("week") as small:
+        for title, (method, requests) in _hour_requests(
+            server, _week(session), session.seed
+        ).items():
             medians: list[list[float]] = [[], []]
             for _ in range(2 * ROUNDS):
                 for found, one in zip(medians, (server, small), strict=True):
@@ -216,26 +312,9 @@ def an_hour(session: Session, server: Server, source: Year) -> None:
     session.report.add_table("An hour's question", header, rows)
 
 
-def _bytes_written(server: Server) -> float:
-    target = re.findall(r"metrics at (http://\S+)", server.log)[-1]
-    with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(target) as page:
-        return float(re.findall(rb"\nscoii_store_written_bytes_total (\S+)", page.read())[0])
-
-
-def year(session: Session) -> None:
-    source = Year(session.standard.cells, session.seed)
-    with session.server(planned=False) as server:
-        server.arguments += ["--metrics", "127.0.0.1:0"]
-        server.restart()
-        seconds, fixes = timed(feed, server, SITE, source, session.standard.plan, range(DAYS))
-        status, written = server.table("status", SITE)[0], _bytes_written(server)
-        kept = int(status["bytes"])
-        header = ["Fixes", "Seconds", "Segments", "Bytes a fix", "Written over kept", "Peak MiB"]
-        row = fixes, seconds, int(status["segments"]), kept / fixes, written / kept
-        session.report.add_table(
-            "Loading the year", header, [[*map(figure, (*row, peak_memory(server.pid)))]]
-        )
-        commands(session, server)
-        an_hour(session, server, source)
+def year_console(session: Session) -> None:
+    with Venue(session).serve() as server:
         history(session, server, SITE, "The console's history of the year")
-        beside_duckdb(session, server)
+
+
+PARTS = [year_load, year_alone, year_together, year_hour, year_duckdb, year_console]
