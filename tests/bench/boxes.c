@@ -1,34 +1,28 @@
 /* bench-boxes FOLDER SITE FLOOR: draws the picture of docs/ibstcode.md, as SVG. It shows those
  * blocks of the first segment's space index that hold the floor at the middle of the segment's
- * fixes, and a sample of their fixes. The site must be in metres, and no server may be running. */
+ * fixes, and the centres of their footprints. The site must be in metres, and no server may be
+ * running. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "catalog/catalog.h"
+#include "index/format/fixes/footprints.h"
 #include "index/read/fetch.h"
 #include "index/read/scan.h"
 #include "store/folder/folder.h"
 
-#define SAMPLE_EVERY 24
-
 static gboolean
 draw_block (gconstpointer data, const ScoiiExtent *extent, G_GNUC_UNUSED gpointer user_data)
 {
-  const ScoiiTracks *block = data;
+  const ScoiiFootprints *block = data;
   const ScoiiBox box = extent->box;
-  ScoiiFix fixes[SCOII_TRACK_FIXES];
 
   printf ("<g stroke=\"hsl(%u,65%%,40%%)\"><title>IBSTCode %u: %u fixes</title>\n"
           "<rect x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" stroke-width=\"2\"/><path d=\"",
           block->block.id.number * 67 % 360, block->block.id.number, extent->count, box.x0 / 100,
           -box.y1 / 100, (box.x1 - box.x0) / 100, (box.y1 - box.y0) / 100);
-  for (guint32 t = 0, seen = 0; t < block->n_tracks; t++)
-    {
-      scoii_tracks_decode (block, &block->tracks[t], SCOII_WITH_POSITIONS, fixes);
-      for (guint i = 0; i < block->tracks[t].n_fixes; i++)
-        if (seen++ % SAMPLE_EVERY == 0)
-          printf ("M%d %dh0", fixes[i].x / 100, -fixes[i].y / 100);
-    }
+  for (const ScoiiBox *one = block->boxes; one < block->boxes + block->n_footprints; one++)
+    printf ("M%d %dh0", (one->x0 + one->x1) / 200, -(one->y0 + one->y1) / 200);
   printf ("\"/></g>\n");
   return TRUE;
 }

@@ -52,10 +52,9 @@ move (gint32 from, gint64 by)
 /* Each is centred on a fix. Its box is 1/16 or 1/64 as wide as the data, and its window is 1/168 of
  * the time or all of it: in a mall over a week, 20 m or 5 m, for an hour or the week. */
 static BenchQuestion *
-draw_questions (const BenchFixes *input, gsize n, GRand *rand)
+draw_questions (const BenchFixes *input, ScoiiExtent all, gsize n, GRand *rand)
 {
   BenchQuestion *questions = g_new (BenchQuestion, n);
-  ScoiiExtent all = bench_measure (input->fixes.data, input->fixes.n);
   gint64 width = MAX ((gint64)all.box.x1 - all.box.x0, (gint64)all.box.y1 - all.box.y0);
 
   for (gsize i = 0; i < n; i++)
@@ -99,13 +98,15 @@ challenge (Contender *best, BenchLayout *layout, guint most_ranges, const BenchQ
 /* Finds the best level and number of ranges for @scanned, and the best level for @tabled. It stops
  * two levels past both. */
 static void
-tune (ScoiiStore *store, const BenchFixes *input, BenchCurve curve, const BenchQuestion *questions,
-      GPtrArray *layouts, Contender *scanned, Contender *tabled)
+tune (ScoiiStore *store, const ScoiiFootprintList *input, BenchCurve curve,
+      const BenchQuestion *questions, GPtrArray *layouts, Contender *scanned, Contender *tabled)
 {
   for (guint level = FIRST_LEVEL, last = level; level <= MIN (last, LAST_LEVEL); level++)
     {
       BenchLayout *layout = bench_layout_new (store, input, curve, level);
 
+      if (!layout)
+        break;
       g_ptr_array_add (layouts, layout);
       for (guint most_ranges = 256; most_ranges > 0; most_ranges /= 4)
         challenge (scanned, layout, most_ranges, questions);
@@ -136,7 +137,9 @@ compare (ScoiiStore *store, const BenchFixes *input, GRand *rand)
 {
   g_autoptr (GPtrArray) layouts
       = g_ptr_array_new_with_free_func ((GDestroyNotify)bench_layout_free);
-  g_autofree BenchQuestion *questions = draw_questions (input, N_TUNING + N_TIMED, rand);
+  const ScoiiFootprintList list = bench_make_footprints (input);
+  g_autofree BenchQuestion *questions = draw_questions (
+      input, scoii_footprints_measure (list.data, list.n), N_TUNING + N_TIMED, rand);
   Contender all[] = { { .name = "IBSTCode" },
                       { .name = "STCode" },
                       { .name = "Z3" },
@@ -144,28 +147,29 @@ compare (ScoiiStore *store, const BenchFixes *input, GRand *rand)
   guint64 expected = 0;
   gboolean right = TRUE;
 
-  g_ptr_array_add (layouts, bench_layout_new (store, input, BENCH_IBSTCODE, 0));
+  g_ptr_array_add (layouts, bench_layout_new (store, &list, BENCH_IBSTCODE, 0));
   challenge (&all[0], layouts->pdata[0], 0, questions);
-  tune (store, input, BENCH_STCODE, questions, layouts, &all[1], &all[3]);
-  tune (store, input, BENCH_Z3, questions, layouts, &all[2], NULL);
+  tune (store, &list, BENCH_STCODE, questions, layouts, &all[1], &all[3]);
+  tune (store, &list, BENCH_Z3, questions, layouts, &all[2], NULL);
 
   for (gsize c = 0; c < G_N_ELEMENTS (all); c++)
     all[c] = (Contender){ all[c].name, all[c].layout, .most_ranges = all[c].most_ranges };
   for (const BenchQuestion *q = questions + N_TUNING; q != questions + N_TUNING + N_TIMED; q++)
     {
-      for (gsize i = 0; i < input->fixes.n; i++)
-        expected += (guint64)bench_question_holds (q, &input->fixes.data[i]);
+      for (gsize i = 0; i < list.n; i++)
+        expected += (guint64)bench_question_meets (q, &list.data[i]);
       for (gsize turn = 0, first = g_rand_int (rand); turn < G_N_ELEMENTS (all); turn++)
         {
           Contender *contender = &all[(first + turn) % G_N_ELEMENTS (all)];
 
           ask (contender, q);
-          right &= contender->cost.fixes == expected;
+          right &= contender->cost.footprints == expected;
         }
     }
   for (gsize c = 0; c < G_N_ELEMENTS (all); c++)
     print (&all[c], c ? ",\n " : "[");
   printf ("]\n");
+  g_free (list.data);
   return right;
 }
 
@@ -200,7 +204,7 @@ main (int argc, char **argv)
       = scoii_store_open (&(ScoiiStoreOptions){ .hbase = argv[1], .table = table }, &error);
   bench_check (error);
   if (!compare (store, &input, rand))
-    scoii_fail (&error, SCOII_ERROR_DAMAGED, "an answer differs from a scan of every fix");
+    scoii_fail (&error, SCOII_ERROR_DAMAGED, "an answer differs from a scan of every footprint");
   bench_check (error);
   store->ops->free (store);
   return EXIT_SUCCESS;

@@ -1,11 +1,11 @@
 #include "layouts.h"
 
-#include "index/format/tracks.h"
 #include "index/write/ibst.h"
 #include "model/sort.h"
 
 #define WEEK (7 * SCOII_DAY)
-#define SLAB (1 << 20)  /* the fixes that a fold indexes together */
+#define FOLD (1 << 20)  /* fixes */
+#define MOST_COPIES 4   /* of a footprint, on average */
 #define MOST_BOXES 4096 /* that planning enumerates */
 #define ROWS_A_CALL 256
 
@@ -22,20 +22,43 @@ typedef struct
   BenchCost *cost;
 } Asking;
 
-ScoiiExtent
-bench_measure (const ScoiiFix *fixes, gsize n_fixes)
+typedef struct
 {
-  ScoiiExtent e = { G_MAXUINT32, 0, SCOII_TIME_MAX, SCOII_TIME_MIN, .box = SCOII_EMPTY_BOX };
+  BenchLayout *layout;
+  ScoiiRow rows[ROWS_A_CALL];
+  gsize n_rows;
+} Writing;
 
-  for (const ScoiiFix *fix = fixes; fix != fixes + n_fixes; fix++)
+typedef SCOII_VECTOR (ScoiiKeyed) Copies;
+
+ScoiiFootprintList
+bench_make_footprints (const BenchFixes *input)
+{
+  const gsize n = input->fixes.n;
+  g_autofree ScoiiKeyed *order = g_new (ScoiiKeyed, n);
+  g_autofree ScoiiFix *fixes = g_new (ScoiiFix, SCOII_BLOCK_FIXES);
+  g_autoptr (GByteArray) unused = g_byte_array_new ();
+  ScoiiFootprintList list = { 0 };
+
+  for (gsize i = 0; i < n; i++)
+    order[i] = (ScoiiKeyed){ i / FOLD << 32 | input->fixes.data[i].object, i };
+  scoii_sort_keyed (order, n);
+  for (gsize start = 0; start < n; start += SCOII_BLOCK_FIXES)
     {
-      e.low = MIN (e.low, fix->floor);
-      e.high = MAX (e.high, fix->floor);
-      e.first = MIN (e.first, fix->time);
-      e.last = MAX (e.last, fix->time);
-      scoii_box_add (&e.box, fix->x, fix->y);
+      const gsize n_fixes = MIN (SCOII_BLOCK_FIXES, n - start);
+      guint16 sizes[SCOII_BLOCK_FIXES];
+
+      for (gsize i = 0; i < n_fixes; i++)
+        fixes[i] = input->fixes.data[order[start + i].value];
+
+      const gsize n_tracks = scoii_tracks_encode (fixes, n_fixes, sizes, unused);
+      g_byte_array_set_size (unused, 0);
+      for (gsize i = 0, done = 0; i < n_tracks; done += sizes[i++])
+        scoii_footprints_add (&list, fixes + done, sizes[i],
+                              !*scoii_names_get (input->objects, fixes[done].object),
+                              (guint32)(start / SCOII_BLOCK_FIXES), i);
     }
-  return e;
+  return list;
 }
 
 static guint64
@@ -77,90 +100,125 @@ make_key (const BenchLayout *layout, guint64 code, guint64 part)
   return key;
 }
 
-/* Returns: (transfer full): the index of each fix, by code, object and time. */
-static ScoiiKeyed *
-sort_fixes (const BenchLayout *layout)
+static void
+put_rows (Writing *writing)
 {
-  ScoiiFix *fixes = layout->input->fixes.data;
-  gsize n = layout->input->fixes.n;
-  ScoiiKeyed *order = g_new (ScoiiKeyed, n);
-  g_autofree guint32 *boxes = g_new (guint32, n);
+  ScoiiStore *store = writing->layout->store;
+  GError *error = NULL;
 
-  for (gsize i = 0; layout->curve == BENCH_IBSTCODE && i < n; i += SLAB)
-    scoii_ibst_assign (fixes + i, MIN (SLAB, n - i), SCOII_BLOCK_FIXES, boxes + i);
-  for (gsize i = 0; i < n; i++)
-    order[i] = (ScoiiKeyed){ fixes[i].object, i };
-  scoii_sort_keyed (order, n);
-  for (ScoiiKeyed *item = order; item != order + n; item++)
-    {
-      const ScoiiFix *fix = &fixes[item->value];
-
-      item->key = layout->curve == BENCH_IBSTCODE
-                      ? item->value / SLAB << 32 | boxes[item->value]
-                      : make_code (fix->floor,
-                                   find_box (layout, fix->x, fix->y, fix->time, layout->level),
-                                   layout->level);
-    }
-  scoii_sort_keyed (order, n);
-  return order;
-}
-
-static ScoiiRow
-make_row (BenchLayout *layout, const ScoiiKeyed *order, gsize n, gsize part)
-{
-  g_autofree ScoiiFix *fixes = g_new (ScoiiFix, n);
-  GByteArray *payload = g_byte_array_new ();
-  ScoiiRow row = { .key = make_key (layout, order->key, part) };
-
-  for (gsize i = 0; i < n; i++)
-    fixes[i] = layout->input->fixes.data[order[i].value];
-  *scoii_vector_push (&layout->table) = bench_measure (fixes, n);
-  *scoii_vector_push (&layout->keys) = row.key;
-  scoii_tracks_encode (fixes, n, payload);
-  row.value = scoii_row_seal (&row.key, payload);
-  return row;
+  store->ops->put (store, writing->rows, writing->n_rows, NULL, &error);
+  bench_check (error);
+  while (writing->n_rows > 0)
+    g_bytes_unref (writing->rows[--writing->n_rows].value);
 }
 
 static void
-put_rows (ScoiiStore *store, ScoiiRow *rows, gsize *n_rows)
+add_box (Writing *writing, guint64 code, const ScoiiFootprint *footprints, gsize n_footprints)
 {
-  GError *error = NULL;
+  BenchLayout *layout = writing->layout;
 
-  store->ops->put (store, rows, *n_rows, NULL, &error);
-  bench_check (error);
-  while (*n_rows > 0)
-    g_bytes_unref (rows[--*n_rows].value);
+  *scoii_vector_push (&layout->sizes) = (gint64)n_footprints;
+  for (gsize done = 0, n; done < n_footprints; done += n)
+    {
+      GByteArray *payload = g_byte_array_new ();
+      const ScoiiKey key = *scoii_vector_push (&layout->keys) = make_key (layout, code, done);
+
+      n = MIN (SCOII_BLOCK_MAX_FOOTPRINTS, n_footprints - done);
+      *scoii_vector_push (&layout->table) = scoii_footprints_measure (footprints + done, n);
+      scoii_footprints_encode (footprints + done, n, payload);
+      if (writing->n_rows == ROWS_A_CALL)
+        put_rows (writing);
+      writing->rows[writing->n_rows++] = (ScoiiRow){ key, scoii_row_seal (&key, payload) };
+    }
+}
+
+static void
+add_ibst_box (const ScoiiFootprint *footprints, gsize n, gpointer data)
+{
+  Writing *writing = data;
+
+  add_box (writing, writing->layout->sizes.n, footprints, n);
+}
+
+/* Cuts each fold's footprints apart from the others', as the server does. */
+static void
+add_folds (Writing *writing, const ScoiiFootprintList *list)
+{
+  const guint32 blocks = FOLD / SCOII_BLOCK_FIXES;
+
+  for (gsize first = 0, end = 0; first < list->n; first = end)
+    {
+      while (end < list->n && list->data[end].block / blocks == list->data[first].block / blocks)
+        end++;
+      scoii_ibst_cut (list->data + first, end - first, add_ibst_box, writing);
+    }
+}
+
+/* Appends the code of each box from @low to @high, with @value. */
+static void
+add_codes (Copies *codes, guint32 floor, Box low, Box high, guint level, guint64 value)
+{
+  for (Box box = low; box.x <= high.x; box.x++)
+    for (box.y = low.y; box.y <= high.y; box.y++)
+      for (box.time = low.time; box.time <= high.time; box.time++)
+        *scoii_vector_push (codes) = (ScoiiKeyed){ make_code (floor, box, level), value };
+}
+
+static gsize
+count_boxes (Box low, Box high)
+{
+  return (high.x - low.x + 1) * (high.y - low.y + 1) * (high.time - low.time + 1);
+}
+
+static gboolean
+add_grid (Writing *writing, const ScoiiFootprintList *list)
+{
+  const BenchLayout *layout = writing->layout;
+  ScoiiFootprintList box = { 0 };
+  Copies copies = { 0 };
+  gboolean fits = TRUE;
+
+  for (gsize i = 0; i < list->n && fits; i++)
+    {
+      const ScoiiFootprint *one = &list->data[i];
+      const Box low = find_box (layout, one->box.x0, one->box.y0, one->first, layout->level);
+      const Box high = find_box (layout, one->box.x1, one->box.y1, one->last, layout->level);
+
+      if ((fits = copies.n + count_boxes (low, high) <= MOST_COPIES * list->n))
+        add_codes (&copies, one->floor, low, high, layout->level, i);
+    }
+  scoii_sort_keyed (copies.data, copies.n);
+  for (gsize i = 0; i < copies.n && fits; i++)
+    {
+      *scoii_vector_push (&box) = list->data[copies.data[i].value];
+      if (i + 1 < copies.n && copies.data[i + 1].key == copies.data[i].key)
+        continue;
+      add_box (writing, copies.data[i].key, box.data, box.n);
+      box.n = 0;
+    }
+  g_free (box.data);
+  g_free (copies.data);
+  return fits;
 }
 
 BenchLayout *
-bench_layout_new (ScoiiStore *store, const BenchFixes *input, BenchCurve curve, guint level)
+bench_layout_new (ScoiiStore *store, const ScoiiFootprintList *footprints, BenchCurve curve,
+                  guint level)
 {
   static guint32 n_layouts;
-  BenchLayout *layout = g_new (BenchLayout, 1);
-  ScoiiRow rows[ROWS_A_CALL];
-  gsize n = input->fixes.n, n_rows = 0;
+  g_autoptr (BenchLayout) layout = g_new (BenchLayout, 1);
+  Writing writing = { .layout = layout };
 
-  *layout = (BenchLayout){
-    curve, level, store, input, bench_measure (input->fixes.data, n), .number = n_layouts++
-  };
-
-  g_autofree ScoiiKeyed *order = sort_fixes (layout);
-  for (gsize first = 0, end = 0; first < n; first = end)
-    {
-      while (end < n && order[end].key == order[first].key)
-        end++;
-      *scoii_vector_push (&layout->sizes) = (gint64)(end - first);
-      for (gsize i = first; i < end; i += SCOII_BLOCK_MAX_FIXES)
-        {
-          if (n_rows == ROWS_A_CALL)
-            put_rows (store, rows, &n_rows);
-          rows[n_rows++]
-              = make_row (layout, order + i, MIN (SCOII_BLOCK_MAX_FIXES, end - i), i - first);
-        }
-    }
-  put_rows (store, rows, &n_rows);
+  *layout = (BenchLayout){ curve, level, store,
+                           scoii_footprints_measure (footprints->data, footprints->n),
+                           .number = n_layouts++ };
+  if (curve == BENCH_IBSTCODE)
+    add_folds (&writing, footprints);
+  else if (!add_grid (&writing, footprints))
+    return NULL;
+  put_rows (&writing);
   scoii_sort_numbers (layout->sizes.data, layout->sizes.n);
-  return layout;
+  return g_steal_pointer (&layout);
 }
 
 void
@@ -172,29 +230,35 @@ bench_layout_free (BenchLayout *layout)
   g_free (layout);
 }
 
+/* Of a footprint's copies, the one counts whose box has the first corner that it shares with @q. */
+static gboolean
+is_first_copy (const BenchLayout *layout, const ScoiiRow *row, const BenchQuestion *q,
+               const ScoiiFootprint *one)
+{
+  const Box corner = find_box (layout, MAX (q->box.x0, one->box.x0), MAX (q->box.y0, one->box.y0),
+                               MAX (q->window.from, one->first), layout->level);
+
+  return make_code (one->floor, corner, layout->level) == scoii_key_read (&row->key, 6, 8);
+}
+
 static gboolean
 count_row (const ScoiiRow *row, gpointer user_data)
 {
   const Asking *asking = user_data;
-  const BenchQuestion *question = asking->question;
-  const BenchFixes *input = asking->layout->input;
-  ScoiiBounds bounds = { scoii_names_count (input->objects), scoii_names_count (input->floors), 1 };
-  ScoiiFix fixes[SCOII_TRACK_FIXES];
+  const BenchLayout *layout = asking->layout;
   GError *error = NULL;
   ScoiiReader reader;
 
   scoii_row_open (row, &reader, &error);
   bench_check (error);
 
-  ScoiiTracks *block = scoii_tracks_parse (row->value, &reader, bounds);
-  for (const ScoiiTrack *track = block->tracks; track != block->tracks + block->n_tracks; track++)
-    if (scoii_window_meets (question->window, track->first, track->last)
-        && scoii_box_meets (question->box, track->box))
-      {
-        scoii_tracks_decode (block, track, SCOII_WITH_ALL, fixes);
-        for (guint i = 0; i < track->n_fixes; i++)
-          asking->cost->fixes += (guint64)bench_question_holds (question, &fixes[i]);
-      }
+  ScoiiFootprints *block
+      = scoii_footprints_parse (row->value, &reader, (ScoiiBounds){ G_MAXUINT32, G_MAXUINT32, 1 });
+  for (const ScoiiFootprint *one = block->footprints; one < block->footprints + block->n_footprints;
+       one++)
+    asking->cost->footprints += bench_question_meets (asking->question, one)
+                                && (layout->curve == BENCH_IBSTCODE || one->n_fixes == 1
+                                    || is_first_copy (layout, row, asking->question, one));
   block->block.free (&block->block);
   asking->cost->bytes += g_bytes_get_size (row->value);
   return TRUE;
@@ -233,23 +297,19 @@ get_by_table (Asking *asking)
 /* Sets @codes to the sorted boxes that the question meets, at the finest level that has few enough.
  * Returns: that level. */
 static guint
-list_boxes (const Asking *asking, GArray *codes)
+list_boxes (const Asking *asking, Copies *codes)
 {
   const BenchQuestion *q = asking->question;
 
   for (guint level = asking->layout->level;; level--)
     {
-      Box low = find_box (asking->layout, q->box.x0, q->box.y0, q->window.from, level), box;
+      Box low = find_box (asking->layout, q->box.x0, q->box.y0, q->window.from, level);
       Box high = find_box (asking->layout, q->box.x1, q->box.y1, q->window.to - 1, level);
 
-      if (level > 0
-          && (high.x - low.x + 1) * (high.y - low.y + 1) * (high.time - low.time + 1) > MOST_BOXES)
+      if (level > 0 && count_boxes (low, high) > MOST_BOXES)
         continue;
-      for (box.x = low.x; box.x <= high.x; box.x++)
-        for (box.y = low.y; box.y <= high.y; box.y++)
-          for (box.time = low.time; box.time <= high.time; box.time++)
-            g_array_append_vals (codes, (guint64[]){ make_code (q->floor, box, level) }, 1);
-      scoii_sort_numbers ((gint64 *)codes->data, codes->len);
+      add_codes (codes, q->floor, low, high, level, 0);
+      scoii_sort_keyed (codes->data, codes->n);
       return level;
     }
 }
@@ -259,23 +319,23 @@ static void
 scan_ranges (Asking *asking, guint most_ranges)
 {
   const BenchLayout *layout = asking->layout;
-  g_autoptr (GArray) array = g_array_new (FALSE, FALSE, sizeof (guint64));
-  guint shift = 3 * (layout->level - list_boxes (asking, array)), n = array->len;
-  const guint64 *codes = (const guint64 *)array->data;
+  Copies boxes = { 0 };
+  const guint shift = 3 * (layout->level - list_boxes (asking, &boxes)), n = (guint)boxes.n;
+  g_autofree ScoiiKeyed *codes = boxes.data;
   g_autofree ScoiiKeyed *gaps = g_new (ScoiiKeyed, n);
   g_autofree gboolean *ends = g_new0 (gboolean, n);
   GError *error = NULL;
 
   for (guint i = 0; i < n; i++)
-    gaps[i] = (ScoiiKeyed){ i + 1 < n ? codes[i + 1] - codes[i] - 1 : G_MAXUINT64, i };
+    gaps[i] = (ScoiiKeyed){ i + 1 < n ? codes[i + 1].key - codes[i].key - 1 : G_MAXUINT64, i };
   scoii_sort_keyed (gaps, n);
   for (guint i = n - MIN (n, most_ranges); i < n; i++)
     ends[gaps[i].value] = gaps[i].key > 0;
   for (guint first = 0, i = 0; i < n; i++)
     if (ends[i])
       {
-        ScoiiKey start = make_key (layout, codes[first] << shift, 0);
-        ScoiiKey end = make_key (layout, (codes[i] + 1) << shift, 0);
+        ScoiiKey start = make_key (layout, codes[first].key << shift, 0);
+        ScoiiKey end = make_key (layout, (codes[i].key + 1) << shift, 0);
 
         layout->store->ops->scan (layout->store, &start, &end, G_MAXSIZE, FALSE, count_row, asking,
                                   NULL, &error);

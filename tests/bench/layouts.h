@@ -1,8 +1,10 @@
-/* layouts.h: one set of fixes under different keys, in the blocks of the space index. */
+/* layouts.h: the footprints of one set of fixes under different keys, in the blocks of the space
+ * index. The rows of fixes that they point at are the same whatever the key, and are left out. */
 #pragma once
 
-#include "index/format/manifest.h"
+#include "index/format/fixes/footprints.h"
 #include "inputs.h"
+#include "model/geo.h"
 
 typedef enum
 {
@@ -11,19 +13,19 @@ typedef enum
   BENCH_Z3,     /* a uniform grid for each week, as in GeoMesa */
 } BenchCurve;
 
-/* Keys begin with the floor. A box with too many fixes for one row has several. */
+/* Keys begin with the floor. A box with too many footprints for one row has several. A uniform grid
+ * has a footprint in every box that it meets. */
 typedef struct
 {
   BenchCurve curve;
   guint level; /* a uniform grid has 2^level boxes along each axis */
   ScoiiStore *store;
-  const BenchFixes *input;
   ScoiiExtent all;
   guint32 number; /* which keeps its keys apart */
 
   ScoiiDirectory table; /* the bounds of each row */
   SCOII_VECTOR (ScoiiKey) keys;
-  SCOII_VECTOR (gint64) sizes; /* the fixes in each box, rising */
+  SCOII_VECTOR (gint64) sizes; /* the footprints in each box, rising */
 } BenchLayout;
 
 typedef struct
@@ -35,27 +37,27 @@ typedef struct
 
 typedef struct
 {
-  guint64 fixes, ranges, bytes;
+  guint64 footprints, ranges, bytes;
 } BenchCost;
 
-/* Returns: the bounds of @fixes. */
-ScoiiExtent bench_measure (const ScoiiFix *fixes, gsize n_fixes);
+/* Returns: (transfer full): the footprints that a fold makes of @input, which is by time. */
+ScoiiFootprintList bench_make_footprints (const BenchFixes *input);
 
-/* Writes the rows. @input's fixes are in order of time. */
-BenchLayout *bench_layout_new (ScoiiStore *store, const BenchFixes *input, BenchCurve curve,
-                               guint level);
+/* Writes the rows. Returns: NULL if the grid is so fine that it would take many times the space. */
+BenchLayout *bench_layout_new (ScoiiStore *store, const ScoiiFootprintList *footprints,
+                               BenchCurve curve, guint level);
 void bench_layout_free (BenchLayout *layout);
 
-/* Counts the fixes that answer @question, from the store, and adds to @cost. It scans up to
+/* Counts the footprints that meet @question, from the store, and adds to @cost. It scans up to
  * @most_ranges ranges of a uniform grid; or with 0, gets the rows that the table selects. */
 void bench_layout_ask (const BenchLayout *layout, guint most_ranges, const BenchQuestion *question,
                        BenchCost *cost);
 
 static inline gboolean
-bench_question_holds (const BenchQuestion *question, const ScoiiFix *fix)
+bench_question_meets (const BenchQuestion *question, const ScoiiFootprint *footprint)
 {
-  return scoii_box_holds (question->box, fix->x, fix->y) & (fix->floor == question->floor)
-         & scoii_window_holds (question->window, fix->time);
+  return scoii_box_meets (question->box, footprint->box) && footprint->floor == question->floor
+         && scoii_window_meets (question->window, footprint->first, footprint->last);
 }
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (BenchLayout, bench_layout_free)

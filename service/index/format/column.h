@@ -1,11 +1,8 @@
-/* column.h: a bit-packed column of 64-bit integers, any part of which can be read alone.
- * docs/format.md has the layout. */
+/* column.h: a bit-packed column of 64-bit integers. docs/format.md has the layout. */
 #pragma once
 
 #include "model/bytes.h"
 #include "model/fix.h"
-
-#define SCOII_GROUP 64 /* values that share a base and a width */
 
 typedef enum
 {
@@ -16,25 +13,8 @@ typedef enum
 /* Appends @values, which it overwrites. The reader must know how many there are. */
 void scoii_column_encode (gint64 *values, gsize n_values, ScoiiColumnMode mode, GByteArray *out);
 
-typedef struct
-{
-  struct ScoiiGroup *groups;
-  const guint8 *bytes;
-  guint64 scale;
-  ScoiiColumnMode mode;
-} ScoiiColumn;
-
-/* Steps over a column and points @column into it. 8 bytes past the reader's end must be readable.
- * Returns: the memory taken. Clear @column even if the reader fails. */
-gsize scoii_column_parse (ScoiiReader *reader, gsize n_values, ScoiiColumn *column);
-void scoii_column_clear (ScoiiColumn *column);
-
-/* Decodes the groups that hold @n_values from @start on. @buffer needs room for @n_values and
- * 2 * SCOII_GROUP more. Returns: where the value at @start is in it. */
-const gint64 *scoii_column_read (const ScoiiColumn *column, gsize start, gsize n_values,
-                                 gint64 *buffer);
-
-/* Steps over a column. Returns: (transfer full): its values, which are 0 if the reader fails. */
+/* Steps over a column. 8 bytes past the reader's end must be readable.
+ * Returns: (transfer full): its values, which are 0 if the reader fails. */
 gint64 *scoii_column_decode (ScoiiReader *reader, gsize n_values);
 
 /* Appends a column whose value at each index i, below @n, is @value. */

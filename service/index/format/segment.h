@@ -12,7 +12,7 @@
 typedef enum
 {
   SCOII_KIND_OBJECT,       /* fixes by object and time */
-  SCOII_KIND_SPACE,        /* fixes by IBSTCode, which is the row's number */
+  SCOII_KIND_SPACE,        /* footprints by IBSTCode, which is the row's number */
   SCOII_KIND_CELL,         /* counts of fixes by cell, time and object */
   SCOII_KIND_CELL_STOPS,   /* stops by cell and time */
   SCOII_KIND_OBJECT_STOPS, /* stops by object and time */

@@ -2,7 +2,7 @@
  * of fixes in this form, and the two kinds of stops hold stops. */
 #pragma once
 
-#include "index/format/tracks.h"
+#include "index/format/fixes/tracks.h"
 #include "timeline/timeline.h"
 
 #define SCOII_BLOCK_SPANS 1024

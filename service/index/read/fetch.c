@@ -1,6 +1,7 @@
 #include "index/read/fetch.h"
 
 #include "index/format/digests.h"
+#include "index/format/fixes/footprints.h"
 #include "index/format/spans.h"
 #include "index/format/tallies.h"
 #include "index/read/renumber.h"
@@ -153,8 +154,9 @@ parse_block (const ScoiiSource *source, const ScoiiBlockId *id, const ScoiiRow *
   switch (id->kind)
     {
     case SCOII_KIND_OBJECT:
-    case SCOII_KIND_SPACE:
       return scoii_tracks_parse (row->value, &reader, bounds);
+    case SCOII_KIND_SPACE:
+      return scoii_footprints_parse (row->value, &reader, bounds);
     case SCOII_KIND_TALLY:
       return scoii_tallies_parse (&reader, manifest->n_cells);
     case SCOII_KIND_DIGEST:

@@ -13,8 +13,8 @@ const ScoiiRoster *scoii_scan_get_roster (ScoiiScan *scan, ScoiiSource *source, 
 const ScoiiDirectory *scoii_scan_get_directory (ScoiiScan *scan, ScoiiSource *source,
                                                 ScoiiKind kind);
 
-/* Returns: (transfer full) (nullable): a ScoiiTracks for the object and space kinds, a
- * ScoiiDigests, or else a ScoiiSpans. Release it with scoii_block_unref. */
+/* Returns: (transfer full) (nullable): a ScoiiTracks, ScoiiFootprints, ScoiiDigests or ScoiiSpans,
+ * as the kind has. Release it with scoii_block_unref. */
 gconstpointer scoii_scan_get_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind,
                                     guint32 number);
 

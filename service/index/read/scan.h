@@ -5,8 +5,8 @@
  * except for blocks. */
 #pragma once
 
+#include "index/format/fixes/tracks.h"
 #include "index/format/manifest.h"
-#include "index/format/tracks.h"
 #include "index/read/view.h"
 #include "model/names.h"
 #include "plan/locator.h"

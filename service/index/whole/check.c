@@ -3,6 +3,7 @@
 #include "index/whole/check.h"
 
 #include "index/format/digests.h"
+#include "index/format/fixes/footprints.h"
 #include "index/format/spans.h"
 #include "index/format/tallies.h"
 #include "index/read/fetch.h"
@@ -14,7 +15,7 @@
 
 typedef struct
 {
-  guint64 n_fixes, fixes, cells, stops, ends, names, totals;
+  guint64 n_fixes, fixes, footprints, cells, stops, ends, names, totals;
 } Sums;
 
 typedef struct
@@ -23,6 +24,7 @@ typedef struct
   ScoiiSource *source;
   ScoiiCheckReport *report;
   Sums sums[SCOII_N_KINDS];
+  ScoiiFootprintList footprints; /* of the track under way */
   ScoiiSpan object; /* the first and last time of the object under way, if its count is not 0 */
 } Check;
 
@@ -108,14 +110,34 @@ check_object_track (Check *check, const ScoiiTrack *track, ScoiiFix *fixes)
   require (check, located, "a fix is not in the cell that the plan gives");
 }
 
+static guint64
+sum_footprints (const ScoiiFootprint *footprints, gsize n)
+{
+  guint64 sum = 0;
+
+  for (const ScoiiFootprint *one = footprints; one < footprints + n; one++)
+    {
+      const gint64 members[] = { one->box.x0, one->box.y0, one->box.x1,  one->box.y1,
+                                 one->block,  one->track,  one->n_fixes, (gint64)one->tiles };
+      guint64 hash = hash_span (one->object, one->floor, one->first, one->last);
+
+      for (gsize i = 0; i < G_N_ELEMENTS (members); i++)
+        hash = mix (hash, members[i]);
+      sum += hash;
+    }
+  return sum;
+}
+
+/* In the space kind, only format 1 has tracks. */
 static void
 check_tracks (Check *check, ScoiiKind kind, const ScoiiTracks *block, const ScoiiExtent *extent)
 {
   Sums *sums = &check->sums[kind];
   gboolean bounded = block->n_fixes == extent->count;
 
-  for (const ScoiiTrack *track = block->tracks; track < block->tracks + block->n_tracks; track++)
+  for (guint32 i = 0; i < block->n_tracks; i++)
     {
+      const ScoiiTrack *track = &block->tracks[i];
       ScoiiFix fixes[SCOII_TRACK_FIXES];
 
       scoii_tracks_decode (block, track, SCOII_WITH_ALL, fixes);
@@ -123,16 +145,34 @@ check_tracks (Check *check, ScoiiKind kind, const ScoiiTracks *block, const Scoi
       for (const ScoiiFix *fix = fixes; fix < fixes + track->n_fixes; fix++)
         {
           sums->fixes += mix (hash_span (fix->object, fix->floor, fix->x, fix->y), fix->time);
-          bounded &= scoii_box_holds (track->box, fix->x, fix->y) && fix->time >= track->first
-                     && fix->time <= track->last;
+          bounded &= fix->time >= track->first && fix->time <= track->last;
         }
-      if (kind == SCOII_KIND_OBJECT)
-        check_object_track (check, track, fixes);
-      else
-        bounded &= scoii_box_contains (extent->box, track->box) && track->first >= extent->first
-                   && track->last <= extent->last;
+      if (kind == SCOII_KIND_SPACE)
+        continue;
+      check->footprints.n = 0;
+      scoii_footprints_add (&check->footprints, fixes, track->n_fixes,
+                            track->object == 0 && !*check->source->state->manifest->pages.data[0],
+                            block->block.id.number, i);
+      sums->footprints += sum_footprints (check->footprints.data, check->footprints.n);
+      check_object_track (check, track, fixes);
     }
   require (check, bounded, "a block of fixes lies outside its stated bounds");
+}
+
+static void
+check_footprints (Check *check, const ScoiiFootprints *block, const ScoiiExtent *extent)
+{
+  const ScoiiExtent found = scoii_footprints_measure (block->footprints, block->n_footprints);
+
+  if (block->own)
+    check_tracks (check, SCOII_KIND_SPACE, block->own, extent);
+  else
+    check->sums[SCOII_KIND_SPACE].footprints
+        += sum_footprints (block->footprints, block->n_footprints);
+  require (check,
+           found.low >= extent->low && found.high <= extent->high && found.first == extent->first
+               && found.last == extent->last && scoii_box_contains (extent->box, found.box),
+           "a block of the space index lies outside its stated bounds");
 }
 
 /* Whether it is irregular is left out: a roster that is too large for its row loses carries. */
@@ -169,8 +209,10 @@ check_block (Check *check, ScoiiKind kind, guint32 number, gconstpointer block)
   const ScoiiSpans *spans = block;
   Sums *sums = &check->sums[kind];
 
-  if (kind == SCOII_KIND_OBJECT || kind == SCOII_KIND_SPACE)
+  if (kind == SCOII_KIND_OBJECT)
     check_tracks (check, kind, block, &manifest->directories[kind].data[number]);
+  else if (kind == SCOII_KIND_SPACE)
+    check_footprints (check, block, &manifest->directories[kind].data[number]);
   else if (kind == SCOII_KIND_ROSTER)
     check_roster (check, number * SCOII_ROSTER_PAGE, block);
   else if (kind == SCOII_KIND_TALLY)
@@ -215,12 +257,15 @@ check_segment (Check *check)
         }
     }
   end_object (check);
+  g_free (check->footprints.data);
   check->report->n_fixes += master->n_fixes;
   if (!manifest || !whole || check->scan->error)
     return;
   require (check, master->n_fixes == check->source->segment->n_fixes,
            "it has not as many fixes as the journal says");
-  require (check, master->fixes == sums[SCOII_KIND_SPACE].fixes,
+  require (check,
+           master->footprints == sums[SCOII_KIND_SPACE].footprints
+               || master->fixes == sums[SCOII_KIND_SPACE].fixes,
            "the space index does not agree with the object index");
   require (check, master->cells == sums[SCOII_KIND_CELL].cells,
            "the cell index does not agree with the object index");

@@ -8,6 +8,7 @@
 #define MANIFEST_ROW_BYTES (512 << 10)
 /* Rows by cell are cut by time into slabs of this many blocks, and each slab by cell. */
 #define SLAB_BLOCKS 32
+#define HELD_FOOTPRINTS (1 << 19) /* are cut into blocks at a time */
 
 static void
 put_rows (ScoiiSegmentWriter *writer)
@@ -45,15 +46,6 @@ add_block (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, GByte
 }
 
 static void
-add_fixes (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, const ScoiiFix *fixes)
-{
-  GByteArray *payload = g_byte_array_sized_new (extent.count * 14);
-
-  scoii_tracks_encode (fixes, extent.count, payload);
-  add_block (writer, kind, extent, payload);
-}
-
-static void
 add_spans (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, const ScoiiSpan *spans)
 {
   GByteArray *payload = g_byte_array_sized_new (extent.count * 16);
@@ -62,14 +54,45 @@ add_spans (ScoiiSegmentWriter *writer, ScoiiKind kind, ScoiiExtent extent, const
   add_block (writer, kind, extent, payload);
 }
 
+static void
+add_footprints (const ScoiiFootprint *footprints, gsize n, gpointer data)
+{
+  ScoiiSegmentWriter *writer = data;
+  const ScoiiExtent extent = scoii_footprints_measure (footprints, n);
+  GByteArray *payload = g_byte_array_sized_new ((guint)n * 32);
+
+  writer->info->box = scoii_box_union (writer->info->box, extent.box);
+  scoii_footprints_encode (footprints, n, payload);
+  add_block (writer, SCOII_KIND_SPACE, extent, payload);
+}
+
+static void
+write_space (ScoiiSegmentWriter *writer)
+{
+  scoii_ibst_cut (writer->footprints.data, writer->footprints.n, add_footprints, writer);
+  writer->footprints.n = 0;
+}
+
 void
 scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n)
 {
-  if (n)
-    add_fixes (writer, SCOII_KIND_OBJECT,
-               (ScoiiExtent){ fixes->object, fixes[n - 1].object, fixes->time, fixes[n - 1].time,
-                              .count = (guint32)n },
-               fixes);
+  const guint32 number = (guint32)writer->manifest->directories[SCOII_KIND_OBJECT].n;
+  guint16 sizes[SCOII_BLOCK_MAX_FIXES];
+
+  if (!n)
+    return;
+
+  GByteArray *payload = g_byte_array_sized_new ((guint)n * 8);
+  const gsize n_tracks = scoii_tracks_encode (fixes, n, sizes, payload);
+  add_block (writer, SCOII_KIND_OBJECT,
+             (ScoiiExtent){ fixes->object, fixes[n - 1].object, fixes->time, fixes[n - 1].time,
+                            .count = (guint32)n },
+             payload);
+  for (gsize i = 0; i < n_tracks; fixes += sizes[i++])
+    scoii_footprints_add (&writer->footprints, fixes, sizes[i],
+                          writer->anonymous && fixes->object == 0, number, i);
+  if (writer->footprints.n >= HELD_FOOTPRINTS)
+    write_space (writer);
 }
 
 void
@@ -147,54 +170,6 @@ scoii_write_tallies (ScoiiSegmentWriter *writer, ScoiiWindow times, const ScoiiC
     }
 }
 
-static void
-add_box (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, const guint32 *indexes, gsize n,
-         ScoiiFix *block)
-{
-  ScoiiExtent extent
-      = { G_MAXUINT32, 0, SCOII_TIME_MAX, SCOII_TIME_MIN, SCOII_EMPTY_BOX, 0, (guint32)n };
-
-  for (gsize i = 0; i < n; i++)
-    {
-      ScoiiFix fix = fixes[indexes[i]];
-
-      fix.cell = SCOII_OUTSIDE;
-      fix.accuracy = 0;
-      block[i] = fix;
-      extent.low = MIN (extent.low, fix.floor);
-      extent.high = MAX (extent.high, fix.floor);
-      extent.first = MIN (extent.first, fix.time);
-      extent.last = MAX (extent.last, fix.time);
-      scoii_box_add (&extent.box, fix.x, fix.y);
-    }
-  writer->info->box = scoii_box_union (writer->info->box, extent.box);
-  add_fixes (writer, SCOII_KIND_SPACE, extent, block);
-}
-
-void
-scoii_write_space (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes)
-{
-  g_autofree guint32 *boxes = g_new (guint32, n_fixes);
-  guint32 n_boxes = scoii_ibst_assign (fixes, n_fixes, SCOII_BLOCK_FIXES, boxes);
-  g_autofree guint32 *ends = g_new0 (guint32, n_boxes + 1);
-  g_autofree guint32 *indexes = g_new (guint32, n_fixes);
-  g_autofree ScoiiFix *block = g_new (ScoiiFix, SCOII_BLOCK_MAX_FIXES);
-
-  for (gsize i = 0; i < n_fixes; i++)
-    ends[boxes[i] + 1]++;
-  for (guint32 box = 1; box < n_boxes; box++)
-    ends[box] += ends[box - 1];
-  for (gsize i = 0; i < n_fixes; i++)
-    indexes[ends[boxes[i]]++] = (guint32)i;
-
-  for (gsize box = 0, done = 0, n; box < n_boxes && !*writer->error; box++)
-    for (; done < ends[box]; done += n)
-      {
-        n = ends[box] - done > SCOII_BLOCK_MAX_FIXES ? SCOII_BLOCK_FIXES : ends[box] - done;
-        add_box (writer, fixes, indexes + done, n, block);
-      }
-}
-
 /* Stops are kept apart by length: a count of visits skips the short ones, and a tag that lies still
  * for months does not stretch the times of every block. */
 static guint64
@@ -259,6 +234,8 @@ scoii_write_end (ScoiiSegmentWriter *writer)
 {
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
+  write_space (writer);
+  g_free (writer->footprints.data);
   if (writer->digests.n > 0 && writer->digests.n <= SCOII_DIGEST_MAX_OBJECTS)
     write_digests (writer);
   g_free (writer->digests.data);

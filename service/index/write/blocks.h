@@ -2,6 +2,7 @@
 #pragma once
 
 #include "index/format/digests.h"
+#include "index/format/fixes/footprints.h"
 #include "index/format/manifest.h"
 #include "index/format/roster.h"
 #include "index/format/spans.h"
@@ -17,12 +18,14 @@ typedef struct
   ScoiiManifest *manifest;
   SCOII_VECTOR (ScoiiRow) rows; /* not yet put */
   gsize row_bytes;
+  gboolean anonymous;            /* object 0 stands for the fixes that have none */
+  ScoiiFootprintList footprints; /* not yet written */
   /* Of the roster so far, with each object's first and last time. */
   SCOII_VECTOR (ScoiiDigest) digests;
   SCOII_VECTOR (ScoiiWindow) times;
 } ScoiiSegmentWriter;
 
-/* Each of these writes one block. */
+/* Each of these writes one block. The space kind follows from the fixes. */
 void scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes);
 void scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n_stops);
 void scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize n_entries);
@@ -30,9 +33,6 @@ void scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, 
 /* Writes the @tallies of one day, whose fixes and visits span @times. */
 void scoii_write_tallies (ScoiiSegmentWriter *writer, ScoiiWindow times,
                           const ScoiiCellTally *tallies, gsize n_tallies);
-
-/* Writes @fixes, which are by object and time, as blocks of the space kind. */
-void scoii_write_space (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes);
 
 /* Writes @spans, in any order, as blocks of a kind by cell. */
 void scoii_write_by_cell (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans,

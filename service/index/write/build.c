@@ -1,5 +1,4 @@
-/* Folds, merges and rewrites. One pass by object makes every kind but space. The space kind is cut
- * from slabs of time, which take a second pass unless all the fixes fit in one. */
+/* Folds, merges and rewrites. One pass by object makes every kind of row. */
 #include "index/write/build.h"
 
 #include "index/read/cursor.h"
@@ -11,16 +10,8 @@
 #include "model/limits.h"
 #include "model/sort.h"
 
-#define SLAB_FIXES (1 << 20)
-#define SLAB_MAX_FIXES (15 << 17) /* a full tail, so that a fold takes one pass */
-#define TILED_SPANS (1 << 19)     /* rows by cell are sorted this many at a time */
+#define TILED_SPANS (1 << 19) /* rows by cell are sorted this many at a time */
 #define LONGEST_SPAN (SCOII_DAY / 6)
-
-typedef struct
-{
-  const char *name;
-  gint64 first, last;
-} Written;
 
 typedef struct
 {
@@ -37,10 +28,7 @@ typedef struct
   ScoiiTimeline timeline;
   guint32 stop_flags;
 
-  /* With one slab, every fix; otherwise those of the block under way. */
-  SCOII_VECTOR (ScoiiFix) fixes;
-  gsize block_start;
-  gboolean one_slab;
+  SCOII_VECTOR (ScoiiFix) fixes; /* of the block under way */
 
   SCOII_VECTOR (ScoiiSpan) counts, stops;
   gsize stops_written;
@@ -54,8 +42,7 @@ typedef struct
   SCOII_VECTOR (ScoiiEntry) entries;
   GByteArray *carries;
   GStringChunk *names;
-  SCOII_VECTOR (Written) written;
-  SCOII_VECTOR (gint64) times, intervals; /* samples */
+  SCOII_VECTOR (gint64) intervals; /* samples */
 } SegmentBuild;
 
 static void
@@ -96,8 +83,9 @@ tile_counts (SegmentBuild *build)
   memset (build->open_counts, 0, (build->writer.manifest->n_cells + 1) * sizeof (guint32));
 }
 
-/* A row counts an object's fixes in a cell within one track, so cutting it means decoding just
- * that. Fixes of one instant stay in one row, or a reader could not tell the rows apart by time. */
+/* A row counts an object's fixes in a cell among SCOII_TRACK_FIXES of them, so cutting it means
+ * decoding just those. Fixes of one instant stay in one row, or a reader could not tell the rows
+ * apart by time. */
 static void
 count_fixes (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
 {
@@ -163,9 +151,8 @@ static void
 write_fixes (SegmentBuild *build)
 {
   if (!build->info->base)
-    scoii_write_object_fixes (&build->writer, build->fixes.data + build->block_start,
-                              build->fixes.n - build->block_start);
-  build->block_start = build->fixes.n = build->one_slab ? build->fixes.n : 0;
+    scoii_write_object_fixes (&build->writer, build->fixes.data, build->fixes.n);
+  build->fixes.n = 0;
 }
 
 /* Takes up the timeline where the segment before left it. That may be a wrong guess, as when data
@@ -215,6 +202,8 @@ begin_object (SegmentBuild *build, const ScoiiFix *first)
   build->last.time = SCOII_TIME_MIN;
   if (*entry->name)
     seed_timeline (build, entry);
+  else
+    build->writer.anonymous = TRUE;
 }
 
 static gboolean
@@ -238,11 +227,9 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
       if (build->n_fixes % SCOII_TRACK_FIXES == 0)
         {
           build->counts_due = TRUE;
-          if (build->fixes.n - build->block_start >= SCOII_BLOCK_FIXES)
+          if (build->fixes.n >= SCOII_BLOCK_FIXES)
             write_fixes (build);
         }
-      for (gsize i = -build->info->n_fixes % SCOII_TRACK_FIXES; i < n; i += SCOII_TRACK_FIXES)
-        *scoii_vector_push (&build->times) = fixes[i].time;
       count_fixes (build, fixes, n);
       adopt (build, fixes, n);
       build->last = build->fixes.data[build->fixes.n - 1];
@@ -267,6 +254,7 @@ write_entries (SegmentBuild *build)
   scoii_write_roster (&build->writer, build->entries.data, build->entries.n);
   build->entries.n = 0;
   g_byte_array_set_size (build->carries, 0);
+  g_string_chunk_clear (build->names);
   scoii_scan_release_rosters (build->others);
 }
 
@@ -299,8 +287,6 @@ end_object (SegmentBuild *build)
 
   build->info->first = MIN (build->info->first, entry->first);
   build->info->last = MAX (build->info->last, entry->last);
-  if (!build->one_slab && !build->info->base)
-    *scoii_vector_push (&build->written) = (Written){ entry->name, entry->first, entry->last };
   build->info->n_objects = ++build->number;
   if (build->entries.n == SCOII_ROSTER_PAGE)
     write_entries (build);
@@ -320,61 +306,6 @@ add_object (const ScoiiObject *object, gpointer data)
 }
 
 static void
-write_slab (SegmentBuild *build)
-{
-  scoii_write_space (&build->writer, build->fixes.data, build->fixes.n);
-  build->fixes.n = 0;
-}
-
-static gboolean
-add_to_slab (ScoiiFix *fixes, gsize n_fixes, gpointer data)
-{
-  SegmentBuild *build = data;
-
-  if (build->fixes.n + n_fixes > SLAB_MAX_FIXES)
-    write_slab (build);
-  adopt (build, fixes, n_fixes);
-  return TRUE;
-}
-
-static void
-read_slab (SegmentBuild *build, ScoiiWindow window)
-{
-  guint n_read = 0;
-
-  for (build->number = 0; build->number < build->written.n && !build->scan->error; build->number++)
-    {
-      const Written *written = &build->written.data[build->number];
-      ScoiiObject object;
-
-      if (!scoii_window_meets (window, written->first, written->last))
-        continue;
-      scoii_object_init (build->scan, &object, written->name, scoii_name_hash (written->name));
-      scoii_object_read (build->scan, &object, window, TRUE, add_to_slab, build);
-      if (++n_read % SCOII_ROSTER_PAGE == 0)
-        scoii_scan_release_rosters (build->scan);
-    }
-  write_slab (build);
-}
-
-static void
-write_slabs (SegmentBuild *build)
-{
-  const gsize n_slabs = (build->info->n_fixes + SLAB_FIXES - 1) / SLAB_FIXES;
-  ScoiiWindow window = { 0, build->info->first };
-
-  scoii_sort_numbers (build->times.data, build->times.n);
-  for (gsize slab = 1; slab <= n_slabs; slab++)
-    {
-      window.from = window.to;
-      window.to = slab < n_slabs ? build->times.data[slab * build->times.n / n_slabs]
-                                 : build->info->last + 1;
-      if (!scoii_window_is_empty (window))
-        read_slab (build, window);
-    }
-}
-
-static void
 run_build (SegmentBuild *build)
 {
   scoii_scan_each_object (build->scan, build->scan->state->kept, "", add_object, build);
@@ -388,10 +319,6 @@ run_build (SegmentBuild *build)
   scoii_tally_end (&build->tally, &build->writer);
   g_clear_pointer (&build->stops.data, g_free);
   g_clear_pointer (&build->counts.data, g_free);
-  if (build->one_slab)
-    write_slab (build);
-  else if (!build->info->base)
-    write_slabs (build);
 
   scoii_sort_numbers (build->intervals.data, build->intervals.n);
   if (build->intervals.n)
@@ -458,13 +385,11 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
       n_fixes += source->tail ? source->tail->n_fixes : source->segment->n_fixes;
       build.end = MAX (build.end, MIN (source->last, window.to - 1));
     }
-  build.one_slab = !info->base && n_fixes <= SLAB_MAX_FIXES;
   build.writer.manifest->n_cells = n_cells;
   if (info->base)
     share_fixes (&build);
   scoii_tally_init (&build.tally, inside->zone, n_cells, n_fixes);
   scoii_timeline_init (&build.timeline, inside->settings, add_stop, &build);
-  (void)scoii_vector_reserve (&build.fixes, CLAMP (n_fixes, 1, SLAB_MAX_FIXES));
   (void)scoii_vector_reserve (&build.stops, 1);
   (void)scoii_vector_reserve (&build.entries, 1);
   run_build (&build);
@@ -476,8 +401,6 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
   g_free (build.floors.data);
   g_free (build.fixes.data);
   g_free (build.entries.data);
-  g_free (build.written.data);
-  g_free (build.times.data);
   g_free (build.intervals.data);
   return scoii_scan_finish (scan, error);
 }

@@ -1,167 +1,172 @@
 /* An STCode is the floor, and then the bits of x, y and time interleaved from the most significant,
- * so each prefix is a box of a uniform grid. A sorted sample of the codes is a histogram of every
- * level at once. Cutting it into near-equal parts, each time at the coarsest wall within reach,
- * splits the dense boxes and merges the sparse neighbours in one pass. */
+ * so each prefix is a box of a uniform grid. The sorted codes are a histogram of every level at
+ * once. Cutting them into near-equal parts, each time at the coarsest wall within reach, splits the
+ * dense boxes and merges the sparse neighbours in one pass. */
 #include "index/write/ibst.h"
 
-#include "model/search.h"
 #include "model/sort.h"
-#include "model/vector.h"
 
-#define AXIS_BITS 18
-#define FLOOR_BITS (64 - 3 * AXIS_BITS)
-#define HALF_BITS (AXIS_BITS / 2)
-#define SAMPLES_A_BOX 128
-#define AXIS_SAMPLES 4096
+#define AXIS_BITS 17
+#define FLOOR_BITS 11
+#define AXIS_SAMPLES 2048
+#define SLAB_FOOTPRINTS 65536 /* at most so many, in order of time, share a grid */
 
-/* How long all the fixes' time is in the grid, against the width of the place where most of them
- * lie. Tracks let a query skip time inside a block, so boxes are kept narrow sooner than short.
- * Narrower ones would cut more tracks, which costs bytes. */
+/* How long a slab's time is in the grid, against the width of the place where most of it lies. A
+ * window is often all of a slab and a box seldom is, so boxes are kept narrow sooner than short. */
 #define TIME_TO_SPACE 0.2
 
+/* A footprint that is this many times as wide or as long as the median would stretch the bounds of
+ * its block. Such ones come in blocks of their own. */
+#define WIDE 3
+#define LONG 32
+
+typedef enum
+{
+  AXIS_X,
+  AXIS_Y,
+  AXIS_TIME,
+  AXIS_WIDTH,
+  AXIS_LENGTH,
+  N_AXES,
+} AxisName;
+
 typedef struct
 {
-  gint64 origin;
+  gint64 origin, median;
   double scale;
-  double range, spread; /* of nearly all the fixes, and of most */
+  double range, spread; /* of nearly all the footprints, and of most */
 } Axis;
 
-typedef struct
+/* A footprint counts as its centre. */
+static inline gint64
+get_value (const ScoiiFootprint *footprint, AxisName axis)
 {
-  Axis x, y, time;
-  guint32 spaced[1 << HALF_BITS]; /* a number's bits, with two zeros after each */
-} Grid;
+  const ScoiiBox box = footprint->box;
+  const gint64 values[] = {
+    ((gint64)box.x0 + box.x1) / 2,
+    ((gint64)box.y0 + box.y1) / 2,
+    (footprint->first + footprint->last) / 2,
+    MAX ((gint64)box.x1 - box.x0, (gint64)box.y1 - box.y0),
+    footprint->last - footprint->first,
+  };
 
-/* Returns: the index of the @i-th of @n_samples. An even stride could fall in step with the data.
- */
-static inline gsize
-sample_index (gsize i, gsize n_samples, gsize n)
-{
-  return i * n / n_samples + (i * 2654435761U >> 8) % (n / n_samples);
+  return values[axis];
 }
 
 /* Stray fixes far away must not coarsen the grid. They fall in its outermost boxes. */
 static Axis
-measure_axis (gint64 *values, gsize n)
+measure_axis (const ScoiiFootprint *footprints, const ScoiiKeyed *items, gsize n_items,
+              AxisName axis)
 {
-  const gsize strays = n / 1000, few = n / 20;
+  const gsize n = MIN (n_items, AXIS_SAMPLES), strays = n / 1000, few = n / 20;
+  gint64 values[AXIS_SAMPLES];
 
+  for (gsize i = 0; i < n; i++)
+    values[i] = get_value (&footprints[items[i * n_items / n].value], axis);
   scoii_sort_numbers (values, n);
   return (Axis){
     .origin = values[strays],
+    .median = values[n / 2],
     .range = (double)(values[n - 1 - strays] - values[strays]) + 1,
     .spread = (double)(values[n - 1 - few] - values[few]) + 1,
   };
 }
 
 static void
-lay_grid (Grid *grid, const ScoiiFix *fixes, gsize n_fixes)
+lay_grid (Axis *grid, const ScoiiFootprint *footprints, const ScoiiKeyed *items, gsize n)
 {
-  const gsize n = MIN (n_fixes, AXIS_SAMPLES);
-  g_autofree gint64 *values = g_new (gint64, 3 * n);
-  double length, width;
+  for (AxisName axis = 0; axis < N_AXES; axis++)
+    grid[axis] = measure_axis (footprints, items, n, axis);
 
-  for (gsize i = 0; i < n; i++)
-    {
-      const ScoiiFix *fix = &fixes[sample_index (i, n, n_fixes)];
+  const double length = TIME_TO_SPACE * MAX (grid[AXIS_X].spread, grid[AXIS_Y].spread);
+  const double width = MAX (grid[AXIS_X].range, grid[AXIS_Y].range);
+  grid[AXIS_X].scale = grid[AXIS_Y].scale = (1 << AXIS_BITS) / MAX (width, length);
+  grid[AXIS_TIME].scale = grid[AXIS_X].scale * length / grid[AXIS_TIME].range;
+}
 
-      values[i] = fix->x;
-      values[n + i] = fix->y;
-      values[2 * n + i] = fix->time;
-    }
-  grid->x = measure_axis (values, n);
-  grid->y = measure_axis (values + n, n);
-  grid->time = measure_axis (values + 2 * n, n);
+/* Returns: the bits of the footprint's step along @axis, with two zeros before each. */
+static inline guint64
+bits_along (const Axis *grid, const ScoiiFootprint *footprint, AxisName axis)
+{
+  const double step = (double)(get_value (footprint, axis) - grid[axis].origin) * grid[axis].scale;
+  guint64 bits = (guint64)CLAMP (step, 0, (1 << AXIS_BITS) - 1);
 
-  length = TIME_TO_SPACE * MAX (grid->x.spread, grid->y.spread);
-  width = MAX (grid->x.range, grid->y.range);
-  grid->x.scale = grid->y.scale = (1 << AXIS_BITS) / MAX (width, length);
-  grid->time.scale = grid->x.scale * length / grid->time.range;
-
-  grid->spaced[0] = 0;
-  for (guint32 i = 1; i < G_N_ELEMENTS (grid->spaced); i++)
-    grid->spaced[i] = grid->spaced[i / 2] << 3 | (i & 1);
+  bits = (bits | bits << 32) & G_GUINT64_CONSTANT (0x001f00000000ffff);
+  bits = (bits | bits << 16) & G_GUINT64_CONSTANT (0x001f0000ff0000ff);
+  bits = (bits | bits << 8) & G_GUINT64_CONSTANT (0x100f00f00f00f00f);
+  bits = (bits | bits << 4) & G_GUINT64_CONSTANT (0x10c30c30c30c30c3);
+  return (bits | bits << 2) & G_GUINT64_CONSTANT (0x1249249249249249);
 }
 
 static inline guint64
-bits_along (const Grid *grid, const Axis *axis, gint64 value)
+stcode_of (const Axis *grid, const ScoiiFootprint *footprint)
 {
-  gint64 step = (gint64)((double)(value - axis->origin) * axis->scale);
+  const guint64 is_long = get_value (footprint, AXIS_LENGTH) / LONG > grid[AXIS_LENGTH].median;
+  const guint64 is_wide = get_value (footprint, AXIS_WIDTH) / WIDE > grid[AXIS_WIDTH].median;
+  const guint64 floor = MIN (footprint->floor, (1U << FLOOR_BITS) - 1);
 
-  step = CLAMP (step, 0, (1 << AXIS_BITS) - 1);
-  return (guint64)grid->spaced[step >> HALF_BITS] << 3 * HALF_BITS
-         | grid->spaced[step & ((1 << HALF_BITS) - 1)];
+  return ((is_long << FLOOR_BITS | floor) << 1 | is_wide) << 3 * AXIS_BITS
+         | bits_along (grid, footprint, AXIS_X) << 2 | bits_along (grid, footprint, AXIS_Y) << 1
+         | bits_along (grid, footprint, AXIS_TIME);
 }
-
-/* Signed, with the top bit flipped, since that is how the codes are sorted. */
-static inline gint64
-stcode_of (const Grid *grid, const ScoiiFix *fix)
-{
-  guint64 code = (guint64)MIN (fix->floor, (1U << FLOOR_BITS) - 1) << 3 * AXIS_BITS
-                 | bits_along (grid, &grid->x, fix->x) << 2
-                 | bits_along (grid, &grid->y, fix->y) << 1
-                 | bits_along (grid, &grid->time, fix->time);
-
-  return (gint64)scoii_sort_key ((gint64)code);
-}
-
-typedef SCOII_VECTOR (gint64) BoxTable; /* the first STCode of each box */
 
 /* A part that straddles a coarse wall has wide bounds, and so is read by many queries. The further
- * its size may stray from @share, the fewer do. */
-static void
-cut_boxes (const gint64 *codes, gsize n, gsize share, BoxTable *table)
+ * its size may stray, the fewer do. Returns: how many of the @n sorted @items make the first. */
+static gsize
+cut_box (const ScoiiKeyed *items, gsize n)
 {
-  const gsize least = MAX (share / 4, 1), most = share * 3 / 2;
+  const gsize most = SCOII_BLOCK_FOOTPRINTS * 3 / 2;
+  guint64 coarsest = 0;
+  gsize cut = most;
 
-  *scoii_vector_push (table) = G_MININT64;
-  for (gsize start = 0; n - start > most;)
+  if (n <= most)
+    return n;
+  for (gsize i = most / 6; i <= most; i++)
+    if ((items[i - 1].key ^ items[i].key) > coarsest)
+      {
+        coarsest = items[i - 1].key ^ items[i].key;
+        cut = i;
+      }
+  return cut;
+}
+
+static void
+cut_slab (const ScoiiFootprint *footprints, ScoiiKeyed *items, gsize n_items, ScoiiIbstFunc visit,
+          gpointer user_data)
+{
+  g_autofree ScoiiFootprint *box = g_new (ScoiiFootprint, 2 * SCOII_BLOCK_FOOTPRINTS);
+  Axis grid[N_AXES];
+
+  lay_grid (grid, footprints, items, n_items);
+  for (gsize i = 0; i < n_items; i++)
+    items[i].key = stcode_of (grid, &footprints[items[i].value]);
+  scoii_sort_keyed (items, n_items);
+  for (gsize n; n_items > 0; items += n, n_items -= n)
     {
-      guint64 coarsest = 0;
-      gsize cut = n;
-
-      for (gsize i = start + least; i < n && (i <= start + most || !coarsest); i++)
-        if ((guint64)(codes[i - 1] ^ codes[i]) > coarsest)
-          {
-            coarsest = (guint64)(codes[i - 1] ^ codes[i]);
-            cut = i;
-          }
-      if (cut == n)
-        break;
-      *scoii_vector_push (table)
-          = (gint64)((guint64)codes[cut] & G_MAXUINT64 << (g_bit_storage (coarsest) - 1));
-      start = cut;
+      n = cut_box (items, n_items);
+      for (gsize i = 0; i < n; i++)
+        items[i].key = items[i].value;
+      scoii_sort_keyed (items, n);
+      for (gsize i = 0; i < n; i++)
+        box[i] = footprints[items[i].value];
+      visit (box, n, user_data);
     }
 }
 
-guint32
-scoii_ibst_assign (const ScoiiFix *fixes, gsize n_fixes, guint32 target, guint32 *boxes)
+void
+scoii_ibst_cut (const ScoiiFootprint *footprints, gsize n, ScoiiIbstFunc visit, gpointer user_data)
 {
-  const gsize n_samples = MIN (n_fixes, (n_fixes / target + 1) * SAMPLES_A_BOX);
-  g_autofree gint64 *codes = g_new (gint64, n_samples);
-  BoxTable table = { 0 };
-  gsize box = 0, n_boxes;
-  Grid grid;
+  const gsize n_slabs = (n + SLAB_FOOTPRINTS - 1) / SLAB_FOOTPRINTS;
+  g_autofree ScoiiKeyed *items = g_new (ScoiiKeyed, n);
 
-  if (!n_fixes)
-    return 0;
-  lay_grid (&grid, fixes, n_fixes);
-  for (gsize i = 0; i < n_samples; i++)
-    codes[i] = stcode_of (&grid, &fixes[sample_index (i, n_samples, n_fixes)]);
-  scoii_sort_numbers (codes, n_samples);
-  cut_boxes (codes, n_samples, MAX (n_samples * target / n_fixes, 1), &table);
-  n_boxes = table.n;
-  *scoii_vector_push (&table) = G_MAXINT64;
-
-  for (gsize i = 0; i < n_fixes; i++)
+  for (gsize i = 0; i < n; i++)
+    items[i] = (ScoiiKeyed){ scoii_sort_key (footprints[i].first), i };
+  if (n_slabs > 1)
+    scoii_sort_keyed (items, n);
+  for (gsize slab = 0; slab < n_slabs; slab++)
     {
-      gint64 code = stcode_of (&grid, &fixes[i]);
+      const gsize start = slab * n / n_slabs, end = (slab + 1) * n / n_slabs;
 
-      /* An object's next fix is mostly in the same box. */
-      if (code < table.data[box] || code >= table.data[box + 1])
-        box = SCOII_SEARCH (n_boxes - 1, k, table.data[k + 1] <= code);
-      boxes[i] = (guint32)box;
+      cut_slab (footprints, items + start, end - start, visit, user_data);
     }
-  g_free (table.data);
-  return (guint32)n_boxes;
 }

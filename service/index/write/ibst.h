@@ -1,9 +1,12 @@
-/* ibst.h: IBSTCode, which cuts space and time into boxes that hold about as many fixes each. */
+/* ibst.h: IBSTCode, which cuts space and time into boxes that hold about as many footprints each.
+ */
 #pragma once
 
-#include "model/fix.h"
+#include "index/format/fixes/footprints.h"
 
-/* Sets @boxes to the IBSTCode of each fix's box, counted from 0 along the curve. A box holds from
- * a quarter to one and a half times @target fixes, or more where they are too close to tell apart.
- * Returns: the number of boxes. */
-guint32 scoii_ibst_assign (const ScoiiFix *fixes, gsize n_fixes, guint32 target, guint32 *boxes);
+typedef void (*ScoiiIbstFunc) (const ScoiiFootprint *footprints, gsize n, gpointer user_data);
+
+/* Gives each box's footprints, in the order that they have in @footprints, and the boxes in the
+ * order of their IBSTCodes. A box holds up to one and a half times SCOII_BLOCK_FOOTPRINTS. */
+void scoii_ibst_cut (const ScoiiFootprint *footprints, gsize n, ScoiiIbstFunc visit,
+                     gpointer user_data);

@@ -130,15 +130,15 @@ take_fixes (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer 
                           search->reach * (1 + 1e-6));
 }
 
-/* Passes over a track that cannot better what its object has. */
+/* Passes over a footprint that cannot better what its object has. */
 static gboolean
-skip_track (ScoiiObject *object, const ScoiiTrack *track, gpointer user_data)
+skip_footprint (ScoiiObject *object, const ScoiiFootprint *footprint, gpointer user_data)
 {
   NearSearch *search = user_data;
   const guint32 own = *scoii_vector_at (&search->ranks, object->number);
 
   return own
-         && scoii_geo_distance_to_box (search->coordinates, search->near->point, track->box)
+         && scoii_geo_distance_to_box (search->coordinates, search->near->point, footprint->box)
                 > search->found[own - 1].metres;
 }
 
@@ -201,7 +201,8 @@ scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour
                         .found = found,
                         .ranking = ranking,
                         .reach = INFINITY };
-  ScoiiAreaVisitor visitor = { SCOII_WITH_ALL, FALSE, take_fixes, skip_track, &search };
+  ScoiiAreaVisitor visitor
+      = { SCOII_WITH_ALL, FALSE, take_fixes, skip_footprint, &search, &near->point };
   g_autoptr (ScoiiAreaReader) reader = scoii_area_reader_new (scan, &search.area, &visitor);
 
   gboolean has_accuracy = FALSE;

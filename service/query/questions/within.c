@@ -107,13 +107,13 @@ count_fixes (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer
 }
 
 static gboolean
-count_track (ScoiiObject *object, const ScoiiTrack *track, gpointer user_data)
+count_footprint (ScoiiObject *object, const ScoiiFootprint *footprint, gpointer user_data)
 {
   Count *count = user_data;
 
-  if (count->squares && !scoii_squares_add_track (count->squares, object, track))
+  if (count->squares && !scoii_squares_add_footprint (count->squares, object, footprint))
     return FALSE;
-  add_to_totals (count, object, track->n_fixes);
+  add_to_totals (count, object, footprint->n_fixes);
   return TRUE;
 }
 
@@ -121,8 +121,8 @@ static void
 count_partition (gpointer user_data)
 {
   Count *count = user_data;
-  ScoiiAreaVisitor visitor
-      = { count->squares ? SCOII_WITH_POSITIONS : 0, TRUE, count_fixes, count_track, count };
+  ScoiiAreaVisitor visitor = { count->squares ? SCOII_WITH_POSITIONS : 0, TRUE, count_fixes,
+                               count_footprint, .user_data = count };
 
   scoii_area_visit (count->query->scan, count->area, &visitor);
   g_free (count->counted.data);
@@ -174,9 +174,9 @@ note_fixes (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer 
 }
 
 static gboolean
-note_track (ScoiiObject *object, const ScoiiTrack *track, gpointer candidates)
+note_footprint (ScoiiObject *object, const ScoiiFootprint *footprint, gpointer candidates)
 {
-  scoii_candidates_add (candidates, object, track->first, track->last);
+  scoii_candidates_add (candidates, object, footprint->first, footprint->last);
   return TRUE;
 }
 
@@ -185,9 +185,9 @@ find_visitors (ScoiiCandidates *candidates, gpointer data)
 {
   const Finding *finding = data;
 
-  scoii_area_visit (
-      candidates->scan, finding->area,
-      &(ScoiiAreaVisitor){ SCOII_WITH_TIMES, FALSE, note_fixes, note_track, candidates });
+  scoii_area_visit (candidates->scan, finding->area,
+                    &(ScoiiAreaVisitor){ SCOII_WITH_TIMES, FALSE, note_fixes, note_footprint,
+                                         .user_data = candidates });
 }
 
 static gsize

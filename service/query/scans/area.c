@@ -7,6 +7,8 @@
 /* Fixes that may be repeats are set aside and compared. Past this many, the later ones are left for
  * another pass. */
 #define MOST_ASIDE (1 << 18)
+/* Tracks wait until a source has no more, or so many do, so that a block is seldom read twice. */
+#define MOST_PENDING (1 << 16)
 
 typedef enum
 {
@@ -14,6 +16,13 @@ typedef enum
   SHARE_SOME,
   SHARE_ALL,
 } Share;
+
+/* A footprint whose track must be decoded. */
+typedef struct
+{
+  ScoiiFootprint footprint;
+  Share times, place;
+} PendingTrack;
 
 struct ScoiiAreaReader
 {
@@ -26,6 +35,11 @@ struct ScoiiAreaReader
   ScoiiSource *source;
   const guint32 *floors; /* the source's */
 
+  SCOII_VECTOR (PendingTrack) pending;
+  gsize pending_charged;
+  const ScoiiKeyed *next, *end; /* those that are being read: by block, each one's index */
+  gsize at_once;                /* with a centre: how many to read before the area may shrink */
+
   SCOII_VECTOR (ScoiiFix) aside; /* with the scan's numbers */
   gsize aside_charged, aside_limit;
   ScoiiWindow pass; /* the times that are being set aside */
@@ -37,8 +51,9 @@ scoii_area_reader_new (ScoiiScan *scan, const ScoiiArea *area, const ScoiiAreaVi
 {
   ScoiiAreaReader *reader = g_new (ScoiiAreaReader, 1);
 
-  *reader
-      = (ScoiiAreaReader){ scan, area, visitor, .aside_limit = MOST_ASIDE, .pass = area->window };
+  *reader = (ScoiiAreaReader){
+    scan, area, visitor, .at_once = 2, .aside_limit = MOST_ASIDE, .pass = area->window
+  };
   return reader;
 }
 
@@ -47,6 +62,7 @@ scoii_area_reader_free (ScoiiAreaReader *reader)
 {
   g_free (reader->parts.data);
   g_free (reader->wanted.data);
+  g_free (reader->pending.data);
   g_free (reader->aside.data);
   g_free (reader);
 }
@@ -66,14 +82,13 @@ wants_floor (ScoiiAreaReader *reader, guint32 floor)
   return reader->wanted.data[floor];
 }
 
-static Share
-share_floors (ScoiiAreaReader *reader, const ScoiiExtent *extent)
+static gboolean
+wants_some_floor (ScoiiAreaReader *reader, const ScoiiExtent *extent)
 {
-  guint32 n = 0;
-
   for (guint32 floor = extent->low; floor <= extent->high; floor++)
-    n += (guint32)wants_floor (reader, reader->floors[floor]);
-  return n == 0 ? SHARE_NONE : n > extent->high - extent->low ? SHARE_ALL : SHARE_SOME;
+    if (wants_floor (reader, reader->floors[floor]))
+      return TRUE;
+  return FALSE;
 }
 
 static Share
@@ -118,27 +133,11 @@ box_holds (ScoiiBox box, const ScoiiFix *fix)
          & ((guint32)fix->y - (guint32)box.y0 <= (guint32)box.y1 - (guint32)box.y0);
 }
 
-static gboolean
+static inline gboolean
 place_holds (const ScoiiArea *area, const ScoiiFix *fix)
 {
   return box_holds (area->box, fix)
          && (!area->shape || scoii_grid_find (area->shape, (ScoiiPoint){ fix->x, fix->y }));
-}
-
-/* Sets @inside to whether each fix is in the place. Returns: how many are. */
-static gsize
-mark_place (const ScoiiArea *area, const ScoiiFix *fixes, gsize n_fixes, guint8 *inside)
-{
-  ScoiiBox box = area->box;
-  gsize n = 0;
-
-  if (area->shape)
-    for (gsize i = 0; i < n_fixes; i++)
-      n += inside[i] = (guint8)place_holds (area, &fixes[i]);
-  else
-    for (gsize i = 0; i < n_fixes; i++)
-      n += inside[i] = (guint8)box_holds (box, &fixes[i]);
-  return n;
 }
 
 gsize
@@ -183,6 +182,18 @@ sift (ScoiiAreaReader *reader, const ScoiiMember *member, ScoiiFix *fixes, gsize
         *scoii_vector_push (&reader->aside) = fixes[i];
       }
   give (reader, member->object, fixes, reader->again ? 0 : n);
+}
+
+/* Likewise for one @fix in the area's window, which has the source's floor and its @object. */
+static void
+sift_one (ScoiiAreaReader *reader, guint32 object, ScoiiFix fix)
+{
+  ScoiiMember *member;
+
+  fix.floor = reader->floors[fix.floor];
+  if (place_holds (reader->area, &fix) && wants_floor (reader, fix.floor)
+      && (member = scoii_scan_get_member (reader->scan, reader->source, object)))
+    sift (reader, member, &fix, 1);
 }
 
 static int
@@ -254,83 +265,218 @@ get_window (const ScoiiAreaReader *reader)
   return reader->again ? reader->pass : reader->area->window;
 }
 
-/* Decodes the members @with, and moves the fixes in the area to the front. @inside is NULL, or what
- * mark_place made of positions that are already decoded. Returns: how many. */
-static gsize
-narrow (ScoiiAreaReader *reader, const ScoiiTracks *block, const ScoiiTrack *track,
-        const guint8 *inside, ScoiiWith with, ScoiiFix *fixes)
+/* Sets how much of its footprint is in the area as that now is. Returns: whether any may be. */
+static inline gboolean
+share_footprint (const ScoiiAreaReader *reader, const ScoiiFootprint *footprint, Share *times,
+                 Share *place)
 {
-  const ScoiiWith have = inside ? SCOII_WITH_POSITIONS : 0;
-  ScoiiWindow window = reader->area->window;
+  const ScoiiArea *area = reader->area;
+
+  return (*times = share_window (get_window (reader), footprint->first, footprint->last))
+         && (*place = share_box (area, footprint->box, footprint->n_fixes))
+         && (*place == SHARE_ALL || area->box.x0 > area->box.x1
+             || scoii_footprint_meets (footprint, area->box));
+}
+
+/* Decodes the members @with, and moves the footprint's fixes that are in the area to the front.
+ * Returns: how many. */
+static gsize
+narrow (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrack *pending, ScoiiWith with,
+        ScoiiFix *fixes)
+{
+  const ScoiiTrack *track = &block->tracks[pending->footprint.track];
+  const ScoiiWindow window = reader->area->window;
+  const guint32 floor = pending->footprint.floor;
   gsize n = 0;
 
-  if (with & ~have)
-    scoii_tracks_decode (block, track, with & ~have, fixes);
+  scoii_tracks_decode (block, track, with, fixes);
   for (gsize i = 0; i < track->n_fixes; i++)
     {
-      gboolean kept = !inside || inside[i];
+      gboolean kept = pending->place == SHARE_ALL || place_holds (reader->area, &fixes[i]);
 
       if (with & SCOII_WITH_TIMES)
         kept &= scoii_window_holds (window, fixes[i].time);
       if (with & SCOII_WITH_PLACES)
-        kept &= wants_floor (reader, fixes[i].floor = reader->floors[fixes[i].floor]);
+        {
+          kept &= fixes[i].floor == floor;
+          fixes[i].floor = reader->floors[floor];
+        }
       fixes[n] = fixes[i];
       n += (gsize)kept;
     }
   return n;
 }
 
-/* Decodes only the columns that the track's header leaves in question, or the visitor wants. */
+/* Decodes only the fields that the footprint leaves in question, or the visitor wants. */
 static void
-read_track (ScoiiAreaReader *reader, const ScoiiTracks *block, const ScoiiTrack *track,
-            Share floors)
+read_track (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrack *pending)
 {
-  const ScoiiAreaVisitor *visitor = reader->visitor;
-  Share times = share_window (get_window (reader), track->first, track->last);
-  Share place
-      = times == SHARE_NONE ? SHARE_NONE : share_box (reader->area, track->box, track->n_fixes);
-  ScoiiFix fixes[SCOII_TRACK_FIXES];
-  guint8 marks[SCOII_TRACK_FIXES], *inside = place == SHARE_SOME ? marks : NULL;
-  gsize n = place == SHARE_NONE ? 0 : track->n_fixes;
-
-  if (place == SHARE_SOME)
-    {
-      scoii_tracks_decode (block, track, SCOII_WITH_POSITIONS, fixes);
-      n = mark_place (reader->area, fixes, n, inside);
-    }
-
+  const ScoiiFootprint *footprint = &pending->footprint;
+  const ScoiiTrack *track = &block->tracks[footprint->track];
+  const gboolean by_box = pending->place == SHARE_SOME && !reader->area->shape;
+  gsize n = by_box ? scoii_tracks_count (block, track, reader->area->box) : track->n_fixes;
   ScoiiMember *member
-      = n > 0 ? scoii_scan_get_member (reader->scan, reader->source, track->object) : NULL;
+      = n > 0 ? scoii_scan_get_member (reader->scan, reader->source, footprint->object) : NULL;
+  ScoiiFix fixes[SCOII_TRACK_FIXES];
+
   if (!member)
     return;
-  if (!is_plain (reader, member, track->first, track->last))
+  if (!is_plain (reader, member, footprint->first, footprint->last))
     {
-      sift (reader, member, fixes, narrow (reader, block, track, inside, SCOII_WITH_ALL, fixes));
+      sift (reader, member, fixes, narrow (reader, block, pending, SCOII_WITH_ALL, fixes));
       return;
     }
-
-  ScoiiWith open = (times == SHARE_SOME ? SCOII_WITH_TIMES : 0)
-                   | (floors == SHARE_SOME ? SCOII_WITH_PLACES : 0);
-  if (reader->again
-      || (!open && n == track->n_fixes && visitor->take_whole
-          && visitor->take_whole (member->object, track, visitor->user_data)))
+  if (reader->again)
     return;
-  if (open | visitor->with)
-    n = narrow (reader, block, track, inside, open | visitor->with, fixes);
-  give (reader, member->object, fixes, n);
+
+  ScoiiWith with = reader->visitor->with | (pending->times == SHARE_SOME ? SCOII_WITH_TIMES : 0)
+                   | (footprint->n_fixes < track->n_fixes ? SCOII_WITH_PLACES : 0);
+  if (pending->place == SHARE_SOME && (with || !by_box))
+    with |= SCOII_WITH_POSITIONS;
+  give (reader, member->object, fixes, with ? narrow (reader, block, pending, with, fixes) : n);
+}
+
+static void
+fail_footprint (ScoiiAreaReader *reader)
+{
+  if (!reader->scan->error)
+    scoii_fail (&reader->scan->error, SCOII_ERROR_DAMAGED,
+                "segment %" G_GUINT64_FORMAT ": the space index names a track that it lacks",
+                reader->source->segment->id);
 }
 
 static gboolean
-read_block (gconstpointer data, const ScoiiExtent *extent, gpointer user_data)
+read_tracks (gconstpointer data, G_GNUC_UNUSED const ScoiiExtent *extent, gpointer user_data)
 {
   ScoiiAreaReader *reader = user_data;
   const ScoiiTracks *block = data;
-  Share floors = share_floors (reader, extent);
 
-  reader->scan->stats.fixes_read += block->n_fixes;
-  for (guint32 i = 0; i < block->n_tracks; i++)
-    read_track (reader, block, &block->tracks[i], floors);
+  for (; reader->next < reader->end && reader->next->key == block->block.id.number; reader->next++)
+    {
+      const PendingTrack *pending = &reader->pending.data[reader->next->value];
+
+      if (pending->footprint.track < block->n_tracks)
+        read_track (reader, block, pending);
+      else
+        fail_footprint (reader);
+    }
   return make_room (reader);
+}
+
+/* Reads the pending tracks that @items index. */
+static void
+read_some (ScoiiAreaReader *reader, ScoiiKeyed *items, gsize n)
+{
+  g_autofree guint32 *numbers = g_new (guint32, n);
+  gsize n_numbers = 0;
+
+  for (gsize i = 0; i < n; i++)
+    items[i].key = reader->pending.data[items[i].value].footprint.block;
+  scoii_sort_keyed (items, n);
+  for (gsize i = 0; i < n; i++)
+    if (i == 0 || items[i].key != items[i - 1].key)
+      numbers[n_numbers++] = (guint32)items[i].key;
+  reader->next = items;
+  reader->end = items + n;
+  if (n > 0
+      && items[n - 1].key
+             >= scoii_scan_get_directory (reader->scan, reader->source, SCOII_KIND_OBJECT)->n)
+    fail_footprint (reader);
+  scoii_scan_each_block (reader->scan, reader->source, SCOII_KIND_OBJECT, numbers, n_numbers,
+                         read_tracks, reader);
+}
+
+/* Returns: roughly how far from @centre the footprint's fixes are. */
+static guint64
+guess_distance (const ScoiiPoint *centre, ScoiiBox box)
+{
+  return (guint64)(MAX ((gint64)box.x1 - centre->x, (gint64)centre->x - box.x0)
+                   + MAX ((gint64)box.y1 - centre->y, (gint64)centre->y - box.y0));
+}
+
+static void
+read_pending (ScoiiAreaReader *reader)
+{
+  const ScoiiPoint *centre = reader->visitor->centre;
+  PendingTrack *all = reader->pending.data;
+  const gsize n = reader->pending.n;
+  g_autofree ScoiiKeyed *items = g_new (ScoiiKeyed, n);
+
+  for (gsize i = 0; i < n; i++)
+    items[i] = (ScoiiKeyed){ centre ? guess_distance (centre, all[i].footprint.box) : 0, i };
+  if (centre && n > reader->at_once)
+    scoii_sort_keyed (items, n);
+  if (!centre)
+    read_some (reader, items, n);
+  for (gsize done = 0; centre && done < n;)
+    {
+      gsize n_left = 0;
+
+      for (; done < n && n_left < reader->at_once; done++)
+        {
+          PendingTrack *pending = &all[items[done].value];
+
+          if (share_footprint (reader, &pending->footprint, &pending->times, &pending->place))
+            items[n_left++] = items[done];
+        }
+      read_some (reader, items, n_left);
+      reader->at_once += n_left;
+    }
+  reader->pending.n = 0;
+}
+
+/* Answers from the footprint alone, if it can. Returns: whether it did. */
+static gboolean
+settle_footprint (ScoiiAreaReader *reader, const ScoiiFootprint *footprint, gboolean whole)
+{
+  const ScoiiAreaVisitor *visitor = reader->visitor;
+  ScoiiMember *member = scoii_scan_get_member (reader->scan, reader->source, footprint->object);
+
+  if (!member)
+    return TRUE;
+  return is_plain (reader, member, footprint->first, footprint->last)
+         && (reader->again
+             || (whole && visitor->take_whole
+                 && visitor->take_whole (member->object, footprint, visitor->user_data)));
+}
+
+static gboolean
+read_footprints (gconstpointer data, const ScoiiExtent *extent, gpointer user_data)
+{
+  ScoiiAreaReader *reader = user_data;
+  const ScoiiFootprints *block = data;
+  const ScoiiBox box = reader->area->box;
+  /* To find a member costs more than to rule a track out, unless that saves reading most tracks. */
+  const gboolean choosy = reader->scan->allow || reader->scan->large || reader->again;
+
+  reader->scan->stats.fixes_read += extent->count;
+  for (guint32 i = 0; i < block->n_footprints; i++)
+    {
+      const ScoiiFootprint *footprint = &block->footprints[i];
+      Share times, place;
+
+      if ((!scoii_box_meets (box, block->boxes[i]) && box.x0 <= box.x1)
+          || !wants_floor (reader, reader->floors[footprint->floor])
+          || !share_footprint (reader, footprint, &times, &place))
+        continue;
+
+      const gboolean whole = times == SHARE_ALL && place == SHARE_ALL;
+      if ((choosy || (whole && reader->visitor->take_whole))
+          && settle_footprint (reader, footprint, whole))
+        continue;
+      if (footprint->n_fixes == 1)
+        sift_one (reader, footprint->object,
+                  (ScoiiFix){ footprint->first, footprint->box.x0, footprint->box.y0,
+                              .floor = footprint->floor });
+      else if (block->own)
+        read_track (reader, block->own, &(PendingTrack){ *footprint, times, place });
+      else
+        *scoii_vector_push (&reader->pending) = (PendingTrack){ *footprint, times, place };
+    }
+  if (reader->pending.n >= MOST_PENDING)
+    read_pending (reader);
+  return scoii_scan_charge_vector (reader->scan, &reader->pending, &reader->pending_charged)
+         && make_room (reader);
 }
 
 static void
@@ -340,15 +486,8 @@ read_page (ScoiiAreaReader *reader, ScoiiTailPage page)
 
   reader->scan->stats.fixes_read += page.n_fixes;
   for (const ScoiiFix *fix = page.fixes; fix != page.fixes + page.n_fixes; fix++)
-    if (place_holds (reader->area, fix) && scoii_window_holds (window, fix->time)
-        && wants_floor (reader, reader->floors[fix->floor]))
-      {
-        ScoiiMember *member = scoii_scan_get_member (reader->scan, reader->source, fix->object);
-        ScoiiFix copy = { fix->time, fix->x, fix->y, .floor = reader->floors[fix->floor] };
-
-        if (member)
-          sift (reader, member, &copy, 1);
-      }
+    if (box_holds (reader->area->box, fix) && scoii_window_holds (window, fix->time))
+      sift_one (reader, fix->object, *fix);
 }
 
 static gboolean
@@ -367,12 +506,13 @@ scoii_area_reader_read (ScoiiAreaReader *reader, ScoiiSource *source, const guin
 {
   if (n_numbers == 0 || !turn_to (reader, source))
     return;
-  if (source->segment)
-    scoii_scan_each_block (reader->scan, source, SCOII_KIND_SPACE, numbers, n_numbers, read_block,
-                           reader);
-  else
-    for (gsize i = 0; i < n_numbers && make_room (reader); i++)
-      read_page (reader, scoii_tail_get_page (source->tail, numbers[i]));
+  for (gsize i = 0; source->tail && i < n_numbers && make_room (reader); i++)
+    read_page (reader, scoii_tail_get_page (source->tail, numbers[i]));
+  if (source->tail)
+    return;
+  scoii_scan_each_block (reader->scan, source, SCOII_KIND_SPACE, numbers, n_numbers,
+                         read_footprints, reader);
+  read_pending (reader);
 }
 
 static void
@@ -398,7 +538,7 @@ list_parts (ScoiiAreaReader *reader, ScoiiSource *source, ScoiiWindow window)
 
       if (scoii_window_meets (window, extent->first, extent->last)
           && share_box (reader->area, extent->box, extent->count) != SHARE_NONE
-          && share_floors (reader, extent) != SHARE_NONE)
+          && wants_some_floor (reader, extent))
         *scoii_vector_push (&reader->parts) = (ScoiiAreaPart){ i, extent->box };
     }
 }

@@ -2,6 +2,7 @@
  * Erasure, retention and labels are applied. */
 #pragma once
 
+#include "index/format/fixes/footprints.h"
 #include "index/read/fetch.h"
 #include "index/read/object.h"
 #include "plan/grid/grid.h"
@@ -17,16 +18,19 @@ typedef struct
 
 typedef struct
 {
-  /* The members that @take reads. SCOII_WITH_PLACES gives the scan's floors, but no cells. */
+  /* The members that @take reads. SCOII_WITH_PLACES gives the scan's floors; its cells mean
+   * nothing. */
   ScoiiWith with;
   /* Gives a fix that is stored several times only once. For scoii_area_visit alone. */
   gboolean distinct;
   /* Gets some fixes of @object, in no particular order. @object lasts as long as the scan. */
   void (*take) (ScoiiObject *object, const ScoiiFix *fixes, gsize n_fixes, gpointer user_data);
-  /* May be NULL. Is offered each track whose fixes all count and are stored once.
-   * Returns: TRUE if the header was enough, so that @take need not get them. */
-  gboolean (*take_whole) (ScoiiObject *object, const ScoiiTrack *track, gpointer user_data);
+  /* May be NULL. Is offered each footprint whose fixes all count and are stored once.
+   * Returns: TRUE if that was enough, so that @take need not get them. */
+  gboolean (*take_whole) (ScoiiObject *object, const ScoiiFootprint *footprint, gpointer user_data);
   gpointer user_data;
+  /* May be NULL. The tracks nearest to it come first, for a visitor that shrinks the area. */
+  const ScoiiPoint *centre;
 } ScoiiAreaVisitor;
 
 /* Visits every fix in @area. A failure is left in @scan. */

@@ -148,13 +148,14 @@ scoii_squares_add (ScoiiSquares *squares, const ScoiiObject *object, const Scoii
 }
 
 gboolean
-scoii_squares_add_track (ScoiiSquares *squares, const ScoiiObject *object, const ScoiiTrack *track)
+scoii_squares_add_footprint (ScoiiSquares *squares, const ScoiiObject *object,
+                             const ScoiiFootprint *footprint)
 {
-  guint64 first = find_key (squares, track->box.x0, track->box.y0);
-  guint64 last = find_key (squares, track->box.x1, track->box.y1);
+  guint64 first = find_key (squares, footprint->box.x0, footprint->box.y0);
+  guint64 last = find_key (squares, footprint->box.x1, footprint->box.y1);
 
   if (first == last)
-    count (squares, make_tag (squares, object), first, track->n_fixes);
+    count (squares, make_tag (squares, object), first, footprint->n_fixes);
   return first == last || last < squares->low || first > squares->high;
 }
 

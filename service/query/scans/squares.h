@@ -2,6 +2,7 @@
  * follows the size of a page, and not the number of squares that have fixes. */
 #pragma once
 
+#include "index/format/fixes/footprints.h"
 #include "index/read/object.h"
 
 #define SCOII_MOST_SQUARES 200000
@@ -29,9 +30,9 @@ void scoii_squares_free (ScoiiSquares *squares);
 void scoii_squares_add (ScoiiSquares *squares, const ScoiiObject *object, const ScoiiFix *fixes,
                         gsize n_fixes);
 
-/* Returns: FALSE, adding nothing, unless @track lies in one square. */
-gboolean scoii_squares_add_track (ScoiiSquares *squares, const ScoiiObject *object,
-                                  const ScoiiTrack *track);
+/* Returns: FALSE, adding nothing, unless @footprint lies in one square. */
+gboolean scoii_squares_add_footprint (ScoiiSquares *squares, const ScoiiObject *object,
+                                      const ScoiiFootprint *footprint);
 
 /* Call it once all fixes have been added. Returns: TRUE if they must all be added again, because so
  * many squares were left out that the page is not full yet. Ending it sooner would tell of them. */

@@ -3,6 +3,7 @@
 
 #include "index/format/batch.h"
 #include "index/format/digests.h"
+#include "index/format/fixes/footprints.h"
 #include "index/format/manifest.h"
 #include "index/format/roster.h"
 #include "index/format/spans.h"
@@ -28,6 +29,21 @@ read_tracks (GBytes *bytes, ScoiiReader *reader)
       for (const ScoiiFix *fix = fixes; fix < fixes + block->tracks[i].n_fixes; fix++)
         g_assert (fix->object < bounds.objects && fix->floor < bounds.floors
                   && fix->cell < bounds.cells);
+    }
+  return block;
+}
+
+static gpointer
+read_footprints (GBytes *bytes, ScoiiReader *reader)
+{
+  ScoiiFootprints *block = scoii_footprints_parse (bytes, reader, bounds);
+
+  for (guint32 i = 0; block && i < block->n_footprints; i++)
+    {
+      const ScoiiFootprint *footprint = &block->footprints[i];
+
+      g_assert (footprint->object < bounds.objects && footprint->floor < bounds.floors);
+      g_assert (scoii_footprint_meets (footprint, footprint->box) == (footprint->tiles != 0));
     }
   return block;
 }
@@ -68,8 +84,10 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   g_auto (ScoiiBatch) batch = { 0 };
   ScoiiBlock *block = NULL;
 
-  if (kind == SCOII_KIND_OBJECT || kind == SCOII_KIND_SPACE)
+  if (kind == SCOII_KIND_OBJECT)
     block = read_tracks (bytes, &reader);
+  else if (kind == SCOII_KIND_SPACE)
+    block = read_footprints (bytes, &reader);
   else if (kind == SCOII_KIND_ROSTER)
     block = read_roster (&reader);
   else if (kind == SCOII_KIND_MANIFEST)

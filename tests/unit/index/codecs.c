@@ -1,8 +1,9 @@
 #include "test.h"
 
 #include "index/format/batch.h"
-#include "index/format/tracks.h"
+#include "index/format/fixes/footprints.h"
 #include "index/write/ibst.h"
+#include "model/geo.h"
 #include "model/sort.h"
 
 static gint64
@@ -93,9 +94,36 @@ make_fixes (GRand *rand, gsize n)
         fix.floor = (guint32)g_rand_int_range (rand, 0, 2);
       if (g_rand_int_range (rand, 0, rare) == 0)
         fix.cell = (guint32)g_rand_int_range (rand, 0, 200001);
+      if (g_rand_int_range (rand, 0, rare) == 0)
+        fix.accuracy = (guint32)g_rand_int_range (rand, 0, SCOII_MAX_ACCURACY + 1);
       fixes[i] = fix;
     }
   return fixes;
+}
+
+/* Its edges run through fixes. */
+static ScoiiBox
+make_box (GRand *rand, const ScoiiFix *fixes, gsize n)
+{
+  ScoiiBox box = SCOII_EMPTY_BOX;
+
+  for (int corner = g_rand_int_range (rand, 0, 2); corner < 2; corner++)
+    {
+      const ScoiiFix *fix = &fixes[g_rand_int (rand) % n];
+
+      scoii_box_add (&box, fix->x, fix->y);
+    }
+  return box;
+}
+
+static guint
+count_inside (ScoiiBox box, const ScoiiFix *fixes, gsize n)
+{
+  guint count = 0;
+
+  for (gsize i = 0; i < n; i++)
+    count += (guint)scoii_box_holds (box, fixes[i].x, fixes[i].y);
+  return count;
 }
 
 static void
@@ -112,16 +140,76 @@ test_tracks (G_GNUC_UNUSED void **state)
       ScoiiReader reader;
       ScoiiTracks *block;
 
-      scoii_tracks_encode (fixes, n, out);
+      scoii_tracks_encode (fixes, n, NULL, out);
       bytes = store (out, &reader);
       block = scoii_tracks_parse (bytes, &reader, (ScoiiBounds){ (guint32)n + 1, 2, 200001 });
       assert_non_null (block);
       assert_int_equal (block->n_fixes, n);
       for (gsize i = 0, done = 0; i < block->n_tracks; done += block->tracks[i++].n_fixes)
-        scoii_tracks_decode (block, &block->tracks[i], SCOII_WITH_ALL, found + done);
+        {
+          const ScoiiBox box = make_box (rand, fixes, n);
+
+          scoii_tracks_decode (block, &block->tracks[i], SCOII_WITH_ALL, found + done);
+          assert_int_equal (scoii_tracks_count (block, &block->tracks[i], box),
+                            count_inside (box, fixes + done, block->tracks[i].n_fixes));
+        }
       assert_memory_equal (found, fixes, n * sizeof *fixes);
       block->block.free (&block->block);
     }
+}
+
+static void
+test_footprints (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (GRand) rand = test_rand_new ();
+
+  for (gsize n = SCOII_TRACK_FIXES; n > 0; n--)
+    {
+      g_autofree ScoiiFix *fixes = make_fixes (rand, n);
+      const gboolean anonymous = n % 8 == 0;
+      ScoiiFootprintList list = { 0 };
+      GByteArray *out = g_byte_array_new ();
+      ScoiiReader reader;
+
+      for (gsize i = 0; i < n; i++)
+        fixes[i].object = 7;
+      scoii_footprints_add (&list, fixes, n, anonymous, 70000, 8000);
+      assert_true (list.n == n || (!anonymous && list.n <= 2));
+      scoii_footprints_encode (list.data, list.n, out);
+
+      g_autoptr (GBytes) bytes = store (out, &reader);
+      ScoiiFootprints *block = scoii_footprints_parse (bytes, &reader, (ScoiiBounds){ 8, 2, 1 });
+      assert_int_equal (block->n_footprints, list.n);
+      assert_memory_equal (block->footprints, list.data, list.n * sizeof *list.data);
+      assert_int_equal (scoii_footprints_measure (list.data, list.n).count, n);
+      for (const ScoiiFix *fix = fixes; fix < fixes + n; fix++)
+        {
+          const ScoiiBox point = { fix->x, fix->y, fix->x, fix->y };
+          gboolean found = FALSE;
+
+          for (const ScoiiFootprint *one = list.data; one < list.data + list.n; one++)
+            found |= one->floor == fix->floor && one->first <= fix->time && fix->time <= one->last
+                     && scoii_box_meets (one->box, point) && scoii_footprint_meets (one, point)
+                     && scoii_footprint_meets (one,
+                                               scoii_box_union (point, make_box (rand, fixes, n)));
+          assert_true (found);
+        }
+      block->block.free (&block->block);
+      g_free (list.data);
+    }
+}
+
+static void
+test_tiles_rule_out_an_empty_corner (G_GNUC_UNUSED void **state)
+{
+  const ScoiiFix fixes[] = { { .x = 0, .y = 0 }, { .x = 799, .y = 799 } };
+  ScoiiFootprintList list = { 0 };
+
+  scoii_footprints_add (&list, fixes, 2, FALSE, 0, 0);
+  assert_false (scoii_footprint_meets (list.data, (ScoiiBox){ 101, -5, 900, 699 }));
+  assert_true (scoii_footprint_meets (list.data, (ScoiiBox){ 99, -5, 900, 699 }));
+  assert_true (scoii_footprint_meets (list.data, (ScoiiBox){ 101, -5, 900, 701 }));
+  g_free (list.data);
 }
 
 static void
@@ -160,29 +248,40 @@ test_a_batch_is_cut_to_fit (G_GNUC_UNUSED void **state)
     }
 }
 
+typedef SCOII_VECTOR (gint64) Sizes;
+
+static void
+note_size (const ScoiiFootprint *footprints, gsize n, gpointer sizes)
+{
+  for (gsize i = 1; i < n; i++)
+    assert_true (footprints[i - 1].block < footprints[i].block);
+  *scoii_vector_push ((Sizes *)sizes) = (gint64)n;
+}
+
 static void
 test_ibstcode_evens_out_skew (G_GNUC_UNUSED void **state)
 {
   g_autoptr (GRand) rand = test_rand_new ();
-  const gsize n = 200000;
-  g_autofree ScoiiFix *fixes = g_new0 (ScoiiFix, n);
-  gint64 sizes[400] = { 0 };
-  guint32 n_boxes;
+  ScoiiFootprintList list = { 0 };
+  Sizes sizes = { 0 };
+  gint64 total = 0;
 
-  for (gsize i = 0; i < n; i++)
+  for (guint32 i = 0; i < 200000; i++)
     {
-      int bits = g_rand_int_range (rand, 14, 26);
-
-      fixes[i] = (ScoiiFix){ random_bits (rand, bits), (gint32)random_bits (rand, bits),
+      const int bits = g_rand_int_range (rand, 14, 26);
+      const ScoiiFix fix = { random_bits (rand, bits), (gint32)random_bits (rand, bits),
                              (gint32)random_bits (rand, bits), .floor = i % 100 == 0 };
+
+      scoii_footprints_add (&list, &fix, 1, TRUE, i, 0);
     }
-  g_autofree guint32 *boxes = g_new (guint32, n);
-  n_boxes = scoii_ibst_assign (fixes, n, 1000, boxes);
-  assert_in_range (n_boxes, 150, 300);
-  for (gsize i = 0; i < n; i++)
-    sizes[boxes[i]]++;
-  scoii_sort_numbers (sizes, n_boxes);
-  assert_in_range (sizes[n_boxes - 1], 1000, 2 * sizes[n_boxes / 2]);
+  scoii_ibst_cut (list.data, list.n, note_size, &sizes);
+  for (gsize i = 0; i < sizes.n; i++)
+    total += sizes.data[i];
+  assert_int_equal (total, list.n);
+  scoii_sort_numbers (sizes.data, sizes.n);
+  assert_true (sizes.data[sizes.n - 1] <= 3 * scoii_percentile (sizes.data, sizes.n, 50));
+  g_free (list.data);
+  g_free (sizes.data);
 }
 
 int
@@ -192,6 +291,8 @@ main (void)
     cmocka_unit_test (test_columns_of_every_width),
     cmocka_unit_test (test_a_row_is_bound_to_its_key_and_bytes),
     cmocka_unit_test (test_tracks),
+    cmocka_unit_test (test_footprints),
+    cmocka_unit_test (test_tiles_rule_out_an_empty_corner),
     cmocka_unit_test (test_a_batch_is_cut_to_fit),
     cmocka_unit_test (test_ibstcode_evens_out_skew),
   };
