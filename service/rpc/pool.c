@@ -1,5 +1,12 @@
 #include "rpc/pool.h"
 
+/* Handing the queue over to another thread takes longer than a small query does. So while jobs come
+ * one at a time, a single thread polls, and leaves the queue alone while it answers a query. The
+ * lookout has another take over within PATIENCE. Once two jobs overlap, there is no such waiting
+ * until none have for CALM_AFTER. */
+#define PATIENCE G_TIME_SPAN_MILLISECOND
+#define CALM_AFTER (100 * G_TIME_SPAN_MILLISECOND)
+
 typedef struct
 {
   guint workers, max_workers;
@@ -18,6 +25,12 @@ struct ScoiiPool
   GQueue followers; /* of GCond; the last to sleep is first, since its caches are warm */
   GPtrArray *threads;
   gboolean closed;
+
+  guint workers; /* in all lanes */
+  gint64 overlapped_at;
+  GThread *lookout;
+  GCond alerted;
+  gboolean alert, looking; /* the queue was left since it last looked; and it will look again */
 };
 
 static gpointer serve (gpointer data);
@@ -49,6 +62,42 @@ sleep_until_woken (ScoiiPool *pool, GCond *woken)
   pool->waking--;
 }
 
+static gboolean
+is_calm (const ScoiiPool *pool)
+{
+  return g_get_monotonic_time () - pool->overlapped_at > CALM_AFTER;
+}
+
+static gpointer
+look_out (gpointer data)
+{
+  ScoiiPool *pool = data;
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&pool->lock);
+
+  while (!pool->closed)
+    {
+      pool->looking = pool->alert;
+      pool->alert = FALSE;
+      if (!pool->looking)
+        g_cond_wait (&pool->alerted, &pool->lock);
+      else
+        {
+          g_cond_wait_until (&pool->alerted, &pool->lock, g_get_monotonic_time () + PATIENCE);
+          if (pool->workers && !pool->pollers && !pool->waking)
+            wake_thread (pool);
+        }
+    }
+  return NULL;
+}
+
+static void
+alert_lookout (ScoiiPool *pool)
+{
+  pool->alert = TRUE;
+  if (!pool->looking)
+    g_cond_signal (&pool->alerted);
+}
+
 /* Returns: (nullable): a lane with a job that may start. */
 static Lane *
 find_ready_lane (ScoiiPool *pool)
@@ -67,12 +116,20 @@ work (ScoiiPool *pool, ScoiiJob *job)
   Lane *lane = &pool->lanes[job->lane];
 
   lane->workers++;
+  if (pool->workers++)
+    pool->overlapped_at = g_get_monotonic_time ();
   if (!pool->waking && (!pool->pollers || find_ready_lane (pool)))
-    wake_thread (pool);
+    {
+      if (job->lane == SCOII_LANE_QUERY && !find_ready_lane (pool) && is_calm (pool))
+        alert_lookout (pool);
+      else
+        wake_thread (pool);
+    }
   g_mutex_unlock (&pool->lock);
   job->func (job->link.data);
   g_mutex_lock (&pool->lock);
   lane->workers--;
+  pool->workers--;
 }
 
 /* Handles one event of the queue. Called with the lock, which it lets go meanwhile. */
@@ -96,6 +153,7 @@ poll_once (ScoiiPool *pool)
       return;
     }
   pool->closed = TRUE;
+  g_cond_signal (&pool->alerted);
   while (pool->followers.length)
     wake_thread (pool);
 }
@@ -115,7 +173,7 @@ serve (gpointer data)
 
       if (lane)
         work (pool, (ScoiiJob *)g_queue_pop_head_link (&lane->jobs));
-      else if (pool->pollers < pool->max_pollers)
+      else if (!pool->pollers || (pool->pollers < pool->max_pollers && !is_calm (pool)))
         poll_once (pool);
       else
         sleep_until_woken (pool, &woken);
@@ -137,6 +195,8 @@ scoii_pool_new (guint max_workers)
   pool->max_pollers = CLAMP (g_get_num_processors (), 2, 8);
   pool->threads = g_ptr_array_new ();
   g_mutex_init (&pool->lock);
+  g_cond_init (&pool->alerted);
+  pool->lookout = g_thread_new ("lookout", look_out, pool);
 
   g_mutex_lock (&pool->lock);
   wake_thread (pool);
@@ -158,8 +218,10 @@ scoii_pool_free (ScoiiPool *pool)
         break;
       g_thread_join (thread);
     }
+  g_thread_join (pool->lookout);
   g_ptr_array_unref (pool->threads);
   grpc_completion_queue_destroy (pool->queue);
+  g_cond_clear (&pool->alerted);
   g_mutex_clear (&pool->lock);
   g_free (pool);
 }

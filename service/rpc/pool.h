@@ -1,6 +1,6 @@
 /* pool.h: the threads that serve one completion queue, as leader and followers. The thread that
- * takes an event also does its work, once another is polling. Work only queues when every worker is
- * busy. Any thread may call any function, except where said. */
+ * takes an event also does its work, and another polls meanwhile unless that is soon over. Work
+ * only queues when every worker is busy. Any thread may call any function, except where said. */
 #pragma once
 
 #include <glib.h>
