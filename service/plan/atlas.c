@@ -172,8 +172,11 @@ gboolean
 scoii_atlas_find_index (const ScoiiAtlas *atlas, gsize version, guint32 cell, guint32 *index)
 {
   const guint32 *numbers = atlas->numbers[version] + 1;
-  const guint32 *found = bsearch (&cell, numbers, atlas->versions[version].plan->n_cells,
-                                  sizeof cell, compare_numbers);
+  const guint32 n_cells = atlas->versions[version].plan->n_cells;
+  /* Often a version has all the atlas's cells. */
+  const guint32 *found = cell - 1 < n_cells && numbers[cell - 1] == cell
+                             ? &numbers[cell - 1]
+                             : bsearch (&cell, numbers, n_cells, sizeof cell, compare_numbers);
 
   *index = found ? (guint32)(found - numbers) : 0;
   return found != NULL;
@@ -318,11 +321,23 @@ scoii_atlas_find_point (const ScoiiAtlas *atlas, const char *text, gint64 time, 
   return SCOII_CELL_FOUND;
 }
 
+static const ScoiiCellTraits open_air = { 0, SCOII_PASSAGE_MARKED };
+
+ScoiiCellTraits
+scoii_atlas_get_traits (const ScoiiAtlas *atlas, guint32 cell, gint64 time)
+{
+  const gsize begun = scoii_atlas_count_versions (atlas, time);
+  guint32 index;
+
+  return cell != SCOII_OUTSIDE && begun && scoii_atlas_find_index (atlas, begun - 1, cell, &index)
+             ? atlas->versions[begun - 1].plan->traits[index + 1]
+             : open_air;
+}
+
 ScoiiFloorMap
 scoii_atlas_get_map (const ScoiiAtlas *atlas, gint64 time, guint32 floor)
 {
   static const guint32 outside = SCOII_OUTSIDE;
-  static const ScoiiCellTraits open_air = { 0, SCOII_PASSAGE_MARKED };
   gsize begun = scoii_atlas_count_versions (atlas, time);
   const ScoiiPlan *plan = begun ? atlas->versions[begun - 1].plan : NULL;
 

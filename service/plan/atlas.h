@@ -78,6 +78,9 @@ typedef struct
   gboolean has_passages;
 } ScoiiFloorMap;
 
+/* Returns: the traits of @cell at @time; those of outside if it is not in the plan then. */
+ScoiiCellTraits scoii_atlas_get_traits (const ScoiiAtlas *atlas, guint32 cell, gint64 time);
+
 /* @floor is as scoii_locator_get_plan_floor gives it for a fix at @time. */
 ScoiiFloorMap scoii_atlas_get_map (const ScoiiAtlas *atlas, gint64 time, guint32 floor);
 

@@ -100,12 +100,27 @@ aim_probes (const Round *round, ScoiiCoordinates coordinates, ScoiiPoint *points
                                                  centre.north + pitch * (i + 1) * direction[i].y });
 }
 
+static guint32
+fit_room (guint32 blur, guint32 size, guint32 n_probes)
+{
+  const guint32 square = blur * blur / 100;
+
+  return probe_fits[n_probes] * (100 + SMALL_GAIN * square / (square + SMALL_AREA * size)) / 100;
+}
+
+/* @fit is what the probes alone give. */
+static guint32
+fit_passing (guint32 blur, guint32 fit, gint64 inside_bias)
+{
+  return fit * (PASSAGE_FIT + PASSAGE_SHARP / (100 + blur)) * (guint32)(125 - inside_bias)
+         / (guint32)(25 + inside_bias) / 100;
+}
+
 /* Enters @room, if it is not a candidate, and fits it. */
 static void
 enter_room (Round *round, guint32 room, guint32 size, guint32 n_probes, gboolean located)
 {
   const ScoiiTrackStep *step = round->step;
-  const guint32 square = round->blur * round->blur / 100;
   guint32 at = round->n;
 
   for (guint32 i = 0; i < SCOII_MOST_CANDIDATES; i++)
@@ -113,8 +128,7 @@ enter_room (Round *round, guint32 room, guint32 size, guint32 n_probes, gboolean
   round->entrants[round->n]
       = (ScoiiContender){ room, round->price, round->since, step->slot - SCOII_LAPSE_SLOTS - 1 };
   round->n += at == round->n;
-  round->fits[at]
-      = probe_fits[n_probes] * (100 + SMALL_GAIN * square / (square + SMALL_AREA * size)) / 100;
+  round->fits[at] = fit_room (round->blur, size, n_probes);
   if (located)
     round->entrants[at].seen = step->slot;
 }
@@ -146,10 +160,11 @@ probe (Round *round, const ScoiiAtlas *atlas, gint64 inside_bias)
       else
         *(value ? &n_passages : &n_outside) += alike >> 8;
     }
-  round->passing = MAX (probe_fits[n_passages],
-                        probe_fits[n_outside] * (map.has_passages ? OUTSIDE_FIT : 100U) / 100)
-                   * (PASSAGE_FIT + PASSAGE_SHARP / (100 + round->blur))
-                   * (guint32)(125 - inside_bias) / (guint32)(25 + inside_bias) / 100;
+  round->passing
+      = fit_passing (round->blur,
+                     MAX (probe_fits[n_passages],
+                          probe_fits[n_outside] * (map.has_passages ? OUTSIDE_FIT : 100U) / 100),
+                     inside_bias);
 }
 
 static guint64
@@ -197,6 +212,13 @@ scoii_contest_dismiss (ScoiiContest *contest)
   contest->holder = SCOII_OUTSIDE;
 }
 
+/* Returns: the percentage of its fit that the holder gets. */
+static guint32
+get_hold (const ScoiiContest *contest, const ScoiiTrackStep *step)
+{
+  return 100 + HOLD_GAIN * MIN (step->slot - contest->held_since, HOLD_SLOTS) / HOLD_SLOTS;
+}
+
 /* Charges each entrant for the step. The holder is let off a debt below @forgiven.
  * Returns: (nullable): the entrant that claims the step. */
 static ScoiiContender *
@@ -205,8 +227,7 @@ charge (Round *round, const ScoiiContest *contest, gint32 forgiven)
   const ScoiiTrackStep *step = round->step;
   const gint64 length = MIN (step->end - step->fix.time, SCOII_HOUR);
   const gint32 weight = (gint32)(length * MOST_WEIGHT / (length + MOST_WEIGHT));
-  const guint32 hold
-      = 100 + HOLD_GAIN * MIN (step->slot - contest->held_since, HOLD_SLOTS) / HOLD_SLOTS;
+  const guint32 hold = get_hold (contest, step);
   guint64 least = rank (&(ScoiiContender){ .debt = 1 });
   ScoiiContender *best = NULL;
 
@@ -226,19 +247,37 @@ charge (Round *round, const ScoiiContest *contest, gint32 forgiven)
   return best;
 }
 
+static guint32
+get_blur (const ScoiiContest *contest, const ScoiiTrackStep *step)
+{
+  const guint32 error = scoii_contest_get_error (contest, step);
+
+  return CLAMP (error * BLUR_PER_ERROR / 100, LEAST_BLUR, MOST_BLUR);
+}
+
+static gint32
+get_price (guint32 blur)
+{
+  return LEAST_PRICE + BLUR_PRICE * CLAMP ((gint32)blur - SHARP_BLUR, 0, SHARP_BLUR) / SHARP_BLUR;
+}
+
+static gboolean
+has_recent_passage (const ScoiiContest *contest, const ScoiiTrackStep *step)
+{
+  return contest->has_passed && is_recent (contest->passed, step);
+}
+
 static ScoiiVerdict
 play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
             const ScoiiTrackStep *step, gboolean last)
 {
   const guint32 error = scoii_contest_get_error (contest, step);
-  const guint32 blur = CLAMP (error * BLUR_PER_ERROR / 100, LEAST_BLUR, MOST_BLUR);
   ScoiiVerdict verdict = { step->fix.cell, SCOII_OUTSIDE, 0 };
   Round round; /* clearing all of it would take longer than using it */
 
   round.step = step;
-  round.blur = blur;
-  round.price
-      = LEAST_PRICE + BLUR_PRICE * CLAMP ((gint32)blur - SHARP_BLUR, 0, SHARP_BLUR) / SHARP_BLUR;
+  round.blur = get_blur (contest, step);
+  round.price = get_price (round.blur);
   /* The object was coming in while the probes still missed the room, so a room enters from the step
    * before. Not so after a sharp fix that is long past: that one really was elsewhere. */
   round.since = step->number
@@ -254,7 +293,7 @@ play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
       contest->passage = step->fix.cell;
       contest->passed = step->slot;
     }
-  else if (contest->has_passed && is_recent (contest->passed, step))
+  else if (has_recent_passage (contest, step))
     verdict.cell = contest->passage;
 
   /* When the fixes end, an object that was in a room is likelier to be there still. */
@@ -272,6 +311,21 @@ play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
   return verdict;
 }
 
+/* Many steps are where the object was known to be, with no other room in question. */
+static gboolean
+stays_in_room (const ScoiiContest *contest, const ScoiiTrackStep *step)
+{
+  return contest->n_candidates == 1 && contest->candidates[0].cell == step->fix.cell
+         && contest->candidates[0].debt == 0;
+}
+
+static gboolean
+stays_in_passage (const ScoiiContest *contest, const ScoiiTrackStep *step)
+{
+  return contest->n_candidates == 0 && contest->passage == step->fix.cell
+         && has_recent_passage (contest, step);
+}
+
 ScoiiVerdict
 scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
                      const ScoiiTrackStep *step, gboolean last)
@@ -279,20 +333,97 @@ scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 insi
   ScoiiContender *only = &contest->candidates[0];
   const guint32 cell = step->fix.cell;
 
-  /* Many steps are where the object was known to be, with no other room in question. */
-  if (contest->n_candidates == 1 && only->cell == cell && only->debt == 0)
+  if (stays_in_room (contest, step))
     {
       only->seen = step->slot;
       only->since = step->number + 1;
       return (ScoiiVerdict){ cell, cell, step->number };
     }
-  if (contest->n_candidates == 0 && contest->has_passed && contest->passage == cell
-      && is_recent (contest->passed, step))
+  if (stays_in_passage (contest, step))
     {
       contest->passed = step->slot;
       return (ScoiiVerdict){ cell, SCOII_OUTSIDE, 0 };
     }
   return play_round (contest, atlas, inside_bias, step, last);
+}
+
+/* Returns: how many of the first @n of @fixes @step may end with, and a debt that moves at @rate
+ * percent of its weight still move by at most @spare. */
+static gsize
+count_within (const ScoiiTrackStep *step, const ScoiiFix *fixes, gsize n, gint64 rate, gint64 spare)
+{
+  for (; n > 0; n--)
+    {
+      const gint64 length = fixes[n - 1].time - step->fix.time;
+
+      if (length * MOST_WEIGHT * rate <= spare * 100 * (length + MOST_WEIGHT))
+        break;
+    }
+  return n;
+}
+
+/* Returns: the most probes of @step that may fall in @room, which it is not located in. */
+static guint32
+count_probes_near (const ScoiiAtlas *atlas, const ScoiiTrackStep *step, guint32 blur, guint32 room)
+{
+  const gint64 reach
+      = (gint64)blur * (PULL_REACH * 2 * (PULL_BACK + PULL_AHEAD) + RADIUS * 10) / 100;
+  const ScoiiPoint at = step->fix.point;
+  const ScoiiRuler ruler = scoii_ruler_at (scoii_atlas_get_coordinates (atlas), at.y);
+  const ScoiiPoint low = scoii_ruler_move (ruler, at, (ScoiiOffset){ -reach, -reach });
+  const ScoiiPoint high = scoii_ruler_move (ruler, at, (ScoiiOffset){ reach, reach });
+  const gboolean wraps = low.x > high.x;
+
+  return wraps
+                 || scoii_box_meets ((ScoiiBox){ low.x, low.y, high.x, high.y },
+                                     scoii_atlas_get_box (atlas, room))
+             ? N_PROBES - 1
+             : 0;
+}
+
+/* Wherever the other probes fall, a short step moves each debt only so far. A room that was not
+ * seen recently cannot claim, and of those that enter, only the one that the step is in is seen. */
+gsize
+scoii_contest_foresee (const ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
+                       const ScoiiTrackStep *step, const ScoiiFix *fixes, gsize n, guint32 *cell)
+{
+  *cell = step->fix.cell;
+  if (stays_in_room (contest, step) || stays_in_passage (contest, step))
+    return n;
+
+  const guint32 blur = get_blur (contest, step);
+  const gint32 price = get_price (blur);
+  const ScoiiCellTraits here = scoii_atlas_get_traits (atlas, step->fix.cell, step->fix.time);
+  gboolean enters = !here.passage;
+
+  if (!here.passage && has_recent_passage (contest, step))
+    *cell = contest->passage;
+  for (guint32 i = 0; i < contest->n_candidates; i++)
+    {
+      const ScoiiContender *room = &contest->candidates[i];
+      const gboolean located = !here.passage && room->cell == step->fix.cell;
+      const gboolean holds = room->cell == contest->holder;
+      const gint32 spare = room->debt - (holds ? price / 2 : 1);
+
+      enters &= !located;
+      if (!located && !is_recent (room->seen, step))
+        continue;
+      if (holds && spare < 0)
+        {
+          *cell = room->cell;
+          n = count_within (step, fixes, n, fit_passing (blur, 100, inside_bias), -spare - 1);
+          continue;
+        }
+
+      const guint32 size = scoii_atlas_get_traits (atlas, room->cell, step->fix.time).size;
+      const guint32 n_probes
+          = located ? N_PROBES : count_probes_near (atlas, step, blur, room->cell);
+      n = count_within (
+          step, fixes, n,
+          fit_room (blur, size, n_probes) * (holds ? get_hold (contest, step) : 100) / 100, spare);
+    }
+  return enters ? count_within (step, fixes, n, fit_room (blur, here.size, N_PROBES), price - 1)
+                : n;
 }
 
 static int
@@ -319,7 +450,7 @@ put_slot (GByteArray *carry, const ScoiiTrackStep *step, guint32 slot, guint32 m
 void
 scoii_contest_save (const ScoiiContest *contest, const ScoiiTrackStep *step, GByteArray *carry)
 {
-  gboolean has_passed = contest->has_passed && is_recent (contest->passed, step);
+  gboolean has_passed = has_recent_passage (contest, step);
 
   scoii_estimate_save (&contest->estimate, carry);
   scoii_put_unsigned (carry, has_passed ? contest->passage + 1 : 0);

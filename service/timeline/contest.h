@@ -74,6 +74,12 @@ void scoii_contest_dismiss (ScoiiContest *contest);
 ScoiiVerdict scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas,
                                   gint64 inside_bias, const ScoiiTrackStep *step, gboolean last);
 
+/* Finds, without playing a round, the @cell that @step would get if its track ended with any of the
+ * first few of its @fixes. Returns: how many those are. For the others it takes a round to tell. */
+gsize scoii_contest_foresee (const ScoiiContest *contest, const ScoiiAtlas *atlas,
+                             gint64 inside_bias, const ScoiiTrackStep *step, const ScoiiFix *fixes,
+                             gsize n_fixes, guint32 *cell);
+
 /* Puts the candidates in order of cell, so that equal contests are saved alike. */
 void scoii_contest_sort (ScoiiContest *contest);
 

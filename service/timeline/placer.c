@@ -3,6 +3,8 @@
 /* A claim reaches back to a whole multiple of this part of the delay. A carry can then hold the
  * pending steps between two such times as one. */
 #define DELAY_PARTS 5
+/* That are played for the whereabouts of a step's fixes. Quicker feeds would be slow to fold. */
+#define MOST_ROUNDS 10
 
 /* Divides, rounding down. Times before 1970 are negative. */
 static gint64
@@ -12,9 +14,9 @@ count_periods (gint64 time, gint64 period)
 }
 
 static gint64
-get_part (const ScoiiPlacer *placer)
+get_part (const ScoiiBacklog *backlog)
 {
-  return MAX (placer->settings.delay / DELAY_PARTS, 1);
+  return MAX (backlog->delay / DELAY_PARTS, 1);
 }
 
 static gboolean
@@ -31,48 +33,48 @@ get_group (const ScoiiPlacer *placer, guint32 cell)
 
 /* Returns: how many pending steps, from the latest back, a candidate with @since would claim. */
 static gsize
-count_since (const ScoiiPlacer *placer, guint32 since)
+count_since (const ScoiiPlacer *placer, const ScoiiBacklog *backlog, guint32 since)
 {
-  return MIN (placer->step.number - since, placer->pending.n - placer->front);
+  return MIN (placer->step.number - since, backlog->pending.n - backlog->front);
 }
 
 /* Gives the stop maker the pending steps but the last @n_kept, and any before @horizon too. */
 static void
-release (ScoiiPlacer *placer, gsize n_kept, gint64 horizon)
+release (const ScoiiPlacer *placer, ScoiiBacklog *backlog, gsize n_kept, gint64 horizon)
 {
-  const ScoiiPendingStep *steps = placer->pending.data;
-  const gsize n = placer->pending.n;
-  gsize i = placer->front;
+  const ScoiiPendingStep *steps = backlog->pending.data;
+  const gsize n = backlog->pending.n;
+  gsize i = backlog->front;
 
   for (; i < n && (i + n_kept < n || steps[i].time < horizon); i++)
     {
-      scoii_stop_maker_add (&placer->maker, get_group (placer, steps[i].cell), steps[i].time,
+      scoii_stop_maker_add (&backlog->maker, get_group (placer, steps[i].cell), steps[i].time,
                             steps[i].n_fixes);
       scoii_stop_maker_extend (
-          &placer->maker, i + 1 < n ? steps[i + 1].time : placer->step.fix.time, steps[i].claimed);
+          &backlog->maker, i + 1 < n ? steps[i + 1].time : placer->step.fix.time, steps[i].claimed);
     }
-  placer->front = i;
+  backlog->front = i;
   if (i > 0 && i >= 4 * (n - i))
     {
-      memmove (placer->pending.data, steps + i, (n - i) * sizeof *steps);
-      placer->pending.n -= i;
-      placer->front = 0;
+      memmove (backlog->pending.data, steps + i, (n - i) * sizeof *steps);
+      backlog->pending.n -= i;
+      backlog->front = 0;
     }
 }
 
 /* Releases the steps that no room can claim any more, now that another has opened. */
 static void
-release_settled (ScoiiPlacer *placer)
+release_settled (const ScoiiPlacer *placer, ScoiiBacklog *backlog)
 {
-  gint64 horizon = placer->step.fix.time - placer->settings.delay;
+  gint64 horizon = placer->step.fix.time - backlog->delay;
   gsize n_kept = !is_exact (placer); /* a room that enters now may claim the step before */
 
   for (int c = 0; c <= placer->warming && !is_exact (placer); c++)
     for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
-      n_kept = MAX (n_kept, count_since (placer, placer->contests[c].candidates[i].since));
+      n_kept = MAX (n_kept, count_since (placer, backlog, placer->contests[c].candidates[i].since));
   if (n_kept > 0)
-    horizon = (count_periods (horizon - 1, get_part (placer)) + 1) * get_part (placer);
-  release (placer, n_kept, horizon);
+    horizon = (count_periods (horizon - 1, get_part (backlog)) + 1) * get_part (backlog);
+  release (placer, backlog, n_kept, horizon);
 }
 
 static ScoiiVerdict
@@ -91,8 +93,24 @@ weigh (const ScoiiPlacer *placer, ScoiiContest *contest, const ScoiiFix *next)
   return scoii_contest_weigh (contest, placer->atlas, placer->settings.inside_bias, &step, !next);
 }
 
-/* Weighs the open step, which lasts until the (nullable) @next fix, and makes it pending. An exact
- * step is not: the stop maker had its fixes as they came. */
+/* Makes the open step pending, which has just been weighed and lasts until @end. An exact step is
+ * not: the stop maker had its fixes as they came. */
+static inline void
+add_step (const ScoiiPlacer *placer, ScoiiBacklog *backlog, ScoiiVerdict verdict, gint64 end)
+{
+  if (is_exact (placer))
+    scoii_stop_maker_extend (&backlog->maker, end, FALSE);
+  else
+    *scoii_vector_push (&backlog->pending)
+        = (ScoiiPendingStep){ placer->step.fix.time, verdict.cell, (guint8)placer->n_fixes, FALSE };
+  for (gsize n = verdict.room ? count_since (placer, backlog, verdict.since) : 0; n > 0; n--)
+    {
+      backlog->pending.data[backlog->pending.n - n].cell = verdict.room;
+      backlog->pending.data[backlog->pending.n - n].claimed = TRUE;
+    }
+}
+
+/* Weighs the open step, which lasts until the (nullable) @next fix. */
 static void
 close_step (ScoiiPlacer *placer, const ScoiiFix *next)
 {
@@ -101,17 +119,10 @@ close_step (ScoiiPlacer *placer, const ScoiiFix *next)
 
   if (placer->warming)
     weigh (placer, &placer->contests[1], next);
-  if (is_exact (placer))
-    scoii_stop_maker_extend (&placer->maker, next ? next->time : step->end, FALSE);
-  else
-    *scoii_vector_push (&placer->pending)
-        = (ScoiiPendingStep){ step->fix.time, verdict.cell, (guint8)placer->n_fixes, FALSE };
   step->number++;
-  for (gsize n = verdict.room ? count_since (placer, verdict.since) : 0; n > 0; n--)
-    {
-      placer->pending.data[placer->pending.n - n].cell = verdict.room;
-      placer->pending.data[placer->pending.n - n].claimed = TRUE;
-    }
+  add_step (placer, &placer->backlog, verdict, next ? next->time : step->end);
+  if (placer->whereabouts && next)
+    add_step (placer, &placer->whereabouts->backlog, verdict, next->time);
   if (placer->sampled)
     {
       placer->samples[0] = placer->samples[1];
@@ -136,7 +147,7 @@ turn_contests (ScoiiPlacer *placer, gint64 before, gint64 time)
       placer->contests[0] = warm ? placer->contests[1] : (ScoiiContest){ 0 };
       placer->warming = FALSE;
       if (warm ? placer->warming_known : placer->n_known == 2)
-        placer->maker.trusted_since = MIN (placer->maker.trusted_since, time);
+        placer->backlog.maker.trusted_since = MIN (placer->backlog.maker.trusted_since, time);
     }
   if (!placer->warming && time >= (hour + 1) * SCOII_HOUR - SCOII_WARM_UP)
     {
@@ -175,18 +186,49 @@ open_step (ScoiiPlacer *placer, const ScoiiFix *fix, gboolean first)
           placer->contests[c].error = scoii_estimate_get_error (&placer->contests[c].estimate);
         }
     }
-  release_settled (placer);
+  release_settled (placer, &placer->backlog);
+  if (placer->whereabouts)
+    {
+      release_settled (placer, &placer->whereabouts->backlog);
+      scoii_whereabouts_note_head (placer->whereabouts, fix->time);
+    }
 }
 
 void
 scoii_placer_begin (ScoiiPlacer *placer, const ScoiiFix *first, gint64 known_since)
 {
   placer->n_samples = placer->n_known = 0;
-  placer->pending.n = placer->front = 0;
+  placer->backlog.pending.n = placer->backlog.front = 0;
   placer->contests[0] = (ScoiiContest){ 0 };
   placer->warming = FALSE;
   placer->known_since = known_since;
   open_step (placer, first, TRUE);
+}
+
+/* Notes the cell that each of the open step's latest @fixes would get if the track ended there. */
+static void
+note_whereabouts (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
+{
+  ScoiiWhereabouts *whereabouts = placer->whereabouts;
+  ScoiiTrackStep *step = &placer->step;
+  guint32 cell = step->fix.cell;
+  gsize n_sure = n_fixes;
+
+  if (is_exact (placer))
+    scoii_whereabouts_add_run (whereabouts, cell, fixes, n_fixes);
+  else
+    n_sure = scoii_contest_foresee (&placer->contests[0], placer->atlas,
+                                    placer->settings.inside_bias, step, fixes, n_fixes, &cell);
+  scoii_whereabouts_note_placed (whereabouts, cell, fixes, n_sure);
+  if (n_fixes - n_sure > MOST_ROUNDS)
+    scoii_whereabouts_note_placed (whereabouts, SCOII_UNKNOWN_CELL, fixes + n_sure, 1);
+  else
+    for (const ScoiiFix *fix = fixes + n_sure; fix < fixes + n_fixes; fix++)
+      {
+        step->end = fix->time;
+        step->last = (ScoiiPoint){ fix->x, fix->y };
+        scoii_whereabouts_note_placed (whereabouts, scoii_placer_get_cell (placer), fix, 1);
+      }
 }
 
 gsize
@@ -216,10 +258,12 @@ scoii_placer_feed (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
         placer->n_fixes = (guint32)MIN (placer->n_fixes + i - start, SCOII_ENOUGH_FIXES);
       else
         {
-          scoii_stop_maker_add (&placer->maker, get_group (placer, step->fix.cell), step->fix.time,
-                                i - start);
-          scoii_stop_maker_extend (&placer->maker, last, FALSE);
+          scoii_stop_maker_add (&placer->backlog.maker, get_group (placer, step->fix.cell),
+                                step->fix.time, i - start);
+          scoii_stop_maker_extend (&placer->backlog.maker, last, FALSE);
         }
+      if (placer->whereabouts && i > start)
+        note_whereabouts (placer, fixes + start, i - start);
       if (i == n_fixes || fixes[i].time - last > max_gap)
         return i;
       close_step (placer, &fixes[i]);
@@ -232,7 +276,7 @@ scoii_placer_end (ScoiiPlacer *placer)
 {
   close_step (placer, NULL);
   placer->step.fix.time = placer->step.end;
-  release (placer, 0, SCOII_TIME_MAX);
+  release (placer, &placer->backlog, 0, SCOII_TIME_MAX);
 }
 
 guint32
@@ -247,8 +291,9 @@ scoii_placer_get_cell (const ScoiiPlacer *placer)
 gint64
 scoii_placer_get_pending_since (const ScoiiPlacer *placer)
 {
-  return placer->front < placer->pending.n ? placer->pending.data[placer->front].time
-                                           : placer->step.fix.time;
+  return placer->backlog.front < placer->backlog.pending.n
+             ? placer->backlog.pending.data[placer->backlog.front].time
+             : placer->step.fix.time;
 }
 
 /* Returns: whether the @back-th pending step from the latest, which is not the earliest, could
@@ -256,15 +301,15 @@ scoii_placer_get_pending_since (const ScoiiPlacer *placer)
 static gboolean
 stands_apart (const ScoiiPlacer *placer, gsize back)
 {
-  const ScoiiPendingStep *step = &placer->pending.data[placer->pending.n - back];
+  const ScoiiPendingStep *step = &placer->backlog.pending.data[placer->backlog.pending.n - back];
 
   for (int c = 0; c <= placer->warming; c++)
     for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
-      if (count_since (placer, placer->contests[c].candidates[i].since) == back)
+      if (count_since (placer, &placer->backlog, placer->contests[c].candidates[i].since) == back)
         return TRUE;
   return back == 1 || step->cell != step[-1].cell || step->claimed != step[-1].claimed
-         || count_periods (step->time, get_part (placer))
-                != count_periods (step[-1].time, get_part (placer));
+         || count_periods (step->time, get_part (&placer->backlog))
+                != count_periods (step[-1].time, get_part (&placer->backlog));
 }
 
 /* Writes the pending steps from the latest back, those that go together as one, and then how many
@@ -272,13 +317,14 @@ stands_apart (const ScoiiPlacer *placer, gsize back)
 static void
 save_pending (const ScoiiPlacer *placer, GByteArray *carry)
 {
-  const gsize n = placer->pending.n - placer->front;
+  const gsize n = placer->backlog.pending.n - placer->backlog.front;
   guint32 claims[2][SCOII_MOST_CANDIDATES] = { { 0 } }, n_fixes = 0;
   gint64 time = placer->step.fix.time;
 
   for (gsize back = 1; back <= n; back++)
     {
-      const ScoiiPendingStep *step = &placer->pending.data[placer->pending.n - back];
+      const ScoiiPendingStep *step
+          = &placer->backlog.pending.data[placer->backlog.pending.n - back];
 
       n_fixes = MIN (n_fixes + step->n_fixes, SCOII_ENOUGH_FIXES);
       if (back < n && !stands_apart (placer, back))
@@ -290,7 +336,9 @@ save_pending (const ScoiiPlacer *placer, GByteArray *carry)
       n_fixes = 0;
       for (int c = 0; c <= placer->warming; c++)
         for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
-          claims[c][i] += count_since (placer, placer->contests[c].candidates[i].since) >= back;
+          claims[c][i]
+              += count_since (placer, &placer->backlog, placer->contests[c].candidates[i].since)
+                 >= back;
     }
   scoii_put_unsigned (carry, 0);
   for (int c = 0; c <= placer->warming; c++)
@@ -303,24 +351,24 @@ load_pending (ScoiiPlacer *placer, ScoiiReader *carry, guint32 n_cells)
 {
   gint64 time = placer->step.fix.time;
 
-  placer->pending.n = placer->front = 0;
+  placer->backlog.pending.n = placer->backlog.front = 0;
   for (guint64 word; (word = scoii_get_unsigned (carry)) != 0;)
     if (scoii_reader_require (
             carry, word >> 3 <= (guint64)(time - placer->step.fix.time + placer->settings.delay)))
-      *scoii_vector_push (&placer->pending)
+      *scoii_vector_push (&placer->backlog.pending)
           = (ScoiiPendingStep){ time -= (gint64)(word >> 3), scoii_get_count (carry, n_cells),
                                 word & 3, word >> 2 & 1 };
-  for (gsize i = 0, k = placer->pending.n; i + 1 < k--; i++)
+  for (gsize i = 0, k = placer->backlog.pending.n; i + 1 < k--; i++)
     {
-      ScoiiPendingStep later = placer->pending.data[i];
+      ScoiiPendingStep later = placer->backlog.pending.data[i];
 
-      placer->pending.data[i] = placer->pending.data[k];
-      placer->pending.data[k] = later;
+      placer->backlog.pending.data[i] = placer->backlog.pending.data[k];
+      placer->backlog.pending.data[k] = later;
     }
   for (int c = 0; c <= placer->warming; c++)
     for (guint32 i = 0; i < placer->contests[c].n_candidates; i++)
       placer->contests[c].candidates[i].since
-          = placer->step.number - scoii_get_count (carry, placer->pending.n);
+          = placer->step.number - scoii_get_count (carry, placer->backlog.pending.n);
 }
 
 /* Writes how @sample differs from one that is @near it, which takes few bytes. */
@@ -411,8 +459,8 @@ scoii_placer_renumber (ScoiiPlacer *placer, const guint32 *cells)
   placer->step.fix.cell = cells[placer->step.fix.cell];
   for (guint32 i = 0; i < placer->n_samples; i++)
     placer->samples[1 - i].cell = cells[placer->samples[1 - i].cell];
-  for (gsize i = placer->front; i < placer->pending.n; i++)
-    placer->pending.data[i].cell = cells[placer->pending.data[i].cell];
+  for (gsize i = placer->backlog.front; i < placer->backlog.pending.n; i++)
+    placer->backlog.pending.data[i].cell = cells[placer->backlog.pending.data[i].cell];
   for (ScoiiContest *contest = placer->contests; contest <= &placer->contests[placer->warming];
        contest++)
     {

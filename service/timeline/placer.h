@@ -8,25 +8,19 @@
 #pragma once
 
 #include "timeline/contest.h"
-#include "timeline/stop-maker.h"
+#include "timeline/whereabouts.h"
 
 #define SCOII_WARM_UP (10 * SCOII_MINUTE)
 
-typedef struct
-{
-  gint64 time;
-  guint32 cell;
-  guint8 n_fixes, claimed;
-} ScoiiPendingStep;
-
-/* The caller sets the members down to @maker, and frees the data of @pending. */
+/* The caller sets the members down to @whereabouts. */
 typedef struct
 {
   ScoiiSettings settings;
   const ScoiiLocator *locator;
   const ScoiiAtlas *atlas; /* the locator's */
   const guint32 *groups;
-  ScoiiStopMaker maker;
+  ScoiiBacklog backlog;
+  ScoiiWhereabouts *whereabouts; /* or NULL */
 
   ScoiiTrackStep step; /* the open one. Its end is the time of the latest fix */
   guint32 n_fixes;
@@ -36,9 +30,6 @@ typedef struct
 
   ScoiiContest contests[2]; /* this hour's, and the next one's */
   gboolean warming;         /* the second has begun */
-
-  SCOII_VECTOR (ScoiiPendingStep) pending; /* from @front, the steps just before the open one */
-  gsize front;
 
   gint64 known_since; /* no fix from then on is missing or wrong */
   guint32 n_known;    /* of @samples, those that are sure to be right */

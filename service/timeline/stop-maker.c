@@ -7,6 +7,11 @@
 #define CLAIMED_WEIGHT 6
 
 void
+scoii_ignore_stop (G_GNUC_UNUSED const ScoiiStop *stop, G_GNUC_UNUSED gpointer user_data)
+{
+}
+
+void
 scoii_stop_maker_restart (ScoiiStopMaker *maker)
 {
   maker->running = maker->stopped = maker->anchored = FALSE;
@@ -139,6 +144,14 @@ scoii_stop_maker_peek (const ScoiiStopMaker *maker)
     maker->stopped ? maker->stop.cell : maker->run_cell,
     SCOII_ENDED_OPEN,
   };
+}
+
+gboolean
+scoii_stop_maker_is_anchored (const ScoiiStopMaker *maker)
+{
+  return maker->anchored
+         || (maker->running && maker->run_begin >= maker->trusted_since
+             && weigh_open_run (maker) >= maker->jitter);
 }
 
 /* The stop, the closed runs and the open run follow each other without a break, so after the first

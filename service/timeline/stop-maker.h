@@ -32,6 +32,9 @@ scoii_stop_overlaps (const ScoiiStop *stop, ScoiiWindow window)
 /* Gets each stop in a cell, in order, as soon as no later fix can change it. */
 typedef void (*ScoiiStopFunc) (const ScoiiStop *stop, gpointer user_data);
 
+/* A ScoiiStopFunc, for when the stops are not wanted. */
+void scoii_ignore_stop (const ScoiiStop *stop, gpointer user_data);
+
 typedef struct
 {
   ScoiiStop span;
@@ -78,6 +81,10 @@ void scoii_stop_maker_finish (ScoiiStopMaker *maker, ScoiiEnding ending);
 
 /* Returns: the cell and begin of the next stop to be decided. There must be an open run. */
 ScoiiStop scoii_stop_maker_peek (const ScoiiStopMaker *maker);
+
+/* Whether some run has weighed all of jitter, and had no untrusted part. What came before that run
+ * makes no difference to the cell that a peek gives. */
+gboolean scoii_stop_maker_is_anchored (const ScoiiStopMaker *maker);
 
 /* Write and read all but @run_extra of a maker with an open run. Times count from @origin. */
 void scoii_stop_maker_save (const ScoiiStopMaker *maker, gint64 origin, GByteArray *carry);

@@ -10,12 +10,7 @@ is_placing (const ScoiiTimeline *timeline)
 static gint64
 get_last (const ScoiiTimeline *timeline)
 {
-  return is_placing (timeline) ? timeline->placer.step.end : timeline->placer.maker.run_end;
-}
-
-void
-scoii_ignore_stop (G_GNUC_UNUSED const ScoiiStop *stop, G_GNUC_UNUSED gpointer user_data)
-{
+  return is_placing (timeline) ? timeline->placer.step.end : timeline->placer.backlog.maker.run_end;
 }
 
 void
@@ -24,7 +19,7 @@ scoii_timeline_init (ScoiiTimeline *timeline, ScoiiSettings settings, ScoiiStopF
 {
   *timeline = (ScoiiTimeline){
     .placer = { .settings = settings,
-                .maker = { .jitter = settings.jitter, .emit = emit, .user_data = user_data } },
+                .backlog = { settings.delay, .maker = { settings.jitter, emit, user_data } } },
   };
   scoii_timeline_restart (timeline, SCOII_TIME_MIN);
 }
@@ -32,8 +27,13 @@ scoii_timeline_init (ScoiiTimeline *timeline, ScoiiSettings settings, ScoiiStopF
 void
 scoii_timeline_clear (ScoiiTimeline *timeline)
 {
-  g_clear_pointer (&timeline->placer.maker.runs.data, g_free);
-  g_clear_pointer (&timeline->placer.pending.data, g_free);
+  scoii_backlog_clear (&timeline->placer.backlog);
+}
+
+void
+scoii_timeline_record (ScoiiTimeline *timeline, ScoiiWhereabouts *whereabouts)
+{
+  timeline->placer.whereabouts = whereabouts;
 }
 
 void
@@ -49,23 +49,25 @@ set_known_since (ScoiiTimeline *timeline, gint64 time)
 {
   timeline->known_since = time;
   if (!is_placing (timeline))
-    timeline->placer.maker.trusted_since = time;
+    timeline->placer.backlog.maker.trusted_since = time;
 }
 
 void
 scoii_timeline_restart (ScoiiTimeline *timeline, gint64 time)
 {
   timeline->running = FALSE;
-  scoii_stop_maker_restart (&timeline->placer.maker);
+  scoii_backlog_restart (&timeline->placer.backlog);
   set_known_since (timeline, time);
 }
 
 void
 scoii_timeline_finish (ScoiiTimeline *timeline, ScoiiEnding ending)
 {
+  if (timeline->running && timeline->placer.whereabouts)
+    scoii_whereabouts_end_track (timeline->placer.whereabouts, get_last (timeline));
   if (timeline->running && is_placing (timeline))
     scoii_placer_end (&timeline->placer);
-  scoii_stop_maker_finish (&timeline->placer.maker, ending);
+  scoii_stop_maker_finish (&timeline->placer.backlog.maker, ending);
   timeline->running = FALSE;
   set_known_since (timeline, SCOII_TIME_MIN);
 }
@@ -73,12 +75,14 @@ scoii_timeline_finish (ScoiiTimeline *timeline, ScoiiEnding ending)
 static void
 begin_track (ScoiiTimeline *timeline, const ScoiiFix *first)
 {
-  ScoiiStopMaker *maker = &timeline->placer.maker;
+  ScoiiStopMaker *maker = &timeline->placer.backlog.maker;
 
   if (timeline->running)
     scoii_timeline_finish (timeline, SCOII_ENDED_LOST);
   if (first->time - timeline->known_since >= timeline->placer.settings.max_gap)
     maker->certain_since = MIN (maker->certain_since, first->time);
+  if (timeline->placer.whereabouts)
+    scoii_whereabouts_begin_track (timeline->placer.whereabouts, first->time);
   if (is_placing (timeline))
     scoii_placer_begin (&timeline->placer, first, timeline->known_since);
   timeline->running = TRUE;
@@ -94,9 +98,11 @@ feed_unplaced (ScoiiPlacer *placer, const ScoiiFix *fixes, gsize n_fixes)
 
   while (n < n_fixes && fixes[n].cell == cell && fixes[n].time - fixes[n - 1].time <= max_gap)
     n++;
-  scoii_stop_maker_add (&placer->maker, placer->groups ? placer->groups[cell] : cell, fixes->time,
-                        n);
-  scoii_stop_maker_extend (&placer->maker, fixes[n - 1].time, FALSE);
+  scoii_stop_maker_add (&placer->backlog.maker, placer->groups ? placer->groups[cell] : cell,
+                        fixes->time, n);
+  scoii_stop_maker_extend (&placer->backlog.maker, fixes[n - 1].time, FALSE);
+  if (placer->whereabouts)
+    scoii_whereabouts_add_run (placer->whereabouts, cell, fixes, n);
   return n;
 }
 
@@ -112,7 +118,7 @@ scoii_timeline_feed (ScoiiTimeline *timeline, const ScoiiFix *fixes, gsize n_fix
       i += is_placing (timeline) ? scoii_placer_feed (placer, fixes + i, n_fixes - i)
                                  : feed_unplaced (placer, fixes + i, n_fixes - i);
     }
-  scoii_stop_maker_flush (&placer->maker);
+  scoii_stop_maker_flush (&placer->backlog.maker);
 }
 
 gboolean
@@ -120,9 +126,9 @@ scoii_timeline_peek (const ScoiiTimeline *timeline, ScoiiStop *stop)
 {
   const ScoiiPlacer *placer = &timeline->placer;
 
-  *stop = placer->maker.running ? scoii_stop_maker_peek (&placer->maker)
-                                : (ScoiiStop){ scoii_placer_get_pending_since (placer), 0,
-                                               SCOII_OUTSIDE, SCOII_ENDED_OPEN };
+  *stop = placer->backlog.maker.running ? scoii_stop_maker_peek (&placer->backlog.maker)
+                                        : (ScoiiStop){ scoii_placer_get_pending_since (placer), 0,
+                                                       SCOII_OUTSIDE, SCOII_ENDED_OPEN };
   stop->end = get_last (timeline);
   return timeline->running;
 }
@@ -133,7 +139,7 @@ scoii_timeline_get_cell (const ScoiiTimeline *timeline)
   if (!timeline->running)
     return SCOII_OUTSIDE;
   return is_placing (timeline) ? scoii_placer_get_cell (&timeline->placer)
-                               : timeline->placer.maker.run_cell;
+                               : timeline->placer.backlog.maker.run_cell;
 }
 
 guint32
@@ -149,13 +155,13 @@ scoii_timeline_get_error (const ScoiiTimeline *timeline)
 gint64
 scoii_timeline_get_certain_since (const ScoiiTimeline *timeline)
 {
-  return timeline->placer.maker.certain_since;
+  return timeline->placer.backlog.maker.certain_since;
 }
 
 gboolean
 scoii_timeline_knows_place (const ScoiiTimeline *timeline)
 {
-  const ScoiiStopMaker *maker = &timeline->placer.maker;
+  const ScoiiStopMaker *maker = &timeline->placer.backlog.maker;
   /* A run this long has enough fixes to weigh all of jitter, and so ends any stop elsewhere. */
   const gint64 enough
       = MAX (maker->jitter, (SCOII_ENOUGH_FIXES + 1) * timeline->placer.settings.max_gap);
@@ -184,18 +190,19 @@ scoii_timeline_save (const ScoiiTimeline *timeline, GByteArray *carry)
 
   if (timeline->running && is_placing (timeline))
     scoii_placer_save (placer, carry);
-  if (!placer->maker.running)
+  if (!placer->backlog.maker.running)
     return;
-  scoii_stop_maker_save (&placer->maker, is_placing (timeline) ? placer->step.end : 0, carry);
+  scoii_stop_maker_save (&placer->backlog.maker, is_placing (timeline) ? placer->step.end : 0,
+                         carry);
   if (is_placing (timeline))
-    scoii_put_unsigned (carry, (guint64)placer->maker.run_extra);
+    scoii_put_unsigned (carry, (guint64)placer->backlog.maker.run_extra);
 }
 
 static gboolean
 load (ScoiiTimeline *timeline, const guint8 *carry, gsize size, guint32 n_cells, guint32 n_places)
 {
   ScoiiPlacer *placer = &timeline->placer;
-  ScoiiStopMaker *maker = &placer->maker;
+  ScoiiStopMaker *maker = &placer->backlog.maker;
   ScoiiReader reader = scoii_reader_of (carry, size);
 
   scoii_timeline_restart (timeline, SCOII_TIME_MIN);
@@ -239,7 +246,7 @@ scoii_timeline_load_former (ScoiiTimeline *timeline, const guint8 *carry, gsize 
     return FALSE;
   if (timeline->running && is_placing (timeline))
     scoii_placer_renumber (&timeline->placer, former->cells);
-  scoii_stop_maker_renumber (&timeline->placer.maker, former->cells);
+  scoii_stop_maker_renumber (&timeline->placer.backlog.maker, former->cells);
   return TRUE;
 }
 
@@ -260,7 +267,7 @@ scoii_timeline_get_memory (ScoiiSettings settings)
 gboolean
 scoii_timeline_is_within_memory (const ScoiiTimeline *timeline, gint64 time)
 {
-  const ScoiiStopMaker *maker = &timeline->placer.maker;
+  const ScoiiStopMaker *maker = &timeline->placer.backlog.maker;
 
   return !maker->stopped
          || time - maker->stop.end <= scoii_timeline_get_memory (timeline->placer.settings);

@@ -14,9 +14,6 @@ typedef struct
   gint64 known_since; /* what came before this time is not known for sure */
 } ScoiiTimeline;
 
-/* A ScoiiStopFunc, for a timeline whose stops are not wanted. */
-void scoii_ignore_stop (const ScoiiStop *stop, gpointer user_data);
-
 void scoii_timeline_init (ScoiiTimeline *timeline, ScoiiSettings settings, ScoiiStopFunc emit,
                           gpointer user_data);
 void scoii_timeline_clear (ScoiiTimeline *timeline);
@@ -27,6 +24,10 @@ void scoii_timeline_clear (ScoiiTimeline *timeline);
  * With an accuracy of 0, @locator may be NULL. */
 void scoii_timeline_bind (ScoiiTimeline *timeline, const ScoiiLocator *locator,
                           const guint32 *groups);
+
+/* Has the timeline fill in @whereabouts from now on. It must have no groups, and be finished before
+ * each restart or load. */
+void scoii_timeline_record (ScoiiTimeline *timeline, ScoiiWhereabouts *whereabouts);
 
 /* Forgets every fix. Those to come are from @time on, and nothing is known of earlier ones. */
 void scoii_timeline_restart (ScoiiTimeline *timeline, gint64 time);

@@ -4,6 +4,7 @@ import time
 from bisect import bisect
 from collections import Counter
 from itertools import groupby
+from statistics import median
 
 import pytest
 import shapely
@@ -83,6 +84,42 @@ def test_a_still_device_is_counted_from_its_last_hours(server, name, rng, error)
     reply = twin.site.call("PresenceQuery", count=True, at=stamp(at), options={"explain": True})
     assert_same([plain(row) for row in reply.counts], want)
     assert reply.info.explanation.fixes_read < len(month) / 10
+
+
+@pytest.mark.parametrize("error", [0, 0.4, 2])
+def test_stored_whereabouts_spare_the_fixes(server, name, rng, error):
+    """Three segments, cut in the middle of the tracks. Then late fixes make some of them wrong."""
+    twin, start, fixes = Twin(server, name), 1_700_000_000_000, []
+    twin.plan(ROOMS)
+    twin.settings(accuracy=None if error else 0)
+    for who in "uv":
+        x = 5.0
+        for at in range(start, start + HOUR, 2 * SECOND):
+            x = rng.uniform(-3, 33) if rng.random() < 0.01 else x
+            fixes.append(Fix(who, at, "1", rng.gauss(x, error), rng.gauss(5, error)))
+    late = [fix for fix in fixes if fix.object == "u" and 15 <= (fix.time - start) / MINUTE < 20]
+    timely = sorted(set(fixes) - set(late), key=lambda fix: fix.time)
+    for part in range(3):
+        twin.ingest([fix for fix in timely if (fix.time - start) // (20 * MINUTE) == part])
+        twin.site.compact()
+
+    def fixes_read():
+        read, view, for_heads = [], twin.view(), view_for_heads(twin, Options())
+        for at in rng.sample(range(start, start + 70 * MINUTE), 7):
+            fields = {"at": stamp(at), "options": {"explain": True}}
+            counted = twin.site.call("PresenceQuery", count=True, **fields)
+            listed = twin.site.call("PresenceQuery", **fields)
+            assert_same([plain(row) for row in counted.counts], heads(for_heads, at))
+            assert_same([plain(row) for row in listed.present], spatial.presence(view, at))
+            read.append([reply.info.explanation.fixes_read for reply in (counted, listed)])
+        return [median(column) for column in zip(*read, strict=True)]
+
+    for_heads, for_presence = fixes_read()
+    assert for_heads == 0 and for_presence <= 2 * 256
+    twin.ingest(late)
+    fixes_read()
+    twin.site.compact()
+    fixes_read()
 
 
 def brought_to_now(fixes):

@@ -92,8 +92,8 @@ const char *
 scoii_kind_get_name (ScoiiKind kind)
 {
   static const char *const names[SCOII_N_KINDS]
-      = { "object", "space",    "cell",   "cell stops", "object stops",
-          "roster", "manifest", "digest", "tally" };
+      = { "object",   "space",  "cell",  "cell stops", "object stops", "roster",
+          "manifest", "digest", "tally", "heads",      "placed" };
 
   return names[kind];
 }

@@ -20,6 +20,8 @@ typedef enum
   SCOII_KIND_MANIFEST,     /* the directories of all the others */
   SCOII_KIND_DIGEST,       /* the objects, by the digests of their names */
   SCOII_KIND_TALLY,        /* the figures of each cell by local day */
+  SCOII_KIND_HEADS,        /* where each object is a head, by object and time */
+  SCOII_KIND_PLACED,       /* the placed cell of its last fix, likewise */
   SCOII_N_KINDS,
 } ScoiiKind;
 

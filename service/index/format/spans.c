@@ -7,7 +7,8 @@ time_before (const ScoiiSpan *spans, gsize i, ScoiiKind kind)
 {
   if (i == 0)
     return 0;
-  return kind == SCOII_KIND_OBJECT_STOPS ? spans[i - 1].last : spans[i - 1].first;
+  return kind == SCOII_KIND_CELL || kind == SCOII_KIND_CELL_STOPS ? spans[i - 1].first
+                                                                  : spans[i - 1].last;
 }
 
 void

@@ -8,7 +8,8 @@
 #define SCOII_BLOCK_SPANS 1024
 
 /* In the cell kind, all @count fixes that the segment has of @object in @cell from @first to @last.
- * In a kind of stops, the stop from @first to @last, with a ScoiiEnding and flags as its @count. */
+ * In a kind of stops, the stop from @first to @last, with a ScoiiEnding and flags as its @count.
+ * In the heads and placed kinds, a ScoiiStanding, whose @count is 1 if it is located. */
 typedef struct
 {
   gint64 first, last;
@@ -30,7 +31,7 @@ typedef struct
 {
   ScoiiBlock block;
   guint32 n_spans;
-  ScoiiSpan spans[]; /* by object and time in SCOII_KIND_OBJECT_STOPS, or else by cell and first */
+  ScoiiSpan spans[]; /* by cell and first in the kinds by cell, or else by object and time */
 } ScoiiSpans;
 
 void scoii_spans_encode (const ScoiiSpan *spans, gsize n_spans, ScoiiKind kind, GByteArray *out);

@@ -96,13 +96,13 @@ scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsi
 }
 
 void
-scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n)
+scoii_write_by_object (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans, gsize n)
 {
   if (n)
-    add_spans (writer, SCOII_KIND_OBJECT_STOPS,
-               (ScoiiExtent){ stops->object, stops[n - 1].object, stops->first, stops[n - 1].last,
+    add_spans (writer, kind,
+               (ScoiiExtent){ spans->object, spans[n - 1].object, spans->first, spans[n - 1].last,
                               .count = (guint32)n },
-               stops);
+               spans);
 }
 
 void

@@ -27,7 +27,8 @@ typedef struct
 
 /* Each of these writes one block. The space kind follows from the fixes. */
 void scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsize n_fixes);
-void scoii_write_object_stops (ScoiiSegmentWriter *writer, const ScoiiSpan *stops, gsize n_stops);
+void scoii_write_by_object (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans,
+                            gsize n_spans);
 void scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize n_entries);
 
 /* Writes the @tallies of one day, whose fixes and visits span @times. */

@@ -6,6 +6,7 @@
 #include "index/read/scan-private.h"
 #include "index/whole/summary.h"
 #include "index/write/blocks.h"
+#include "index/write/standings.h"
 #include "index/write/tally.h"
 #include "model/limits.h"
 #include "model/sort.h"
@@ -27,6 +28,7 @@ typedef struct
   ScoiiFix last;
   ScoiiTimeline timeline;
   guint32 stop_flags;
+  ScoiiStandingsWriter standings;
 
   SCOII_VECTOR (ScoiiFix) fixes; /* of the block under way */
 
@@ -48,8 +50,9 @@ typedef struct
 static void
 write_stops (SegmentBuild *build)
 {
-  scoii_write_object_stops (&build->writer, build->stops.data + build->stops_written,
-                            build->stops.n - build->stops_written);
+  scoii_write_by_object (&build->writer, SCOII_KIND_OBJECT_STOPS,
+                         build->stops.data + build->stops_written,
+                         build->stops.n - build->stops_written);
   build->stops_written = build->stops.n;
 }
 
@@ -218,6 +221,7 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
   if (*build->object->name)
     {
       scoii_timeline_feed (&build->timeline, fixes, n_fixes);
+      scoii_standings_writer_add (&build->standings, build->number, n_fixes);
       for (gsize i = n_fixes % 16 / 2 + 1; i < n_fixes; i += 64)
         *scoii_vector_push (&build->intervals) = fixes[i].time - fixes[i - 1].time;
     }
@@ -284,6 +288,7 @@ end_object (SegmentBuild *build)
   build->stop_flags = SCOII_SPAN_PROVISIONAL;
   scoii_timeline_finish (&build->timeline, SCOII_ENDED_OPEN);
   build->stop_flags = 0;
+  scoii_standings_writer_end_object (&build->standings, build->number);
 
   build->info->first = MIN (build->info->first, entry->first);
   build->info->last = MAX (build->info->last, entry->last);
@@ -313,6 +318,7 @@ run_build (SegmentBuild *build)
     scoii_scan_finish (build->others, &build->scan->error);
   write_fixes (build);
   write_entries (build);
+  scoii_standings_writer_end (&build->standings);
   write_stops (build);
   tile_stops (build);
   tile_counts (build);
@@ -390,6 +396,7 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
     share_fixes (&build);
   scoii_tally_init (&build.tally, inside->zone, n_cells, n_fixes);
   scoii_timeline_init (&build.timeline, inside->settings, add_stop, &build);
+  scoii_standings_writer_init (&build.standings, &build.writer, &build.timeline);
   (void)scoii_vector_reserve (&build.stops, 1);
   (void)scoii_vector_reserve (&build.entries, 1);
   run_build (&build);

@@ -7,13 +7,12 @@
 #include "query/live/changes.h"
 #include "query/query.h"
 
-/* Events and heads are wanted soon, so unless the question sets a delay theirs is at most a minute.
- * Call it before @query reads anything. */
+/* Gives @query the delay of events and heads. Call it before that reads anything. */
 static inline void
 scoii_heads_set_delay (ScoiiQuery *query)
 {
   if (query->question->settings.delay < 0)
-    query->settings.delay = MIN (query->settings.delay, SCOII_MINUTE);
+    query->settings.delay = MIN (query->settings.delay, SCOII_HEADS_DELAY);
 }
 
 /* Whether an answer that names no place has a row for @place at @time, even with no head. */

@@ -1,6 +1,7 @@
 #include "query/questions/presence.h"
 
 #include "query/live/heads.h"
+#include "query/motion/standings.h"
 #include "query/scans/stops.h"
 
 /* The length, in max_gaps, of a run that shows where its object is. */
@@ -19,13 +20,21 @@ typedef struct
   ScoiiQuery *query;
   ScoiiTimeline timeline;
   guint32 *heads; /* by place */
+  /* Whether segments whose stops were made with the delay @of_stops have the heads that are wanted.
+   */
+  gboolean stored;
+  gint64 of_stops;
 } HeadTally;
 
 static guint32
 find_placed (ScoiiQuery *query, const ScoiiObject *object, const ScoiiFix *fix)
 {
+  ScoiiSpan row;
+
   if (!query->settings.accuracy)
     return fix->cell;
+  if (scoii_standing_find (query, object, SCOII_KIND_PLACED, fix->time, &row))
+    return row.count ? fix->cell : scoii_query_place_of (query, row.cell);
 
   g_auto (ScoiiTimeline) timeline;
   scoii_timeline_init (&timeline, query->settings, scoii_ignore_stop, NULL);
@@ -105,19 +114,44 @@ replay_lately (HeadTally *tally, const ScoiiObject *object, gint64 last)
 }
 
 static gboolean
-count_object (const ScoiiObject *object, gpointer user_data)
+find_stored (HeadTally *tally, const ScoiiObject *object, ScoiiSpan *row)
 {
-  HeadTally *tally = user_data;
   ScoiiQuery *query = tally->query;
+  const gint64 of_heads = query->settings.delay;
+
+  query->settings.delay = tally->of_stops;
+
+  const gboolean found
+      = scoii_standing_find (query, object, SCOII_KIND_HEADS, query->window.to - 1, row);
+  query->settings.delay = of_heads;
+  return found;
+}
+
+/* Returns: the place in which @object is a head, or outside. */
+static guint32
+find_head (HeadTally *tally, const ScoiiObject *object)
+{
+  ScoiiQuery *query = tally->query;
+  ScoiiSpan row;
   ScoiiStop open;
   ScoiiFix fix;
 
-  if (!*object->name || !scoii_object_find_last (query->scan, object, query->window, &fix))
-    return TRUE;
+  if (tally->stored && find_stored (tally, object, &row))
+    return row.cell;
+  if (!scoii_object_find_last (query->scan, object, query->window, &fix))
+    return SCOII_OUTSIDE;
   if (!replay_lately (tally, object, fix.time))
     scoii_stops_resume (query, object, fix.time + 1, &tally->timeline);
-  if (scoii_timeline_peek (&tally->timeline, &open))
-    tally->heads[open.cell]++;
+  return scoii_timeline_peek (&tally->timeline, &open) ? open.cell : SCOII_OUTSIDE;
+}
+
+static gboolean
+count_object (const ScoiiObject *object, gpointer user_data)
+{
+  HeadTally *tally = user_data;
+
+  if (*object->name)
+    tally->heads[find_head (tally, object)]++;
   return TRUE;
 }
 
@@ -137,6 +171,10 @@ scoii_query_heads (ScoiiQuery *query, gint64 *at, ScoiiTexts places, ScoiiHeadsF
       || !scoii_query_choose (query, places, &choice, error))
     return FALSE;
   scoii_heads_set_delay (query);
+  tally.of_stops = query->view->settings.delay;
+  tally.stored = !query->grouping
+                 && (!query->settings.accuracy
+                     || query->settings.delay == MIN (tally.of_stops, SCOII_HEADS_DELAY));
   query->window = (ScoiiWindow){ *at - query->settings.max_gap, *at + 1 };
   scoii_timeline_init (&tally.timeline, query->settings, scoii_ignore_stop, NULL);
   scoii_scan_each_object (query->scan, query->window, "", count_object, &tally);

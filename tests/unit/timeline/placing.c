@@ -2,6 +2,7 @@
  * the letter is checked from outside, against the reference. */
 #include "plan/drawing.h"
 
+#include "model/search.h"
 #include "timeline/timeline.h"
 
 #define WALKS 150
@@ -259,6 +260,86 @@ test_batches_and_carries_change_nothing (G_GNUC_UNUSED void **state)
   assert_true (n_stops > 10 * WALKS);
 }
 
+/* Returns: whether a standing holds at @time. If so, it must give @cell. */
+static gboolean
+check_standing (const ScoiiStandings *standings, gint64 time, guint32 located, guint32 cell)
+{
+  const ScoiiStanding *all = standings->closed.data;
+  const gsize at = SCOII_SEARCH (standings->closed.n, i, all[i].to <= time);
+
+  if (at == standings->closed.n || all[at].from > time)
+    return FALSE;
+  assert_int_equal (all[at].cell == SCOII_UNKNOWN_CELL ? located : all[at].cell, cell);
+  return TRUE;
+}
+
+/* Feeds @walk in batches, and records in @found from the fix @start on, as a build does. */
+static void
+record (const Walk *walk, GRand *rand, int start, ScoiiWhereabouts *found)
+{
+  g_auto (Machine) machine;
+
+  machine_init (&machine, &walk->venue, walk->settings, NULL);
+  scoii_timeline_feed (&machine.timeline, walk->fixes, (gsize)start);
+
+  g_autoptr (GBytes) carry = save (&machine);
+  assert_true (scoii_timeline_load (&machine.timeline, g_bytes_get_data (carry, NULL),
+                                    g_bytes_get_size (carry), N_CELLS));
+  scoii_whereabouts_init (found, walk->settings);
+  scoii_timeline_record (&machine.timeline, found);
+  for (int done = start, n; done < FIXES; done += n)
+    {
+      n = g_rand_int_range (rand, 1, MIN (300, FIXES - done) + 1);
+      scoii_timeline_feed (&machine.timeline, walk->fixes + done, (gsize)n);
+    }
+  scoii_timeline_finish (&machine.timeline, SCOII_ENDED_OPEN);
+  scoii_whereabouts_end_object (found);
+}
+
+static void
+test_whereabouts_are_what_each_fix_would_have_told (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (GRand) rand = test_rand_new ();
+  guint n_instants = 0, n_heads = 0, n_placing = 0, n_placed = 0;
+
+  for (int i = 0; i < WALKS; i++)
+    {
+      const int start = (int)PICK (rand, 0, g_rand_int_range (rand, 0, FIXES));
+      g_auto (Walk) walk;
+      g_auto (Machine) watcher;
+      g_auto (ScoiiWhereabouts) found;
+
+      walk_init (&walk, rand);
+      walk.settings.accuracy *= PICK (rand, 0, 1, 1, 1, 1);
+      walk.settings.delay = PICK (rand, walk.settings.delay, walk.settings.delay, 61000);
+      record (&walk, rand, start, &found);
+      walk.settings.delay = MIN (walk.settings.delay, SCOII_HEADS_DELAY);
+      machine_init (&watcher, &walk.venue, walk.settings, NULL);
+      for (const ScoiiFix *fix = walk.fixes; fix < walk.fixes + FIXES; fix++)
+        {
+          const gint64 next = fix + 1 < walk.fixes + FIXES ? fix[1].time : SCOII_TIME_MAX;
+          const gint64 lost = fix->time + walk.settings.max_gap + 1;
+          ScoiiStop open;
+
+          scoii_timeline_feed (&watcher.timeline, fix, 1);
+          if (fix < walk.fixes + start || next == fix->time)
+            continue;
+          scoii_timeline_peek (&watcher.timeline, &open);
+          n_instants++;
+          n_heads += check_standing (&found.heads, fix->time, 0, open.cell) ? 1 : 0;
+          check_standing (&found.heads, MIN (next, lost) - 1, 0, open.cell);
+          if (lost < next)
+            check_standing (&found.heads, lost, 0, SCOII_OUTSIDE);
+          n_placing += walk.settings.accuracy != 0;
+          if (check_standing (&found.placed, fix->time, fix->cell,
+                              scoii_timeline_get_cell (&watcher.timeline)))
+            n_placed++;
+        }
+    }
+  assert_true (n_heads > n_instants * 0.95);
+  assert_true (n_placed > n_placing * 0.95);
+}
+
 /* The second machine starts in the middle: with nothing, or with the carry of another past. */
 static void
 test_what_is_certain_does_not_depend_on_the_past (G_GNUC_UNUSED void **state)
@@ -494,6 +575,7 @@ main (void)
 {
   const struct CMUnitTest tests[] = {
     cmocka_unit_test (test_batches_and_carries_change_nothing),
+    cmocka_unit_test (test_whereabouts_are_what_each_fix_would_have_told),
     cmocka_unit_test (test_what_is_certain_does_not_depend_on_the_past),
     cmocka_unit_test (test_a_stop_has_a_located_fix_nearby),
     cmocka_unit_test (test_a_tag_on_a_wall_forgets),
