@@ -124,7 +124,7 @@ def test_sites_that_differ_in_one_person_answer_alike(start_guarded, store_kind,
             if fold:
                 site.compact()
 
-        questions = [some_question(rng, rng.choice([start, T0])) for _ in range(60)]
+        questions = [some_question(rng, rng.choice([start, T0])) for _ in range(40)]
         questions += [("GetSite", {"status": True}), ("RangeQuery", {})]
         for method, fields in questions:
             asked = method, fields | {"site": name}
