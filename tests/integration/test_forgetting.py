@@ -1,6 +1,7 @@
 """Every kind of answer changes with an erasure and with retention, as the reference's does."""
 
 import time
+from functools import partial
 
 import shapely
 
@@ -56,7 +57,7 @@ def test_erasure_and_retention_reach_every_answer(each_server, name):
         return [(row["visitors"], row["dwell_s"]) for row in rows]
 
     def answers():
-        options = {"by_label": "role", "percentiles": [90], "exit_percentiles": [50]}
+        options: dict = {"by_label": "role", "percentiles": [90], "exit_percentiles": [50]}
         found = {
             "range": twin.ask("rows", every=Calendar("hour_of_week"), categories=["a"], **options),
             "compare": twin.ask("rows", start + DAYS // 2 * DAY, end, compare_previous=True),
@@ -89,12 +90,14 @@ def test_erasure_and_retention_reach_every_answer(each_server, name):
     day = Window(start + 2 * DAY, start + 3 * DAY)
     cutoff = start + 4 * DAY + 4 * HOUR  # the next fix expires two hours later
     before = answers()
-    for change in (
-        lambda: (twin.erase(["p1", "kiosk"]), wing.erase(["p1", "kiosk"])),
-        lambda: (twin.erase_window(day), wing.erase_window(day, ())),
-        lambda: (twin.retain(now - cutoff, now), wing.expire(cutoff)),
+    gone = ["p1", "kiosk"]
+    for changes in (
+        (partial(twin.erase, gone), partial(wing.erase, gone)),
+        (partial(twin.erase_window, day), partial(wing.erase_window, day, ())),
+        (partial(twin.retain, now - cutoff, now), partial(wing.expire, cutoff)),
     ):
-        change()
+        for change in changes:
+            change()
         after = answers()
         assert [title for title in after if after[title] == before[title]] == []
         before = after
