@@ -16,6 +16,7 @@ from .feeds import feeds
 from .forms import forms
 from .frames import python
 from .gateway import gateway
+from .interfaces import interfaces
 from .journeys import journeys
 from .live import heads, watchers
 from .mall import draw_mall
@@ -32,7 +33,7 @@ MAIN += [indexes.locate, table.ghz]
 OTHER = [strain.tenfold, strain.mixed, strain.watch, strain.wall, strain.shapes, strain.small]
 OTHER += [strain.writers, forms, python, strain.commands, indexes.ibstcode, accuracy, placing]
 OTHER += [ranges, journeys, sites, heads, storage.layers, watchers, storage.segments]
-OTHER += [gateway, feeds, console]
+OTHER += [gateway, feeds, console, interfaces]
 SECTIONS = {section.__name__: [section] for section in MAIN + OTHER + year.PARTS} | {
     "main": MAIN,
     "other": OTHER,

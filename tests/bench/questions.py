@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+import reference.range
 from harness import Server, pb, stamp, twin, window
 from reference import DAY, HOUR, MINUTE, OUTSIDE, SECOND, Settings, View, Window, spatial
 
@@ -15,7 +16,11 @@ from . import driver
 from .report import PEERS, Job
 from .workload import SITE, Workload
 
-BOX_MM = 20_000
+BOX_MM, CELLS_AT_ONCE = 20_000, 50
+# Of a cell, scoii is asked for the figures that the peers work out.
+FIGURES = ["fixes", "objects", "visits", "visitors", "entries", "dwell_s"]
+FIGURES += ["median_visit_s", "p95_visit_s"]
+LEFT_OUT = dict.fromkeys({*reference.range.FIGURES} - {*FIGURES}, 0)
 
 
 class Series(NamedTuple):
@@ -91,6 +96,16 @@ def _only(view: View, rows: np.ndarray) -> View:
     return narrow
 
 
+def _all_rows(view: View, during: Window) -> list:
+    """A few cells at a time. A cell that is named gets a row even if that is empty."""
+    rows = []
+    for first in range(0, len(view.places), CELLS_AT_ONCE):
+        ids = [place.id for place in view.places[first : first + CELLS_AT_ONCE]]
+        there = _only(view, view.cells // CELLS_AT_ONCE == first // CELLS_AT_ONCE)
+        rows += twin.expected(there, "rows", during, cells=ids)
+    return [row for row in rows if row["fixes"] or row["visits"]]
+
+
 def _contacts(view: View, during: Window, name: str) -> list:
     narrow, own = copy.copy(view), [stop for stop in view.stops if stop.object == name]
     hours = {h for stop in own for h in range(stop.begin // HOUR, stop.end // HOUR + 1)}
@@ -130,7 +145,7 @@ def _answer(view: View, series: Series, known: dict[str, Any]) -> tuple[dict[str
             there, cells = _only(view, view.cells == known["cell"]), [known["place"]]
             return {"cells": cells}, twin.expected(there, "rows", during, cells=cells)
         case "all cells":
-            return {}, twin.expected(_only(view, fixes.during(*during)), "rows", during)
+            return {}, _all_rows(_only(view, fixes.during(*during)), during)
     return {}, twin.expected(view, series.kind, during)
 
 
@@ -173,7 +188,8 @@ def draw(workload: Workload, series: Series, seed: int) -> tuple[list[Case], lis
 def request(series: Series, case: Case, site: str = SITE, shift: int = 0) -> Any:
     start, end = case.parameters["start"] + shift, case.parameters["end"] + shift
     when = {"at": stamp(end - 1)} if series.kind == "presence" else {"window": window(start, end)}
-    return getattr(pb, f"{series.method}Request")(site=site, **when, **case.fields)
+    fields = case.fields | when | ({"figures": FIGURES} if series.kind == "rows" else {})
+    return getattr(pb, f"{series.method}Request")(site=site, **fields)
 
 
 def _answered(series: Series, page: Any) -> list:
@@ -190,8 +206,9 @@ def ask(server: Server, series: Series, cases: list[Case], **options: int) -> li
     """Returns the seconds that each took. Fails unless every answer is the reference's."""
     answers = driver.call(server, series.method, [request(series, c) for c in cases], **options)
     for case, (_, pages) in zip(cases, answers, strict=True):
+        want = [row | LEFT_OUT for row in case.want] if series.kind == "rows" else case.want
         try:
-            twin.assert_same([item for p in pages for item in _answered(series, p)], case.want)
+            twin.assert_same([item for p in pages for item in _answered(series, p)], want)
         except AssertionError as error:
             error.add_note(f"{series.title}: {case.parameters}")
             raise
