@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import partial
@@ -98,7 +99,8 @@ def _cases(server: Server, site: str, fix: dict[str, Any]) -> list[Case]:
         ),
         ranged(
             "A polygon",
-            {"polygon": shapely.box(90, 90, 110, 110)},
+            {"polygon": shapely.box(90, 90, 110, 110), "floor": fix["floor"]},
+            floors=[fix["floor"]],
             polygons=[{"rings": [{"xy": [90, 90, 110, 90, 110, 110, 90, 110, 90, 90]}]}],
         ),
         ranged(
@@ -248,14 +250,14 @@ def _watches(doors: Doors, fixes: pa.Table, count: int) -> Iterator[list[str]]:
         )
         for reply in replies:
             rows += reply.reset + len(reply.events) + len(reply.counts) + len(reply.positions)
-            if reply.resume_token:
+            if rows and reply.resume_token:
                 replies.cancel()
                 break
         return rows
 
     def by_url(option: str, rows: int) -> None:
         with doors.gateway.open("GET", f"/sites/{doors.site}/watch?{option}") as response:
-            assert len(next(events(response)).data) == rows
+            assert len(next(event.data for event in events(response) if event.data)) == rows
 
     def by_command(option: str, rows: int) -> None:
         words = [
@@ -360,6 +362,7 @@ def interfaces(session: Session) -> None:
     compile_api()
     import scoii
 
+    warnings.simplefilter("ignore", scoii.ScoiiWarning)  # that 2 m is too near for such errors
     *_, workload = session.inputs.values()
     plan, chores = workload.plan, []
     with (
