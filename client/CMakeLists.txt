@@ -33,7 +33,8 @@ scoii_client_layer(gateway scoii-commands scoii-protoset PkgConfig::MICROHTTPD)
 target_include_directories(scoii-gateway SYSTEM PRIVATE ${PROJECT_BINARY_DIR}/proto)
 add_executable(scoii-serve serve.c)
 target_link_libraries(scoii-serve PRIVATE scoii-gateway)
-target_link_options(scoii-serve PRIVATE LINKER:--disable-new-dtags)
+# Symbols are bound at the start, or else each worker would look them up again.
+target_link_options(scoii-serve PRIVATE LINKER:--disable-new-dtags LINKER:-z,now)
 set_target_properties(scoii-serve PROPERTIES BUILD_RPATH $ORIGIN INSTALL_RPATH $ORIGIN)
 scoii_warnings(scoii-serve)
 

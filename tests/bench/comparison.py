@@ -26,7 +26,8 @@ from .workload import Workload, write_csv
 
 SERIES_S, LEAST_ASKED = 1.0, 5  # a series is cut short after this long, and this many
 POSTGIS_FIXES = 1_000_000
-ON_WALLS = 3  # fixes that lie exactly on a wall, which a peer may give to another cell
+# A peer locates in floating point, and so may give a fix that is all but on a wall to another cell.
+ON_WALLS, ON_WALLS_SHARE = 3, 1e-4
 
 
 def _located(workload: Workload, path: Path) -> None:
@@ -113,7 +114,8 @@ def _check(columns: Columns, totals: dict[str, float], what: object) -> None:
     got["rows"] = len(next(iter(columns.values()), []))
     assert len(got) > 1 or not totals["rows"], f"{what}: no figure to check"
     for name, total in got.items():
-        slack = ON_WALLS if name in ("fixes", "objects") and "dwell" in totals else 0.001
+        located = name in ("fixes", "objects") and "dwell" in totals
+        slack = ON_WALLS + ON_WALLS_SHARE * total if located else 0.001
         assert abs(total - totals[name]) <= slack, f"{what}: {name} is {total}, not {totals[name]}"
 
 

@@ -260,7 +260,7 @@ def _watches(doors: Doors, fixes: pa.Table, count: int) -> Iterator[list[str]]:
             assert len(next(event.data for event in events(response) if event.data)) == rows
 
     def by_command(option: str, rows: int) -> None:
-        words = [
+        words: list[Any] = [
             doors.server.programs / "scoii",
             "watch",
             doors.site,

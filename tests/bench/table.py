@@ -167,8 +167,9 @@ def batches(session: Session) -> None:
         _feed(session, STREAM._replace(table=title), workload, BATCH, depth=16)
 
 
-def live_feed(session: Session, source: Workload) -> Workload:
-    """Each object reports every 2 s, following a stretch of `source`."""
+def live_feed(session: Session) -> Workload:
+    """Each object reports every 2 s, following a stretch of the first input."""
+    source = next(iter(session.inputs.values()))
 
     def make() -> pa.Table:
         tracks = source.table.sort_by([("object", "ascending"), ("time", "ascending")])
@@ -186,11 +187,10 @@ def live_feed(session: Session, source: Workload) -> Workload:
 
 
 def live(session: Session) -> None:
-    for title, workload in session.inputs.items():
-        feed = live_feed(session, workload)
-        length = int(np.ptp(feed.table["time"].to_numpy())) + 2 * SECOND
-        options = {"streams": LIVE_STREAMS, "rounds": 4, "shift": length}
-        _feed(session, LIVE._replace(table=title), feed, LIVE_BATCH, **options)
+    title, feed = next(iter(session.inputs)), live_feed(session)
+    length = int(np.ptp(feed.table["time"].to_numpy())) + 2 * SECOND
+    options = {"streams": LIVE_STREAMS, "rounds": 4, "shift": length}
+    _feed(session, LIVE._replace(table=title), feed, LIVE_BATCH, **options)
 
 
 def hbase(session: Session) -> None:
@@ -237,9 +237,9 @@ def ghz(session: Session) -> None:
 
 def prepare(session: Session) -> None:
     """Does the slow work that is kept, so that none of it runs between timings."""
+    live_feed(session)
     for workload in session.inputs.values():
         batch_file(workload)
-        live_feed(session, workload)
         for series in questions.ALL:
             questions.draw(workload, series, session.seed)
         if session.peers:

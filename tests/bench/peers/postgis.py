@@ -189,6 +189,7 @@ class PostGIS(peer.Peer):
             CREATE TABLE objects AS
               SELECT object, row_number() OVER ()::int AS who FROM raw GROUP BY object;
             CREATE INDEX ON objects (who) INCLUDE (object);
+            ANALYZE objects;
             CREATE TABLE fixes AS
               SELECT time, who, round(x * 1000)::int AS x, round(y * 1000)::int AS y,
                 coalesce(plan.cell, -1) AS cell, round(x * 1000)::int / {TILE} AS tx,

@@ -95,7 +95,7 @@ class QuestDB(peer.Peer):
         if not jar.exists():
             fetch = f"-Dartifact=org.questdb:questdb:{VERSION}", f"-DoutputDirectory={JARS}"
             run("mvn", "-B", "-q", "dependency:copy", *fetch, timeout=600)
-        self.password = secrets.token_hex()
+        self.password, self.peak = secrets.token_hex(), 0.0
         self.settings: dict[str, object] = {
             "http.net.bind.to": f"127.0.0.1:{self.port}",
             "pg.net.bind.to": f"127.0.0.1:{self.port + 1}",
@@ -147,10 +147,13 @@ class QuestDB(peer.Peer):
         return ask
 
     def close(self) -> None:
+        self.peak_memory()
         self.process.end(signal.SIGTERM)
 
     def peak_memory(self) -> float:
-        return peer.peak_memory(self.process.pid)
+        if self.process.running:
+            self.peak = peer.peak_memory(self.process.pid)
+        return self.peak
 
     def _create(self, table: str, columns: str, dedup: str = "") -> None:
         self.run(f"""
@@ -180,14 +183,9 @@ class QuestDB(peer.Peer):
         path.unlink()
         return seconds
 
-    def _bytes(self, *tables: str) -> int:
-        """A restart gives back the room that it keeps for more rows."""
-        self.close()
-        self._start()
-        sql = "SELECT directoryName FROM tables() WHERE table_name = '{}'"
-        folders = (self.given.folder / "db" / self.run(sql.format(t))[0][0] for t in tables)
-        days = [day for folder in folders for day in folder.glob("????-??-??*")]
-        return sum(file.stat().st_size for day in days for file in day.iterdir())
+    def _files(self, table: str) -> list[Path]:
+        [(folder,)] = self.run(f"SELECT directoryName FROM tables() WHERE table_name = '{table}'")
+        return list((self.given.folder / "db" / folder).glob("????-??-??*/*"))
 
     def load(self) -> list[Loaded]:
         given, place = self.given, ", place SYMBOL CAPACITY 2048"
@@ -196,12 +194,12 @@ class QuestDB(peer.Peer):
         self._insert("warm", fixes.slice(0, 1_000_000))
         self.run("DROP TABLE warm")
         self._create_fixes("fixes", place)
-        quick = Loaded(peer.QUICK, self._insert("fixes", fixes), self._bytes("fixes"))
+        quick = self._insert("fixes", fixes)
 
         began = time.perf_counter()
         self.run("ALTER TABLE fixes ALTER COLUMN place ADD INDEX")
         self._settle("fixes")
-        seconds = quick.seconds + time.perf_counter() - began
+        seconds = quick + time.perf_counter() - began
         texts = pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(NAMES, pa.string()))
         cells = pyarrow.csv.read_csv(given.cells, convert_options=texts)
         cells = cells.append_column("place", cells["id"])
@@ -214,7 +212,13 @@ class QuestDB(peer.Peer):
         for table, path in ("journeys", given.stops), ("visits", given.visits):
             rows = pyarrow.csv.read_csv(path).join(cells, "cell").sort_by("start")
             seconds += self._insert(table, rows.append_column("ts", _stamps(rows["start"])))
-        return [quick, Loaded(peer.ASKED, seconds, self._bytes("fixes", "journeys", "visits"))]
+
+        files = self._files("fixes")
+        bare = [file for file in files if not {".k", ".v"} & {*file.suffixes}]
+        files += self._files("journeys") + self._files("visits")
+        self.close()  # which gives back the room that it keeps for more rows
+        small, large = (sum(file.stat().st_size for file in each) for each in (bare, files))
+        return [Loaded(peer.QUICK, quick, small), Loaded(peer.ASKED, seconds, large)]
 
     def feed(self, fixes: Path, size: int, in_flight: int) -> float:
         """The fixes a second, until they can be queried. What is in flight goes as it is, on a
