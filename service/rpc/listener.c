@@ -9,6 +9,10 @@
 /* Work ends this much before the caller's deadline, so that the reason still reaches the caller. */
 #define DEADLINE_MARGIN_SHARE 20
 #define DEADLINE_MARGIN_MOST (100 * G_TIME_SPAN_MILLISECOND)
+/* A tick wakes the calls a few at a time, or an event would wait behind a thousand watchers. */
+#define TICK_GROUP 16
+#define MOST_TICK_GROUPS 64
+#define TICK_PAUSE (4 * G_TIME_SPAN_MILLISECOND)
 
 static gint64
 find_deadline (const ScoiiCall *call)
@@ -146,7 +150,7 @@ check_call (ScoiiCall *call, gint64 stalled_before, gboolean draining)
 void
 scoii_listener_tick (ScoiiTransport *transport)
 {
-  g_autoptr (GPtrArray) calls = g_ptr_array_new_with_free_func ((GDestroyNotify)scoii_call_unref);
+  g_autoptr (GPtrArray) calls = g_ptr_array_new ();
   gboolean full = scoii_budget_get_held (&transport->replies) > transport->replies.limit / 2;
   gint64 stalled_before = g_get_monotonic_time () - (full ? UNREAD_LIMIT_WHEN_FULL : UNREAD_LIMIT);
 
@@ -157,6 +161,12 @@ scoii_listener_tick (ScoiiTransport *transport)
       g_ptr_array_add (calls, link->data);
   g_mutex_unlock (&transport->lock);
 
+  const guint group = MAX (TICK_GROUP, calls->len / MOST_TICK_GROUPS);
   for (guint i = 0; i < calls->len; i++)
-    check_call (calls->pdata[i], stalled_before, draining);
+    {
+      if (i && i % group == 0 && !draining)
+        g_usleep (TICK_PAUSE);
+      check_call (calls->pdata[i], stalled_before, draining);
+      scoii_call_unref (calls->pdata[i]);
+    }
 }

@@ -6,5 +6,6 @@
 /* Awaits one more call. Each that arrives is replaced, until the transport drains. */
 void scoii_listener_accept (ScoiiTransport *transport);
 
-/* Wakes the calls, and ends those that are overdue, stalled, revoked or in the way of draining. */
+/* Wakes the calls, and ends those that are overdue, stalled, revoked or in the way of draining.
+ * With many calls it takes up to half a second. */
 void scoii_listener_tick (ScoiiTransport *transport);
