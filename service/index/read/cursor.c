@@ -4,6 +4,7 @@
 #include "index/read/scan-private.h"
 #include "index/read/tail-order.h"
 #include "model/heap.h"
+#include "model/limits.h"
 #include "model/search.h"
 
 typedef struct
@@ -14,6 +15,9 @@ typedef struct
   gboolean positions;
   ScoiiFixesFunc visit;
   gpointer user_data;
+  /* Only each track's last fix before the window's end is wanted, even if it is before the window.
+   */
+  gboolean last_only;
 } Reading;
 
 /* One piece, read a track at a time. */
@@ -131,10 +135,12 @@ read_next_track (const Reading *reading, Cursor *cursor)
       scoii_tracks_decode (cursor->block, track, cursor->with, cursor->buffer);
       scan->stats.fixes_read += track->n_fixes;
       cursor->end += track->n_fixes;
-      if (track->first < reading->window.from)
+      if (track->first < reading->window.from && !reading->last_only)
         cursor->fix = seek_fix (cursor->fix, cursor->end, reading->window.from);
       if (track->last >= reading->window.to)
         cursor->end = seek_fix (cursor->fix, cursor->end, reading->window.to);
+      if (reading->last_only)
+        cursor->fix = cursor->end - 1;
     }
 
   for (ScoiiFix *fix = cursor->fix, *end = cursor->end; fix < end; fix++)
@@ -278,14 +284,15 @@ scoii_object_read (ScoiiScan *scan, const ScoiiObject *object, ScoiiWindow windo
                    gboolean positions, ScoiiFixesFunc visit, gpointer user_data)
 {
   if (object->nameless)
-    return read_alone (&(Reading){ scan, object, window, positions, visit, user_data },
+    return read_alone (&(Reading){ scan, object, window, positions, visit, user_data, FALSE },
                        &object->home)
            && !scan->error;
   window = scoii_object_narrow (object, window);
   for (guint32 i = 0; i < object->n_allowed; i++)
     {
-      Reading reading = { scan,      object, scoii_window_cut (window, object->allowed[i]),
-                          positions, visit,  user_data };
+      Reading reading
+          = { scan,      object, scoii_window_cut (window, object->allowed[i]), positions, visit,
+              user_data, FALSE };
 
       if (!scoii_window_is_empty (reading.window) && !read_window (&reading))
         return FALSE;
@@ -338,12 +345,17 @@ find_last_of (Reading reading, const ScoiiPiece *piece, ScoiiFix *fix)
     }
   reading.user_data = fix;
   reading.window.to = MIN (reading.window.to, piece->last + 1);
-  for (gint64 back = 60000; fix->time == SCOII_TIME_MIN && reading.window.to > from; back *= 8)
+  /* Mostly a track spans the window's end. */
+  reading.last_only = entry && !piece->holes;
+  for (gint64 back = reading.last_only ? 1 : SCOII_MINUTE;
+       fix->time == SCOII_TIME_MIN && reading.window.to > from; back = MAX (back * 8, SCOII_MINUTE))
     {
       reading.window.from = MAX (from, reading.window.to - back);
       read_alone (&reading, piece);
       reading.window.to = reading.window.from;
     }
+  if (fix->time < from)
+    fix->time = SCOII_TIME_MIN;
 }
 
 gboolean
@@ -355,7 +367,8 @@ scoii_object_find_last (ScoiiScan *scan, const ScoiiObject *object, ScoiiWindow 
   for (guint32 i = object->n_allowed; i-- > 0 && fix->time == SCOII_TIME_MIN;)
     {
       Reading reading
-          = { scan, object, scoii_window_cut (window, object->allowed[i]), TRUE, take_last, NULL };
+          = { scan, object, scoii_window_cut (window, object->allowed[i]), TRUE, take_last,
+              NULL, FALSE };
 
       if (scoii_window_is_empty (reading.window))
         continue;
