@@ -117,9 +117,6 @@ ScoiiQuery *
 scoii_query_new_on_view (const ScoiiSnapshot *snapshot, const ScoiiView *view,
                          const ScoiiQuestion *question, GError **error)
 {
-  if (question->partitioned && !scoii_cache_begin_large (view->cache, question->cancel, error))
-    return NULL;
-
   g_autoptr (ScoiiQuery) query = g_new (ScoiiQuery, 1);
   *query = (ScoiiQuery){
     .snapshot = snapshot,
@@ -162,8 +159,6 @@ scoii_query_free (ScoiiQuery *query)
   if (!query)
     return;
   scoii_scan_free (query->scan);
-  if (query->partitioned)
-    scoii_cache_end_large (query->view->cache);
   g_clear_pointer (&query->grouping, scoii_grouping_free);
   scoii_labeller_clear (&query->labeller);
   g_clear_pointer (&query->filter, scoii_label_filter_free);

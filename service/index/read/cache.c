@@ -8,11 +8,10 @@ struct ScoiiCache
 {
   GMutex lock;
   GHashTable *blocks; /* of ScoiiBlock, which begins with its id */
-  GQueue uses;        /* the latest first */
+  GQueue uses;        /* the next to be evicted, or reprieved, is last */
   gsize block_limit, work_limit;
   ScoiiCacheStats stats;
 
-  ScoiiSemaphore large;
   gsize large_bytes;
   gboolean large_waits;
   GCond work_returned;
@@ -42,7 +41,6 @@ scoii_cache_new (gsize block_bytes, gsize work_bytes)
 
   g_mutex_init (&cache->lock);
   g_cond_init (&cache->work_returned);
-  scoii_semaphore_init (&cache->large, 1);
   cache->blocks = g_hash_table_new (hash_id, equal_ids);
   cache->block_limit = block_bytes;
   cache->work_limit = work_bytes;
@@ -66,7 +64,6 @@ scoii_cache_free (ScoiiCache *cache)
   while (cache->uses.tail)
     evict (cache, cache->uses.tail->data);
   g_hash_table_unref (cache->blocks);
-  scoii_semaphore_clear (&cache->large);
   g_cond_clear (&cache->work_returned);
   g_mutex_clear (&cache->lock);
   g_free (cache);
@@ -96,8 +93,8 @@ scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id)
   if (!block)
     return NULL;
   cache->stats.hits++;
-  g_queue_unlink (&cache->uses, &block->use);
-  g_queue_push_head_link (&cache->uses, &block->use);
+  /* Moving it up the queue would touch its neighbours, which costs more than finding it did. */
+  block->reprieves = MAX (block->reprieves, 1);
   g_atomic_int_inc (&block->references);
   return block;
 }
@@ -160,18 +157,6 @@ gsize
 scoii_cache_get_work_limit (const ScoiiCache *cache)
 {
   return cache->work_limit / 4 * 3;
-}
-
-gboolean
-scoii_cache_begin_large (ScoiiCache *cache, const ScoiiCancel *cancel, GError **error)
-{
-  return scoii_semaphore_acquire (&cache->large, cancel, error);
-}
-
-void
-scoii_cache_end_large (ScoiiCache *cache)
-{
-  scoii_semaphore_release (&cache->large);
 }
 
 gboolean

@@ -35,12 +35,9 @@ void scoii_cache_add_lasting (ScoiiCache *cache, ScoiiBlock *block);
 gsize scoii_cache_get_work_limit (const ScoiiCache *cache);
 
 /* A query first takes what the allowance has free, and gives up if that is too little. It then
- * tries again as the one large query, for which it waits its turn. The others give way to that one,
- * so it fails only if it needs more than its limit. */
-gboolean scoii_cache_begin_large (ScoiiCache *cache, const ScoiiCancel *cancel, GError **error);
-void scoii_cache_end_large (ScoiiCache *cache);
-
-/* Fails with SCOII_ERROR_EXHAUSTED, taking nothing. */
+ * tries again as the @large query, of which there must be one at a time. The others give way to
+ * that one, so it fails only if it needs more than its limit. Fails with SCOII_ERROR_EXHAUSTED,
+ * taking nothing. */
 gboolean scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large,
                                 const ScoiiCancel *cancel, GError **error);
 void scoii_cache_return_work (ScoiiCache *cache, gsize bytes, gboolean large);
