@@ -6,22 +6,23 @@ import time
 from collections import Counter
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import shapely
 
 from harness import Site, pb, stamp, wait_until
-from reference import DAY, SECOND, Cell, Model, Settings
+from reference import HOUR, MINUTE, SECOND, Cell, Fixes, Model, Settings
 from reference.heads import heads as reference_heads
 
 from . import driver
 from .peers.peer import timed
 from .report import OURS, Job, figure, median_and_p99
-from .session import Session, load
-from .workload import SITE
+from .session import Session, live_through
+from .workload import SITE, Workload
 
 OBJECTS, CELLS, WATCHERS, BATCH = 20_000, 200, 1000, 200
 STAY_S, FEED_S = 300, 12
@@ -127,35 +128,54 @@ def watchers(session: Session) -> None:
     )
 
 
-def heads(session: Session) -> None:
+def _our_heads(session: Session, workload: Workload, job: Job, instants: list[int]) -> None:
+    def ask(later: int) -> list[tuple[float, list[Any]]]:
+        ats = (stamp(at + later) for at in instants)
+        asked = [pb.PresenceQueryRequest(site=SITE, count=True, at=at) for at in ats]
+        return driver.call(server, "PresenceQuery", asked)
+
+    with session.server(placing=True) as server:
+        live_through(server, workload)
+        server.restart()
+        cold, warm = ask(-MINUTE), ask(0)
+    at, model = instants[0], Model(SITE, settings=Settings(accuracy=None, delay=MINUTE))
+    model.plan(workload.cells)
+    recent = (pc.field("time") > at - 4 * HOUR) & (pc.field("time") <= at)
+    want = reference_heads(model.view(fixes=Fixes.from_table(workload.table.filter(recent))), at)
+    got = Counter({c.cell: c.heads for page in warm[0][1] for c in page.counts})
+    assert got == Counter({row["cell"]: row["heads"] for row in want}) and got.total()
+    session.report.add_latency(job, OURS, [s for s, _ in cold], [s for s, _ in warm])
+
+
+def _duckdb_heads(session: Session, workload: Workload, job: Job, instants: list[int]) -> None:
     """SQL cannot tell which stops were certain at an instant. DuckDB gets the stops ready made, and
-    counts those that turned out to be under way."""
-    workload, job = session.standard, Job("Heads in every cell", "ms", ("DuckDB",), 2)
-    instants = np.random.default_rng(session.seed).choice(workload.table["time"], 100).tolist()
-    if session.ours:
-        asked = [pb.PresenceQueryRequest(site=SITE, count=True, at=stamp(at)) for at in instants]
-        with session.server() as server:
-            load(server, workload)
-            server.restart()
-            cold, warm = (driver.call(server, "PresenceQuery", asked) for _ in range(2))
-        at = instants[0]
-        model = Model(SITE)
-        model.plan(workload.cells)
-        recent = workload.view.fixes.where(workload.view.fixes.during(at - DAY, at + 1))
-        want = reference_heads(model.view(fixes=recent), at)
-        got = Counter({c.cell: c.heads for page in warm[0][1] for c in page.counts})
-        assert got == Counter({row["cell"]: row["heads"] for row in want}) and got.total()
-        session.report.add_latency(job, OURS, [s for s, _ in cold], [s for s, _ in warm])
-    if "DuckDB" in session.peers:
-        path = str(session.scratch() / "stops.db")
-        with duckdb.connect(path) as db:
-            db.execute(f"CREATE TABLE stops AS FROM '{workload.stops_csv('stops')}' ORDER BY start")
-        with duckdb.connect(path) as db:
-            sql = (
-                "SELECT cell, count(*) FROM stops WHERE start <= {0} AND finish > {0} GROUP BY cell"
-            )
-            runs = [
-                [timed(lambda at: db.execute(sql.format(at)).fetchall(), at)[0] for at in instants]
-                for _ in range(2)
-            ]
-        session.report.add(job, "DuckDB", median_and_p99(runs[1])[0])
+    counts those that turned out to be under way. Like scoii, it gives a row for every cell."""
+    places = [{"cell": i, "id": p.id, "name": p.name} for i, p in enumerate(workload.view.places)]
+    with duckdb.connect() as db:
+        db.register("places", pa.Table.from_pylist(places))
+        db.execute(f"""
+            ATTACH '{session.scratch()}/stops.db' (ROW_GROUP_SIZE 16384); USE stops;
+            CREATE TABLE cells AS FROM places;
+            CREATE TABLE stays AS
+              SELECT cell, start, finish FROM '{workload.stops_csv("stops")}' ORDER BY start;
+            CHECKPOINT;
+            PREPARE heads AS
+              SELECT id, name, coalesce(n, 0) FROM cells LEFT JOIN (
+                SELECT cell, count(*) AS n FROM stays WHERE start <= $1 AND finish > $1
+                GROUP BY cell) USING (cell)""")
+
+        def ask(at: int) -> float:
+            return timed(lambda: db.execute(f"EXECUTE heads({at})").to_arrow_table())[0]
+
+        runs = [[ask(at + later) for at in instants] for later in (-MINUTE, 0)]
+    session.report.add(job, "DuckDB", median_and_p99(runs[1])[0])
+
+
+def heads(session: Session) -> None:
+    for title, workload in session.inputs.items():
+        job = Job("Heads in every cell", "ms", ("DuckDB",), 2, title)
+        instants = np.random.default_rng(session.seed).choice(workload.table["time"], 100).tolist()
+        if session.ours:
+            _our_heads(session, workload, job, instants)
+        if "DuckDB" in session.peers:
+            _duckdb_heads(session, workload, job, instants)
