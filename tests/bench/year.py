@@ -66,21 +66,25 @@ COMMANDS = """
     status
     cells"""
 
-# DuckDB counts no fixes, and its visits are made already. No visit here passes midnight.
-DAYS_SQL = """
-    WITH edges AS (
-      SELECT cell, name, start // 86400000 AS day, unnest([start, finish]) AS time,
-             unnest([1, -1]) AS step FROM visits),
+# DuckDB counts no fixes, and its visits are made already. None here passes two midnights.
+DAYS_SQL = f"""
+    WITH parts AS NOT MATERIALIZED (
+      SELECT *, start // {DAY} AS day, start AS since, least(finish, (day + 1) * {DAY}) AS until
+      FROM visits
+      UNION ALL
+      SELECT *, (finish - 1) // {DAY} AS day, day * {DAY}, finish
+      FROM visits WHERE day > start // {DAY}),
+    edges AS (
+      SELECT cell, name, day, unnest([since, until]) AS time, unnest([1, -1]) AS step FROM parts),
     levels AS (
       SELECT cell, name, day, sum(step) OVER (
         PARTITION BY cell, name, day ORDER BY time, step ROWS UNBOUNDED PRECEDING) AS level
       FROM edges),
     peaks AS (SELECT cell, name, day, max(level) AS peak FROM levels GROUP BY ALL),
     figures AS (
-      SELECT cell, name, start // 86400000 AS day, count(*) AS visits,
-             count(DISTINCT object) AS visitors, sum(finish - start) AS dwell,
-             quantile_disc(finish - start, [0.5, 0.95]) AS lengths
-      FROM visits GROUP BY ALL)
+      SELECT cell, name, day, count(*) AS visits, count(DISTINCT object) AS visitors,
+             sum(until - since) AS dwell, quantile_disc(finish - start, [0.5, 0.95]) AS lengths
+      FROM parts GROUP BY ALL)
     FROM figures JOIN peaks USING (cell, name, day)"""
 FLOWS_SQL = """
     WITH trips AS (
