@@ -6,6 +6,18 @@
  * adds its high bits, which are listed apart. */
 #define GROUP 64
 
+/* Whether so many values are nearly as wide as the widest that exceptions could hardly pay. This is
+ * much quicker to tell than the best width. */
+static gboolean
+is_even (const guint64 *values, guint count, guint widest)
+{
+  guint64 n_wide = 0;
+
+  for (guint i = 0; widest > 2 && i < count; i++)
+    n_wide += ((values[i] >> (widest - 2)) + 3) / 4;
+  return widest == 0 || n_wide * 2 > count;
+}
+
 /* Returns: the width at which the values and their exceptions take the fewest bits. */
 static guint
 choose_width (const guint64 *values, guint count, guint widest)
@@ -43,7 +55,8 @@ encode_group (guint8 *out, guint64 *values, guint count, guint64 *previous_base)
   for (guint i = 0; i < count; i++)
     any |= values[i] -= (guint64)base;
   widest = scoii_bits_count (any);
-  width = choose_width (values, count, widest);
+  width = is_even (values, count, widest) ? scoii_bits_round (widest)
+                                          : choose_width (values, count, widest);
   for (guint i = 0; width < widest && i < count; i++)
     {
       places[n_exceptions] = (guint8)i;

@@ -6,6 +6,10 @@
 
 #include "model/sort.h"
 
+/* The footprints in a usual box; and where most are of one fix, which makes them small. */
+#define BOX_FOOTPRINTS 256
+#define BOX_FIXES 1024
+
 #define AXIS_BITS 17
 #define FLOOR_BITS 11
 #define AXIS_SAMPLES 2048
@@ -113,9 +117,8 @@ stcode_of (const Axis *grid, const ScoiiFootprint *footprint)
 /* A part that straddles a coarse wall has wide bounds, and so is read by many queries. The further
  * its size may stray, the fewer do. Returns: how many of the @n sorted @items make the first. */
 static gsize
-cut_box (const ScoiiKeyed *items, gsize n)
+cut_box (const ScoiiKeyed *items, gsize n, gsize most)
 {
-  const gsize most = SCOII_BLOCK_FOOTPRINTS * 3 / 2;
   guint64 coarsest = 0;
   gsize cut = most;
 
@@ -134,16 +137,18 @@ static void
 cut_slab (const ScoiiFootprint *footprints, ScoiiKeyed *items, gsize n_items, ScoiiIbstFunc visit,
           gpointer user_data)
 {
-  g_autofree ScoiiFootprint *box = g_new (ScoiiFootprint, 2 * SCOII_BLOCK_FOOTPRINTS);
   Axis grid[N_AXES];
 
   lay_grid (grid, footprints, items, n_items);
+
+  const gsize most = (grid[AXIS_LENGTH].median ? BOX_FOOTPRINTS : BOX_FIXES) * 3 / 2;
+  g_autofree ScoiiFootprint *box = g_new (ScoiiFootprint, most);
   for (gsize i = 0; i < n_items; i++)
     items[i].key = stcode_of (grid, &footprints[items[i].value]);
   scoii_sort_keyed (items, n_items);
   for (gsize n; n_items > 0; items += n, n_items -= n)
     {
-      n = cut_box (items, n_items);
+      n = cut_box (items, n_items, most);
       for (gsize i = 0; i < n; i++)
         items[i].key = items[i].value;
       scoii_sort_keyed (items, n);

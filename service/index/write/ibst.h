@@ -7,6 +7,6 @@
 typedef void (*ScoiiIbstFunc) (const ScoiiFootprint *footprints, gsize n, gpointer user_data);
 
 /* Gives each box's footprints, in the order that they have in @footprints, and the boxes in the
- * order of their IBSTCodes. A box holds up to one and a half times SCOII_BLOCK_FOOTPRINTS. */
+ * order of their IBSTCodes. */
 void scoii_ibst_cut (const ScoiiFootprint *footprints, gsize n, ScoiiIbstFunc visit,
                      gpointer user_data);

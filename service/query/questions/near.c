@@ -164,9 +164,11 @@ follow_leads (NearSearch *search, ScoiiAreaReader *reader)
           continue;
         }
 
-      /* Parts that are equally near must all be read, so fetch them together. */
+      /* Parts that are equally near must all be read, so fetch them together, once
+       * the first has given the area some bounds. */
       *scoii_vector_push (&numbers) = lead.part;
-      if (next && next->metres == lead.metres && next->source == lead.source)
+      if (next && isfinite (search->reach) && next->metres == lead.metres
+          && next->source == lead.source)
         continue;
       scoii_area_reader_read (reader, source, numbers.data, numbers.n);
       numbers.n = 0;
@@ -202,7 +204,8 @@ scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour
                         .ranking = ranking,
                         .reach = INFINITY };
   ScoiiAreaVisitor visitor
-      = { SCOII_WITH_ALL, FALSE, take_fixes, skip_footprint, &search, &near->point };
+      = { SCOII_WITH_ALL, FALSE,       take_fixes, near->objects ? skip_footprint : NULL,
+          &search,        &near->point };
   g_autoptr (ScoiiAreaReader) reader = scoii_area_reader_new (scan, &search.area, &visitor);
 
   gboolean has_accuracy = FALSE;

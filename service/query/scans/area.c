@@ -24,6 +24,15 @@ typedef struct
   Share times, place;
 } PendingTrack;
 
+/* Tracks lie all over memory. Asking for several at once makes one wait do for them all. */
+#define GATHERED 32
+
+typedef struct
+{
+  const ScoiiTracks *block; /* the first of a run with one block holds a reference */
+  const PendingTrack *pending;
+} GatheredTrack;
+
 struct ScoiiAreaReader
 {
   ScoiiScan *scan;
@@ -38,7 +47,9 @@ struct ScoiiAreaReader
   SCOII_VECTOR (PendingTrack) pending;
   gsize pending_charged;
   const ScoiiKeyed *next, *end; /* those that are being read: by block, each one's index */
-  gsize at_once;                /* with a centre: how many to read before the area may shrink */
+  GatheredTrack gathered[GATHERED];
+  gsize n_gathered;
+  gsize at_once; /* with a centre: how many to read before the area may shrink */
 
   SCOII_VECTOR (ScoiiFix) aside; /* with the scan's numbers */
   gsize aside_charged, aside_limit;
@@ -281,8 +292,8 @@ share_footprint (const ScoiiAreaReader *reader, const ScoiiFootprint *footprint,
 /* Decodes the members @with, and moves the footprint's fixes that are in the area to the front.
  * Returns: how many. */
 static gsize
-narrow (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrack *pending, ScoiiWith with,
-        ScoiiFix *fixes)
+narrow (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrack *pending,
+        ScoiiWith with, ScoiiFix *fixes)
 {
   const ScoiiTrack *track = &block->tracks[pending->footprint.track];
   const ScoiiWindow window = reader->area->window;
@@ -314,7 +325,10 @@ read_track (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrac
   const ScoiiFootprint *footprint = &pending->footprint;
   const ScoiiTrack *track = &block->tracks[footprint->track];
   const gboolean by_box = pending->place == SHARE_SOME && !reader->area->shape;
-  gsize n = by_box ? scoii_tracks_count (block, track, reader->area->box) : track->n_fixes;
+  const gboolean mixed = footprint->n_fixes < track->n_fixes;
+  const gsize n = by_box ? scoii_tracks_count (block, track, reader->area->box,
+                                               mixed ? footprint->floor : SCOII_EVERY_FLOOR)
+                         : footprint->n_fixes;
   ScoiiMember *member
       = n > 0 ? scoii_scan_get_member (reader->scan, reader->source, footprint->object) : NULL;
   ScoiiFix fixes[SCOII_TRACK_FIXES];
@@ -329,24 +343,42 @@ read_track (ScoiiAreaReader *reader, const ScoiiTracks *block, const PendingTrac
   if (reader->again)
     return;
 
-  ScoiiWith with = reader->visitor->with | (pending->times == SHARE_SOME ? SCOII_WITH_TIMES : 0)
-                   | (footprint->n_fixes < track->n_fixes ? SCOII_WITH_PLACES : 0);
+  ScoiiWith with = reader->visitor->with | (pending->times == SHARE_SOME ? SCOII_WITH_TIMES : 0);
   if (pending->place == SHARE_SOME && (with || !by_box))
     with |= SCOII_WITH_POSITIONS;
+  if (with && mixed)
+    with |= SCOII_WITH_PLACES;
   give (reader, member->object, fixes, with ? narrow (reader, block, pending, with, fixes) : n);
 }
 
-static void
+static gboolean
 fail_footprint (ScoiiAreaReader *reader)
 {
-  if (!reader->scan->error)
-    scoii_fail (&reader->scan->error, SCOII_ERROR_DAMAGED,
-                "segment %" G_GUINT64_FORMAT ": the space index names a track that it lacks",
-                reader->source->segment->id);
+  return !reader->scan->error
+         && scoii_fail (&reader->scan->error, SCOII_ERROR_DAMAGED,
+                        "segment %" G_GUINT64_FORMAT
+                        ": the space index names a track that it lacks",
+                        reader->source->segment->id);
+}
+
+static void
+read_gathered (ScoiiAreaReader *reader)
+{
+  const GatheredTrack *const start = reader->gathered, *const end = start + reader->n_gathered;
+
+  for (const GatheredTrack *one = start; one < end; one++)
+    scoii_tracks_prefetch (one->block, &one->block->tracks[one->pending->footprint.track]);
+  for (const GatheredTrack *one = start; one < end; one++)
+    read_track (reader, one->block, one->pending);
+  for (const GatheredTrack *one = start; one < end; one++)
+    if (one == start || one->block != one[-1].block)
+      scoii_block_unref (one->block);
+  reader->n_gathered = 0;
+  make_room (reader);
 }
 
 static gboolean
-read_tracks (gconstpointer data, G_GNUC_UNUSED const ScoiiExtent *extent, gpointer user_data)
+gather_tracks (gconstpointer data, G_GNUC_UNUSED const ScoiiExtent *extent, gpointer user_data)
 {
   ScoiiAreaReader *reader = user_data;
   const ScoiiTracks *block = data;
@@ -355,12 +387,17 @@ read_tracks (gconstpointer data, G_GNUC_UNUSED const ScoiiExtent *extent, gpoint
     {
       const PendingTrack *pending = &reader->pending.data[reader->next->value];
 
-      if (pending->footprint.track < block->n_tracks)
-        read_track (reader, block, pending);
-      else
-        fail_footprint (reader);
+      if (pending->footprint.track >= block->n_tracks)
+        return fail_footprint (reader);
+      if (reader->n_gathered == GATHERED)
+        read_gathered (reader);
+      if (!reader->n_gathered || reader->gathered[reader->n_gathered - 1].block != block)
+        g_atomic_int_inc (&((ScoiiBlock *)block)->references);
+      __builtin_prefetch (&block->tracks[pending->footprint.track]);
+      __builtin_prefetch (block->tracks[pending->footprint.track].widths);
+      reader->gathered[reader->n_gathered++] = (GatheredTrack){ block, pending };
     }
-  return make_room (reader);
+  return TRUE;
 }
 
 /* Reads the pending tracks that @items index. */
@@ -383,7 +420,8 @@ read_some (ScoiiAreaReader *reader, ScoiiKeyed *items, gsize n)
              >= scoii_scan_get_directory (reader->scan, reader->source, SCOII_KIND_OBJECT)->n)
     fail_footprint (reader);
   scoii_scan_each_block (reader->scan, reader->source, SCOII_KIND_OBJECT, numbers, n_numbers,
-                         read_tracks, reader);
+                         gather_tracks, reader);
+  read_gathered (reader);
 }
 
 /* Returns: roughly how far from @centre the footprint's fixes are. */
@@ -440,23 +478,45 @@ settle_footprint (ScoiiAreaReader *reader, const ScoiiFootprint *footprint, gboo
                  && visitor->take_whole (member->object, footprint, visitor->user_data)));
 }
 
+/* Sets @near to the indexes of the footprints whose boxes may meet @box, without a branch that
+ * would often be mispredicted. Returns: how many. */
+static gsize
+list_near (const ScoiiFootprints *block, ScoiiBox box, guint16 *near)
+{
+  gsize n = 0;
+
+  if (box.x0 > box.x1)
+    box = (ScoiiBox){ G_MININT32, box.y0, G_MAXINT32, box.y1 };
+  for (guint32 i = 0; i < block->n_footprints; i++)
+    {
+      const ScoiiBox own = block->boxes[i];
+
+      near[n] = (guint16)i;
+      n += (gsize)((own.x0 <= box.x1) & (own.x1 >= box.x0) & (own.y0 <= box.y1)
+                   & (own.y1 >= box.y0));
+    }
+  for (gsize i = 0; i < n; i++)
+    __builtin_prefetch (&block->footprints[near[i]].floor);
+  return n;
+}
+
 static gboolean
 read_footprints (gconstpointer data, const ScoiiExtent *extent, gpointer user_data)
 {
   ScoiiAreaReader *reader = user_data;
   const ScoiiFootprints *block = data;
-  const ScoiiBox box = reader->area->box;
+  guint16 near[SCOII_BLOCK_MAX_FOOTPRINTS];
+  const gsize n_near = list_near (block, reader->area->box, near);
   /* To find a member costs more than to rule a track out, unless that saves reading most tracks. */
   const gboolean choosy = reader->scan->allow || reader->scan->large || reader->again;
 
   reader->scan->stats.fixes_read += extent->count;
-  for (guint32 i = 0; i < block->n_footprints; i++)
+  for (gsize i = 0; i < n_near; i++)
     {
-      const ScoiiFootprint *footprint = &block->footprints[i];
+      const ScoiiFootprint *footprint = &block->footprints[near[i]];
       Share times, place;
 
-      if ((!scoii_box_meets (box, block->boxes[i]) && box.x0 <= box.x1)
-          || !wants_floor (reader, reader->floors[footprint->floor])
+      if (!wants_floor (reader, reader->floors[footprint->floor])
           || !share_footprint (reader, footprint, &times, &place))
         continue;
 

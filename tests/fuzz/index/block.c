@@ -1,4 +1,4 @@
-/* The payload of any row of a segment, or a batch. The first byte says which. */
+/* The payload of any row of a segment, or a batch. The first byte is its kind, or 15. */
 #include "fuzz.h"
 
 #include "index/format/batch.h"
@@ -80,7 +80,8 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   guint8 *copy = g_malloc0 (size + 9);
   g_autoptr (GBytes) bytes = g_bytes_new_take (memcpy (copy, data, size), size + 9);
   ScoiiReader reader = scoii_reader_of (copy, size);
-  const ScoiiKind kind = (ScoiiKind)(scoii_get_unsigned (&reader) % (SCOII_N_KINDS + 1));
+  const guint64 choice = scoii_get_unsigned (&reader) % 16;
+  const ScoiiKind kind = (ScoiiKind)MIN (choice, SCOII_N_KINDS);
   g_auto (ScoiiBatch) batch = { 0 };
   ScoiiBlock *block = NULL;
 

@@ -117,12 +117,13 @@ make_box (GRand *rand, const ScoiiFix *fixes, gsize n)
 }
 
 static guint
-count_inside (ScoiiBox box, const ScoiiFix *fixes, gsize n)
+count_inside (ScoiiBox box, guint32 floor, const ScoiiFix *fixes, gsize n)
 {
   guint count = 0;
 
   for (gsize i = 0; i < n; i++)
-    count += (guint)scoii_box_holds (box, fixes[i].x, fixes[i].y);
+    count += scoii_box_holds (box, fixes[i].x, fixes[i].y)
+             && (floor == SCOII_EVERY_FLOOR || floor == fixes[i].floor);
   return count;
 }
 
@@ -148,10 +149,11 @@ test_tracks (G_GNUC_UNUSED void **state)
       for (gsize i = 0, done = 0; i < block->n_tracks; done += block->tracks[i++].n_fixes)
         {
           const ScoiiBox box = make_box (rand, fixes, n);
+          const guint32 floor = i % 3 == 2 ? SCOII_EVERY_FLOOR : (guint32)i % 3;
 
           scoii_tracks_decode (block, &block->tracks[i], SCOII_WITH_ALL, found + done);
-          assert_int_equal (scoii_tracks_count (block, &block->tracks[i], box),
-                            count_inside (box, fixes + done, block->tracks[i].n_fixes));
+          assert_int_equal (scoii_tracks_count (block, &block->tracks[i], box, floor),
+                            count_inside (box, floor, fixes + done, block->tracks[i].n_fixes));
         }
       assert_memory_equal (found, fixes, n * sizeof *fixes);
       block->block.free (&block->block);

@@ -5,7 +5,6 @@
 #include "index/format/fixes/tracks.h"
 #include "index/format/manifest.h"
 
-#define SCOII_BLOCK_FOOTPRINTS 256 /* usual */
 #define SCOII_BLOCK_MAX_FOOTPRINTS 8192
 
 /* The bounds of the fixes that one track has on one floor. If that is one fix, they say all. */

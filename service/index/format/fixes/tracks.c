@@ -9,7 +9,7 @@
 #define HEADER_BITS 256
 /* A question about a place decodes the tracks whose boxes its edge cuts. So a track's box may be
  * only this many times as large, in width plus height, as those of its strides are on average. */
-#define MOST_GROWTH 1.7
+#define MOST_GROWTH 2.2
 
 typedef struct ScoiiTrackLocation
 {
@@ -405,21 +405,55 @@ scoii_tracks_decode (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiWit
     }
 }
 
-/* Counting modulo 2^32 makes one comparison do for each axis, across the date line too. */
-guint
-scoii_tracks_count (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiBox box)
+/* One axis of a track against a box's. Counting modulo 2^32 makes one comparison do, across the
+ * date line too. */
+typedef struct
 {
-  const guint32 x = (guint32)track->x - (guint32)box.x0, y = (guint32)track->y - (guint32)box.y0;
-  const guint32 width = (guint32)box.x1 - (guint32)box.x0;
-  const guint32 height = (guint32)box.y1 - (guint32)box.y0;
-  const guint32 x_scale = (guint32)block->scales[SCOII_FIELD_X];
-  const guint32 y_scale = (guint32)block->scales[SCOII_FIELD_Y];
-  guint64 xs[SCOII_TRACK_FIXES], ys[SCOII_TRACK_FIXES];
+  const guint8 *bits;
+  guint width;
+  guint32 start, scale, length;
+} AxisTest;
+
+static inline gboolean
+passes (AxisTest test, gsize index)
+{
+  return test.start + (guint32)scoii_bits_get (test.bits, index, test.width) * test.scale
+         <= test.length;
+}
+
+static inline gboolean
+all_pass (AxisTest test)
+{
+  return test.width <= 32 && test.start + scoii_bits_mask (test.width) * test.scale <= test.length;
+}
+
+guint
+scoii_tracks_count (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiBox box, guint32 floor)
+{
+  const guint8 *bits = block->bits + track->offset;
+  const AxisTest x = { bits, track->widths[SCOII_FIELD_X], (guint32)track->x - (guint32)box.x0,
+                       (guint32)block->scales[SCOII_FIELD_X], (guint32)box.x1 - (guint32)box.x0 };
+  const AxisTest y = { bits + find_field (track, SCOII_FIELD_Y), track->widths[SCOII_FIELD_Y],
+                       (guint32)track->y - (guint32)box.y0, (guint32)block->scales[SCOII_FIELD_Y],
+                       (guint32)box.y1 - (guint32)box.y0 };
+  const AxisTest first = all_pass (x) ? y : x;
   guint n = 0;
 
-  unpack (block, track, SCOII_FIELD_X, xs);
-  unpack (block, track, SCOII_FIELD_Y, ys);
-  for (gsize i = 0; i < track->n_fixes; i++)
-    n += (x + (guint32)xs[i] * x_scale <= width) & (y + (guint32)ys[i] * y_scale <= height);
+  if (floor != SCOII_EVERY_FLOOR)
+    {
+      const Location *locations = block->locations + track->location;
+      guint64 indexes[SCOII_TRACK_FIXES];
+
+      unpack (block, track, SCOII_FIELD_LOCATION, indexes);
+      for (gsize i = 0; i < track->n_fixes; i++)
+        n += (guint)(passes (x, i) & passes (y, i)
+                     & (locations[MIN (indexes[i], track->n_locations - 1U)].floor == floor));
+    }
+  else if (all_pass (x) || all_pass (y))
+    for (gsize i = 0; i < track->n_fixes; i++)
+      n += (guint)passes (first, i);
+  else
+    for (gsize i = 0; i < track->n_fixes; i++)
+      n += (guint)(passes (x, i) & passes (y, i));
   return n;
 }

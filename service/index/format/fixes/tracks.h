@@ -73,5 +73,17 @@ ScoiiTracks *scoii_tracks_parse (GBytes *bytes, ScoiiReader *reader, ScoiiBounds
 void scoii_tracks_decode (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiWith with,
                           ScoiiFix *fixes);
 
-/* Returns: how many fixes of @track are in @box, which crosses the date line if x0 > x1. */
-guint scoii_tracks_count (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiBox box);
+#define SCOII_EVERY_FLOOR G_MAXUINT32
+
+/* Returns: how many fixes of @track are on @floor and in @box, which crosses the date line if
+ * x0 > x1. */
+guint scoii_tracks_count (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiBox box,
+                          guint32 floor);
+
+/* Asks the processor for the start of the track's bits, which will soon be wanted. */
+static inline void
+scoii_tracks_prefetch (const ScoiiTracks *block, const ScoiiTrack *track)
+{
+  __builtin_prefetch (block->bits + track->offset);
+  __builtin_prefetch (block->bits + track->offset + 64);
+}
