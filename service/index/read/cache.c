@@ -84,19 +84,37 @@ scoii_cache_forget (ScoiiCache *cache, guint32 site, guint64 segment)
     }
 }
 
+/* A block that is used gets a reprieve, and stays where it is in the queue: to move it would touch
+ * its neighbours, which are seldom in the processor's cache. */
+void
+scoii_cache_find_all (ScoiiCache *cache, ScoiiBlockId id, const guint32 *numbers, gsize n,
+                      const ScoiiBlock **blocks)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  for (gsize i = 0; i < n; i++)
+    {
+      id.number = numbers[i];
+      blocks[i] = g_hash_table_lookup (cache->blocks, &id);
+    }
+  for (gsize i = 0; i < n; i++)
+    if (blocks[i])
+      {
+        ScoiiBlock *block = (ScoiiBlock *)blocks[i];
+
+        block->reprieves = MAX (block->reprieves, 1);
+        g_atomic_int_inc (&block->references);
+        cache->stats.hits++;
+      }
+}
+
 gpointer
 scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
-  ScoiiBlock *block = g_hash_table_lookup (cache->blocks, id);
+  const ScoiiBlock *block;
 
-  if (!block)
-    return NULL;
-  cache->stats.hits++;
-  /* Moving it up the queue would touch its neighbours, which costs more than finding it did. */
-  block->reprieves = MAX (block->reprieves, 1);
-  g_atomic_int_inc (&block->references);
-  return block;
+  scoii_cache_find_all (cache, *id, &id->number, 1, &block);
+  return (gpointer)block;
 }
 
 gpointer

@@ -23,7 +23,10 @@ ScoiiCacheStats scoii_cache_get_stats (ScoiiCache *cache);
 
 /* Returns: (transfer full) (nullable) */
 gpointer scoii_cache_find (ScoiiCache *cache, const ScoiiBlockId *id);
-/* Likewise, and drops it from the cache. */
+/* Likewise for the @n blocks that are as @id but for their @numbers. */
+void scoii_cache_find_all (ScoiiCache *cache, ScoiiBlockId id, const guint32 *numbers, gsize n,
+                           const ScoiiBlock **blocks);
+/* As scoii_cache_find, and drops it from the cache. */
 gpointer scoii_cache_take (ScoiiCache *cache, const ScoiiBlockId *id);
 /* @block is new. Afterwards the caller holds one reference to it. */
 void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);

@@ -180,13 +180,10 @@ load_blocks (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32
   ScoiiRow rows[AT_ONCE];
   gsize n_absent = 0;
 
+  scoii_cache_find_all (scan->view->cache, id_of (scan, source, kind, 0), numbers, n, blocks);
   for (gsize i = 0; i < n; i++)
-    {
-      ScoiiBlockId id = id_of (scan, source, kind, numbers[i]);
-
-      if (!(blocks[i] = scoii_cache_find (scan->view->cache, &id)))
-        absent[n_absent++] = numbers[i];
-    }
+    if (!blocks[i])
+      absent[n_absent++] = numbers[i];
   if (!n_absent || !get_rows (scan, source, kind, absent, n_absent, rows))
     return;
   for (gsize i = 0, next = 0; i < n; i++)
