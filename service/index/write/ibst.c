@@ -141,7 +141,7 @@ cut_slab (const ScoiiFootprint *footprints, ScoiiKeyed *items, gsize n_items, Sc
 
   lay_grid (grid, footprints, items, n_items);
 
-  const gsize most = (grid[AXIS_LENGTH].median ? BOX_FOOTPRINTS : BOX_FIXES) * 3 / 2;
+  const gsize most = grid[AXIS_LENGTH].median ? BOX_FOOTPRINTS * 3 / 2 : BOX_FIXES * 3 / 2;
   g_autofree ScoiiFootprint *box = g_new (ScoiiFootprint, most);
   for (gsize i = 0; i < n_items; i++)
     items[i].key = stcode_of (grid, &footprints[items[i].value]);
