@@ -90,7 +90,10 @@ class Asked(NamedTuple):
     memory: float
 
 
-def _ask_all(session: Session, server: Server, workload: Workload) -> dict[questions.Series, Asked]:
+Answers = dict[questions.Series, Asked]
+
+
+def _ask_all(session: Session, server: Server, workload: Workload) -> Answers:
     live_through(server, workload)
     os.sync()
     found = {}
@@ -132,7 +135,13 @@ def _our_queries(session: Session, title: str, workload: Workload) -> None:
         times = median_and_p99(warm)[0] / median_and_p99(empty)[0]
         against = _judged(times, MOST_EMPTY_CALLS) if series in NEARLY_EMPTY else ""
         rows.append([series.title, _both(warm), _both(cold), _both(empty), against])
-    header = ["Question", "Warm", "After a restart", "An empty call", "Times that, at most 1.3"]
+    header = [
+        "Question",
+        "Warm",
+        "After a restart",
+        "An empty call",
+        f"Times that, at most {MOST_EMPTY_CALLS}",
+    ]
     session.report.add_table(f"{title}: scoii's median and 99th percentile (ms)", header, rows)
 
 
@@ -193,26 +202,29 @@ def live(session: Session) -> None:
     _feed(session, LIVE._replace(table=title), feed, LIVE_BATCH, **options)
 
 
+def _report_stores(session: Session, title: str, near: Answers, far: Answers) -> None:
+    rows = []
+    for series, (cold, warm, *_) in far.items():
+        added = median_and_p99(warm)[0] - median_and_p99(near[series].warm)[0]
+        figures = map(_both, (near[series].warm, warm, cold))
+        rows.append([series.title, *figures, _judged(added, MOST_HBASE_MS)])
+    header = ["Question", "Folder", "HBase", "After a restart", f"Adds, at most {MOST_HBASE_MS}"]
+    session.report.add_table(
+        f"{title} on each store: median and 99th percentile (ms)", header, rows
+    )
+
+
 def hbase(session: Session) -> None:
     """The folder is asked again here, while HBase idles beside it too."""
     title, workload = next(iter(session.inputs.items()))
     with session.server("hbase", placing=True) as server:
         far = _ask_all(session, server, workload)
         with session.server("folder", placing=True) as other:
-            near = _ask_all(session, other, workload)
+            _report_stores(session, title, _ask_all(session, other, workload), far)
         with session.server("hbase", placing=True) as other:
             session.report.add(HBASE_LOAD, OURS, load(other, workload))
         baseline = run(BUILD / "bench-two-rows", session.hbase.address, workload.csv)
         session.report.add(HBASE_LOAD, BASELINE, float(baseline.stdout))
-    rows = []
-    for series, (cold, warm, *_) in far.items():
-        added = median_and_p99(warm)[0] - median_and_p99(near[series].warm)[0]
-        figures = map(_both, (near[series].warm, warm, cold))
-        rows.append([series.title, *figures, _judged(added, MOST_HBASE_MS)])
-    header = ["Question", "Folder", "HBase", "After a restart", "HBase adds, at most 0.5"]
-    session.report.add_table(
-        f"{title} on each store: median and 99th percentile (ms)", header, rows
-    )
 
 
 def ghz(session: Session) -> None:
