@@ -12,7 +12,7 @@
 #define UNIFORM_FIXES (4 << 20)
 #define N_TUNING 24
 #define N_TIMED 200
-#define FIRST_LEVEL 2
+#define FIRST_LEVEL 1
 #define LAST_LEVEL 10
 
 typedef struct

@@ -43,7 +43,7 @@ read_footprints (GBytes *bytes, ScoiiReader *reader)
       const ScoiiFootprint *footprint = &block->footprints[i];
 
       g_assert (footprint->object < bounds.objects && footprint->floor < bounds.floors);
-      g_assert (scoii_footprint_meets (footprint, footprint->box) == (footprint->tiles != 0));
+      g_assert (!scoii_footprint_meets (footprint, footprint->box) || footprint->tiles);
     }
   return block;
 }

@@ -40,8 +40,8 @@ gboolean scoii_footprint_meets (const ScoiiFootprint *footprint, ScoiiBox box);
 /* Returns: the bounds of @n @footprints. */
 ScoiiExtent scoii_footprints_measure (const ScoiiFootprint *footprints, gsize n);
 
-/* Appends a block of @footprints, which are in order of block and track. */
-void scoii_footprints_encode (const ScoiiFootprint *footprints, gsize n, GByteArray *out);
+/* Appends a block of @all the footprints, which are in order of block and track. */
+void scoii_footprints_encode (const ScoiiFootprint *all, gsize n, GByteArray *out);
 
 /* @reader reads @bytes. The numbers of blocks and tracks are not checked.
  * Returns: (transfer full): the block, or NULL if it makes no sense. */
