@@ -1,5 +1,17 @@
 #include "index/format/spans.h"
 
+#define AT_ONCE ((gsize)4 * SCOII_GROUP)
+
+enum
+{
+  CELL,
+  OBJECT,
+  COUNT,
+  LENGTH,
+  FIRST,
+  N_COLUMNS
+};
+
 /* The time that the span at @i is written against: an object's stop mostly begins as the one before
  * ends, and a cell's rows rise in their first time. */
 static inline gint64
@@ -28,26 +40,46 @@ free_spans (ScoiiBlock *block)
   g_free (block);
 }
 
+/* Writes each of the @n spans from @start on once, whole. Returns: whether they make sense. */
+static gboolean
+decode_spans (const ScoiiColumn *columns, gsize start, gsize n, ScoiiKind kind, ScoiiBounds bounds,
+              ScoiiSpan *spans)
+{
+  gint64 values[N_COLUMNS][AT_ONCE + 2 * SCOII_GROUP], before = time_before (spans, start, kind);
+  gboolean sound = TRUE;
+
+  for (guint k = 0; k < N_COLUMNS; k++)
+    scoii_column_read (&columns[k], start, n, values[k]);
+  for (gsize i = 0; i < n; i++)
+    {
+      const gint64 first = scoii_wrapping_add (before, values[FIRST][i]);
+      const ScoiiSpan span
+          = { first, scoii_wrapping_add (first, values[LENGTH][i]), (guint32)values[CELL][i],
+              (guint32)values[OBJECT][i], (guint32)values[COUNT][i] };
+
+      sound &= (span.cell < bounds.cells) & (span.object < bounds.objects)
+               & (first >= SCOII_TIME_MIN) & (first <= span.last) & (span.last < SCOII_TIME_MAX);
+      before = kind == SCOII_KIND_OBJECT_STOPS ? span.last : first;
+      spans[start + i] = span;
+    }
+  return sound;
+}
+
 ScoiiSpans *
 scoii_spans_parse (ScoiiReader *reader, ScoiiKind kind, ScoiiBounds bounds)
 {
   guint32 n = scoii_get_count (reader, SCOII_BLOCK_SPANS);
   gsize memory = sizeof (ScoiiSpans) + n * sizeof (ScoiiSpan);
-  g_autofree ScoiiSpans *block = g_malloc0 (memory);
-  ScoiiSpan *spans = block->spans;
+  g_autofree ScoiiSpans *block = g_malloc (memory);
+  ScoiiColumn columns[N_COLUMNS];
   gboolean sound = TRUE;
 
-  block->block = (ScoiiBlock){ .memory = memory, .free = free_spans };
-  block->n_spans = n;
-  SCOII_GET_COLUMN (reader, n, sound &= (spans[i].cell = (guint32)value) < bounds.cells);
-  SCOII_GET_COLUMN (reader, n, sound &= (spans[i].object = (guint32)value) < bounds.objects);
-  SCOII_GET_COLUMN (reader, n, spans[i].count = (guint32)value);
-  SCOII_GET_COLUMN (reader, n, spans[i].last = value);
-  SCOII_GET_COLUMN (reader, n, {
-    spans[i].first = scoii_wrapping_add (time_before (spans, i, kind), value);
-    spans[i].last = scoii_wrapping_add (spans[i].first, spans[i].last);
-    sound &= spans[i].first >= SCOII_TIME_MIN && spans[i].first <= spans[i].last
-             && spans[i].last < SCOII_TIME_MAX;
-  });
+  *block = (ScoiiSpans){ { .memory = memory, .free = free_spans }, n };
+  for (guint k = 0; k < N_COLUMNS; k++)
+    scoii_column_parse (reader, n, &columns[k]);
+  for (gsize start = 0; start < n && !reader->failed; start += AT_ONCE)
+    sound &= decode_spans (columns, start, MIN (AT_ONCE, n - start), kind, bounds, block->spans);
+  for (guint k = 0; k < N_COLUMNS; k++)
+    scoii_column_clear (&columns[k]);
   return scoii_reader_require (reader, sound) ? g_steal_pointer (&block) : NULL;
 }

@@ -58,6 +58,13 @@ begin_part (const ScoiiScan *whole)
 }
 
 void
+scoii_scan_drop_partition (ScoiiScan *scan)
+{
+  g_clear_pointer (&scan->state->last_partition, scoii_scan_free);
+  g_clear_pointer (&scan->state->census_scan, scoii_scan_free);
+}
+
+void
 scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, const ScoiiCensusSpec *spec,
                            double share, ScoiiPartitionFunc take, gpointer user_data)
 {
@@ -67,8 +74,7 @@ scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, const ScoiiCens
   const ScoiiCensus *census = NULL;
   guint32 n_objects = 0;
 
-  g_clear_pointer (&state->last_partition, scoii_scan_free);
-  g_clear_pointer (&state->census_scan, scoii_scan_free);
+  scoii_scan_drop_partition (whole);
   if (spec)
     {
       state->census_scan = begin_part (whole);

@@ -15,6 +15,9 @@ typedef void (*ScoiiPartitionFunc) (gpointer user_data);
 void scoii_scan_each_partition (ScoiiScan **scan, ScoiiWindow window, const ScoiiCensusSpec *spec,
                                 double share, ScoiiPartitionFunc take, gpointer user_data);
 
+/* Frees the last partition, and the census, sooner than that. */
+void scoii_scan_drop_partition (ScoiiScan *scan);
+
 /* Returns: about what part of @source's objects the scan takes by name. */
 double scoii_scan_get_named_share (const ScoiiScan *scan, const ScoiiSource *source);
 

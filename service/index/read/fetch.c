@@ -79,7 +79,9 @@ keep (ScoiiScan *scan, const ScoiiSource *source, gpointer parsed, const ScoiiBl
     scoii_block_renumber (block, id->kind, source->segment, source->former, scan->view->atlas);
   block->id = *id;
   block->stored = stored;
-  scoii_cache_add (scan->view->cache, block);
+  block->references = 1;
+  if (!scan->passing)
+    scoii_cache_add (scan->view->cache, block);
   return block;
 }
 
@@ -170,33 +172,48 @@ parse_block (const ScoiiSource *source, const ScoiiBlockId *id, const ScoiiRow *
     }
 }
 
-/* Fills the NULL ones of up to AT_ONCE @blocks with one request. Only the first @n_needed can fail
- * the scan; the rest are a guess. */
+/* Up to AT_ONCE blocks, each of which was in the cache or else has its row here. */
+typedef struct
+{
+  const ScoiiBlock *blocks[AT_ONCE];
+  ScoiiRow rows[AT_ONCE];
+  gsize n_rows, next_row;
+} Fetched;
+
+/* Makes one request for all that the cache lacks. */
 static void
-load_blocks (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *numbers, gsize n,
-             gsize n_needed, const ScoiiBlock **blocks)
+fetch_blocks (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint32 *numbers, gsize n,
+              Fetched *fetched)
 {
   guint32 absent[AT_ONCE];
-  ScoiiRow rows[AT_ONCE];
   gsize n_absent = 0;
 
-  scoii_cache_find_all (scan->view->cache, id_of (scan, source, kind, 0), numbers, n, blocks);
+  scoii_cache_find_all (scan->view->cache, id_of (scan, source, kind, 0), numbers, n, fetched->blocks);
   for (gsize i = 0; i < n; i++)
-    if (!blocks[i])
+    if (!fetched->blocks[i])
       absent[n_absent++] = numbers[i];
-  if (!n_absent || !get_rows (scan, source, kind, absent, n_absent, rows))
-    return;
-  for (gsize i = 0, next = 0; i < n; i++)
-    if (!blocks[i])
-      {
-        ScoiiBlockId id = id_of (scan, source, kind, numbers[i]);
-        GError **error = i < n_needed && !scan->error ? &scan->error : NULL;
-        const ScoiiRow *row = &rows[next++];
+  fetched->next_row = 0;
+  fetched->n_rows
+      = n_absent && get_rows (scan, source, kind, absent, n_absent, fetched->rows) ? n_absent : 0;
+}
 
-        blocks[i] = keep (scan, source, parse_block (source, &id, row, error), &id,
-                          row->value ? g_bytes_get_size (row->value) : 0, error);
-        g_bytes_unref (row->value);
-      }
+/* Call it for each @index in turn. A row is parsed only now, so that it is still in the processor's
+ * cache when it is used. Unless it is @needed, it cannot fail the scan.
+ * Returns: (transfer full) (nullable) */
+static const ScoiiBlock *
+take_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number, gboolean needed,
+            Fetched *fetched, gsize index)
+{
+  if (fetched->blocks[index] || fetched->next_row == fetched->n_rows)
+    return fetched->blocks[index];
+
+  const ScoiiBlockId id = id_of (scan, source, kind, number);
+  const ScoiiRow *row = &fetched->rows[fetched->next_row++];
+  g_autoptr (GBytes) value = row->value;
+  GError **error = needed && !scan->error ? &scan->error : NULL;
+
+  return keep (scan, source, parse_block (source, &id, row, error), &id,
+               value ? g_bytes_get_size (value) : 0, error);
 }
 
 /* Loads one block. While misses follow each other, it reads further and further ahead. */
@@ -207,17 +224,19 @@ load_ahead (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number
   gsize n_blocks = kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n;
   guint32 *next_miss = &source->state->kinds[kind].next_miss;
   guint32 *ahead = &source->state->kinds[kind].ahead, numbers[AT_ONCE] = { number };
-  const ScoiiBlock *blocks[AT_ONCE] = { NULL };
+  Fetched fetched;
 
   *ahead = number - *next_miss < 2 && *ahead ? MIN (*ahead * 2, AT_ONCE) : 1;
   *ahead = (guint32)MIN (*ahead, n_blocks - number);
   *next_miss = number + *ahead;
   for (guint32 i = 1; i < *ahead; i++)
     numbers[i] = number + i;
-  load_blocks (scan, source, kind, numbers, *ahead, 1, blocks);
+  fetch_blocks (scan, source, kind, numbers, *ahead, &fetched);
+
+  const ScoiiBlock *block = take_block (scan, source, kind, number, TRUE, &fetched, 0);
   for (guint32 i = 1; i < *ahead; i++)
-    scoii_block_unref (blocks[i]);
-  return blocks[0];
+    scoii_block_unref (take_block (scan, source, kind, number + i, FALSE, &fetched, i));
+  return block;
 }
 
 static void
@@ -259,20 +278,23 @@ scoii_scan_each_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, con
 
   for (gsize start = 0; going && start < n_numbers; start += AT_ONCE)
     {
-      const ScoiiBlock *blocks[AT_ONCE];
+      Fetched fetched;
       gsize n = MIN (AT_ONCE, n_numbers - start);
 
-      load_blocks (scan, source, kind, numbers + start, n, n, blocks);
+      fetch_blocks (scan, source, kind, numbers + start, n, &fetched);
       for (gsize i = start; i < start + n; i++)
         {
+          const ScoiiBlock *block
+              = take_block (scan, source, kind, numbers[i], TRUE, &fetched, i - start);
+
           going = going && scoii_scan_continues (scan);
           if (going)
             {
               scoii_scan_trim_rosters (scan, source);
-              count_block (scan, blocks[i - start], i > 0 && numbers[i - 1] + 1 == numbers[i]);
-              going = visit (blocks[i - start], &directory->data[numbers[i]], user_data);
+              count_block (scan, block, i > 0 && numbers[i - 1] + 1 == numbers[i]);
+              going = visit (block, &directory->data[numbers[i]], user_data);
             }
-          scoii_block_unref (blocks[i - start]);
+          scoii_block_unref (block);
         }
     }
   return going;

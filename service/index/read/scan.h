@@ -63,7 +63,8 @@ typedef struct
   gboolean large;                   /* it belongs to the large query */
   const struct ScoiiCensus *census; /* or NULL */
   gboolean takes_nameless;          /* of the partitions, only the first does */
-  guint pins;                       /* callers that hold a piece while they call a visitor */
+  gboolean passing; /* what it reads now is too much for the cache, which is left as it is */
+  guint pins;       /* callers that hold a piece while they call a visitor */
   ScoiiScanStats stats;
   ScoiiAllowFunc allow; /* may be set before any object is looked at */
   gpointer allow_data;

@@ -1,7 +1,7 @@
 /* Each object's visits are walked in order, and each consecutive pair is a trip. A trip is one
  * number, in the list of the place that it leaves: where it goes, and then how long it takes. So
- * sorting a list brings each flow's trips together, with the median in the middle. Hands share the
- * objects, and then the places. */
+ * sorting a list that is too long for memory brings each flow's trips together, with the median in
+ * the middle. Hands share the objects, and then the places. */
 #include "query/questions/flows.h"
 
 #include "model/sort.h"
@@ -56,8 +56,9 @@ typedef struct
 {
   guint32 from;
   FlowVector *found;
-  gsize start, at; /* in those: the place's first flow, and the one under way */
-  gsize n_trips, n_passed;
+  gsize start, at;   /* in those: the place's first flow, and the one under way */
+  guint32 *by_place; /* zeros, to work with */
+  gsize n_passed;
   gint64 last_shared;
 } Measuring;
 
@@ -149,6 +150,55 @@ add_partition (gpointer data)
   scoii_query_share (flows->query, 1 + flows->n_slices, add_objects, flows);
 }
 
+static inline guint32
+get_to (gint64 trip)
+{
+  return (guint32)(scoii_sort_key (trip) >> (TRAVEL_BITS + 1));
+}
+
+static inline gint64
+get_travel (gint64 trip)
+{
+  return (gint64)((guint64)trip >> 1 & (((guint64)1 << TRAVEL_BITS) - 1));
+}
+
+/* Takes a whole list in no order. To group it by where the trips go, and select each median, is
+ * several times quicker than to sort it. */
+static void
+measure_at_once (gconstpointer records, gsize n, gpointer data)
+{
+  const gint64 *trips = records;
+  const Measuring *measuring = data;
+  guint32 *ends = measuring->by_place;
+  g_autofree gint64 *grouped = g_new (gint64, n);
+  gint64 *places = grouped; /* until they are in the flows */
+  gsize n_flows = 0;
+
+  for (gsize i = 0; i < n; i++)
+    n_flows += ends[places[n_flows] = get_to (trips[i])]++ == 0;
+  scoii_sort_numbers (places, n_flows);
+
+  ScoiiFlow *found = scoii_vector_reserve (measuring->found, n_flows);
+  measuring->found->n += n_flows;
+  for (guint32 k = 0, start = 0; k < n_flows; start += found[k++].count)
+    {
+      found[k] = (ScoiiFlow){ measuring->from, (guint32)places[k], .count = ends[places[k]] };
+      ends[places[k]] = start;
+    }
+  for (gsize i = 0; i < n; i++)
+    grouped[ends[get_to (trips[i])]++] = trips[i];
+  for (ScoiiFlow *flow = found; flow < found + n_flows; flow++)
+    {
+      gint64 *own = grouped + ends[flow->to] - flow->count;
+
+      for (guint32 i = 0; i < flow->count; i++)
+        flow->objects += (guint32)(own[i] & 1);
+      flow->median_travel
+          = get_travel (scoii_select_number (own, flow->count, (flow->count - 1) / 2));
+      ends[flow->to] = 0;
+    }
+}
+
 /* The flow at @at is the first whose median is not found. @n_passed of its trips came before. */
 static void
 pick_medians (gconstpointer records, gsize n, gpointer data)
@@ -163,8 +213,7 @@ pick_medians (gconstpointer records, gsize n, gpointer data)
       const gsize middle = (flow->count - 1) / 2 - measuring->n_passed;
 
       if (middle < here)
-        flow->median_travel
-            = (gint64)((guint64)trips[i + middle] >> 1 & (((guint64)1 << TRAVEL_BITS) - 1));
+        flow->median_travel = get_travel (trips[i + middle]);
       i += here;
       measuring->n_passed
           = measuring->n_passed + here < flow->count ? measuring->n_passed + here : 0;
@@ -172,7 +221,6 @@ pick_medians (gconstpointer records, gsize n, gpointer data)
     }
 }
 
-/* If the list comes at once, it need not be read again for the medians. */
 static void
 count_trips (gconstpointer records, gsize n, gpointer data)
 {
@@ -183,15 +231,13 @@ count_trips (gconstpointer records, gsize n, gpointer data)
 
   for (gsize i = 0; i < n; i++)
     {
-      const guint32 to = (guint32)(scoii_sort_key (trips[i]) >> (TRAVEL_BITS + 1));
+      const guint32 to = get_to (trips[i]);
 
       if (!flow || flow->to != to)
         *(flow = scoii_vector_push (found)) = (ScoiiFlow){ measuring->from, .to = to };
       flow->count++;
       flow->objects += (guint32)(trips[i] & 1);
     }
-  if (n == measuring->n_trips)
-    pick_medians (records, n, data);
 }
 
 static void
@@ -215,20 +261,21 @@ measure_places (ScoiiQuery *query, guint32 task, gpointer data)
   Flows *flows = data;
   FlowVector *found = &flows->measured[task];
   const guint n_hands = scoii_count_hands ();
+  g_autofree guint32 *by_place = g_new0 (guint32, query->n_places + 1);
 
   for (guint32 from = flows->starts[task]; from < flows->starts[task + 1] && !query->scan->error;
        from++)
     {
-      Measuring measuring = { from,
-                              found,
-                              found->n,
-                              found->n,
-                              scoii_sorters_count (flows->trips, n_hands, 2 * from),
-                              .last_shared = -1 };
+      Measuring measuring = { from, found, found->n, found->n, by_place, .last_shared = -1 };
 
-      scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, count_trips, &measuring);
-      if (measuring.at < found->n && !query->scan->error)
-        scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, pick_medians, &measuring);
+      if (!scoii_sorters_gather (query->scan, flows->trips, n_hands, 2 * from, measure_at_once,
+                                 &measuring))
+        {
+          scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, count_trips,
+                              &measuring);
+          scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from, pick_medians,
+                              &measuring);
+        }
       measuring.at = measuring.start;
       if (!query->scan->error)
         scoii_sorters_read (query->scan, flows->trips, n_hands, 2 * from + 1, count_shared,
@@ -309,6 +356,7 @@ answer_afresh (Flows *flows, ScoiiFlowFunc visit, gpointer user_data)
 
   query->parting = flows->question->max_travel + 1;
   scoii_query_each_partition_nameless (query, &flows->choice, flows->window, add_partition, flows);
+  scoii_scan_drop_partition (query->scan);
   while (from <= query->n_places && n_given == found.n && !query->scan->error)
     {
       found.n = 0;

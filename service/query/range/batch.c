@@ -112,6 +112,8 @@ take_rows (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer da
 
   query->scan->stats.stops_read += n_rows;
   for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
+    __builtin_prefetch (&part.marks[row->object]);
+  for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
     {
       const ScoiiSpan span = *row;
       const guint32 mark = part.marks[span.object];

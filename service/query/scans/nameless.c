@@ -26,6 +26,7 @@ typedef struct
   ScoiiFoundFunc visit;
   gpointer user_data;
   gboolean skips_stored;
+  gboolean passing; /* over more stored stops than the cache holds */
 
   ScoiiSource *source;
   guint32 first_number, end_number; /* of its objects in the slice */
@@ -142,8 +143,10 @@ offer_by_object (Nameless *nameless)
   for (guint32 number = scoii_directory_seek (directory, nameless->first_number, SCOII_TIME_MIN);
        number < directory->n && directory->data[number].low < nameless->end_number; number++)
     *scoii_vector_push (&numbers) = number;
+  scan->passing = nameless->passing;
   scoii_scan_each_block (scan, nameless->source, SCOII_KIND_OBJECT_STOPS, numbers.data, numbers.n,
                          offer_block, nameless);
+  scan->passing = FALSE;
   g_free (numbers.data);
 }
 
@@ -228,26 +231,33 @@ scoii_nameless_are_stored (const ScoiiQuery *query, const ScoiiSource *source)
          && scoii_segment_has_stops (source->segment, query->settings);
 }
 
+/* Returns: about how many stops, however short, the sources in @window have stored. */
+static gsize
+count_stored (const ScoiiQuery *query, ScoiiWindow window)
+{
+  gsize n_blocks = 0;
+
+  SCOII_EACH_SOURCE (query->scan, window, source)
+    if (scoii_nameless_are_stored (query, source))
+      n_blocks += scoii_scan_get_directory (query->scan, source, SCOII_KIND_OBJECT_STOPS)->n;
+  return n_blocks * SCOII_BLOCK_SPANS;
+}
+
 guint32
 scoii_nameless_count_slices (const ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                              gboolean with_stored)
 {
-  gsize most = (gsize)SLICES_A_HAND * scoii_count_hands (), n_stops = 0;
-
   if (!query->scan->takes_nameless)
     return 0;
+
+  gsize most = (gsize)SLICES_A_HAND * scoii_count_hands ();
+  gsize n_stops = with_stored ? count_stored (query, window) : 0;
   SCOII_EACH_SOURCE (query->scan, window, source)
-    if (scoii_nameless_are_stored (query, source))
-      n_stops
-          += with_stored
-                 ? SCOII_BLOCK_SPANS
-                       * scoii_scan_get_directory (query->scan, source, SCOII_KIND_OBJECT_STOPS)->n
-                 : 0;
-    else if (has_nameless (source))
+    if (has_nameless (source) && !scoii_nameless_are_stored (query, source))
       {
         n_stops += source->segment->n_fixes / FIXES_A_STOP + 1;
         /* Each slice would find out again who came near. */
-        if (is_narrow (query, choice) || choice->n_cells == 1)
+        if (is_narrow (query, choice) || (source->stale && choice->n_cells == 1))
           most = scoii_count_hands ();
       }
   return (guint32)MIN ((n_stops + SLICE_STOPS - 1) / SLICE_STOPS, most);
@@ -305,6 +315,9 @@ run (Nameless nameless)
   if (!scan->takes_nameless)
     return;
   nameless.object = (ScoiiObject){ .name = "?", .nameless = TRUE };
+  nameless.passing = nameless.by_object
+                     && count_stored (nameless.query, nameless.window) * sizeof (ScoiiSpan)
+                            > scoii_cache_get_work_limit (scan->view->cache);
   scoii_timeline_init (&nameless.timeline, nameless.query->settings, offer_replayed, &nameless);
   for (const guint32 end = SCOII_MARK_SHARED + scan->census->n_shared;
        nameless.first_mark < end && !scan->error; nameless.first_mark = nameless.end_mark)

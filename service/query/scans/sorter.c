@@ -9,8 +9,9 @@
 #include "model/search.h"
 #include "model/sort.h"
 
-#define BYTES_A_LIST 256 /* that a run should have, or reader it back is mostly system calls */
+#define BYTES_A_LIST 256 /* that a run should have, or reading it back is mostly system calls */
 #define BUFFER_BYTES (1 << 20)
+#define GATHERED_SHARES 3
 #define LEAST_READ 64        /* records */
 #define FREE_BYTES (1 << 16) /* are not worth an account */
 
@@ -27,6 +28,10 @@ typedef struct
 typedef struct
 {
   ScoiiScan *scan;
+  gboolean in_order;
+  ScoiiRecordsFunc visit;
+  gpointer user_data;
+
   const ScoiiSorter *sorter; /* any of them */
   SCOII_VECTOR (Run) runs;
   gsize charged;
@@ -198,7 +203,15 @@ read_run (const ListReader *reader, const Run *run, gsize n, guint8 *out)
 }
 
 static void
-give_at_once (ListReader *reader, gsize count, ScoiiRecordsFunc visit, gpointer user_data)
+give (const ListReader *reader, gpointer records, gsize n)
+{
+  if (reader->in_order)
+    sort_records (reader->sorter, records, n);
+  reader->visit (records, n, reader->user_data);
+}
+
+static void
+give_at_once (ListReader *reader, gsize count)
 {
   const gsize size = reader->sorter->size;
   g_autofree guint8 *records = allocate (reader, count);
@@ -212,10 +225,8 @@ give_at_once (ListReader *reader, gsize count, ScoiiRecordsFunc visit, gpointer 
         read_run (reader, run, run->end - run->next, out);
       out += (run->n + run->end - run->next) * size;
     }
-  if (reader->scan->error)
-    return;
-  sort_records (reader->sorter, records, count);
-  visit (records, count, user_data);
+  if (!reader->scan->error)
+    give (reader, records, count);
 }
 
 static void
@@ -260,7 +271,7 @@ fill (const ListReader *reader, Run *run, gsize most)
 /* Each round takes, from every run, the records up to the least key after which a run has more than
  * it offers. No record that is left comes before those. */
 static void
-merge (ListReader *reader, ScoiiRecordsFunc visit, gpointer user_data)
+merge (ListReader *reader)
 {
   const gsize size = reader->sorter->size;
   const gsize most = MAX (BUFFER_BYTES / size / reader->runs.n, LEAST_READ);
@@ -292,17 +303,15 @@ merge (ListReader *reader, ScoiiRecordsFunc visit, gpointer user_data)
         }
       if (!round->len || reader->scan->error)
         return;
-      sort_records (reader->sorter, round->data, round->len / size);
-      visit (round->data, round->len / size, user_data);
+      give (reader, round->data, round->len / size);
     }
 }
 
-void
-scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
-                    ScoiiRecordsFunc visit, gpointer user_data)
+static gboolean
+read_list (ListReader reader, const ScoiiSorter *sorters, guint n, guint32 list)
 {
   const gsize count = scoii_sorters_count (sorters, n, list);
-  ListReader reader = { .scan = scan };
+  gboolean given = TRUE;
 
   for (const ScoiiSorter *sorter = sorters; count && sorter < sorters + n; sorter++)
     {
@@ -313,9 +322,8 @@ scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint3
       reader.sorter = sorter;
       if (held->n == count)
         {
-          sort_records (sorter, held->records, count);
-          visit (held->records, count, user_data);
-          return;
+          give (&reader, held->records, count);
+          return TRUE;
         }
       EACH_RUN (sorter, list, start)
       if (start[0] < start[1])
@@ -324,13 +332,30 @@ scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint3
         *scoii_vector_push (&reader.runs)
             = (Run){ .buffer = held->records, .n = held->n, .borrowed = TRUE };
     }
-  if (reader.runs.n && count * reader.sorter->size <= get_share (scan))
-    give_at_once (&reader, count, visit, user_data);
-  else if (reader.runs.n)
-    merge (&reader, visit, user_data);
+  if (reader.runs.n
+      && count * reader.sorter->size
+             <= get_share (reader.scan) * (reader.in_order ? 1 : GATHERED_SHARES))
+    give_at_once (&reader, count);
+  else if (reader.runs.n && (given = reader.in_order))
+    merge (&reader);
   for (gsize i = 0; i < reader.runs.n; i++)
     if (!reader.runs.data[i].borrowed)
       g_free (reader.runs.data[i].buffer);
   g_free (reader.runs.data);
-  scoii_scan_refund (scan, reader.charged);
+  scoii_scan_refund (reader.scan, reader.charged);
+  return given;
+}
+
+gboolean
+scoii_sorters_gather (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
+                      ScoiiRecordsFunc visit, gpointer user_data)
+{
+  return read_list ((ListReader){ scan, FALSE, visit, .user_data = user_data }, sorters, n, list);
+}
+
+void
+scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
+                    ScoiiRecordsFunc visit, gpointer user_data)
+{
+  read_list ((ListReader){ scan, TRUE, visit, .user_data = user_data }, sorters, n, list);
 }

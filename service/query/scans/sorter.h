@@ -51,6 +51,12 @@ typedef void (*ScoiiRecordsFunc) (gconstpointer records, gsize n_records, gpoint
 /* Of the @n @sorters, some may not have been begun. */
 gsize scoii_sorters_count (const ScoiiSorter *sorters, guint n, guint32 list);
 
+/* Gives all the records of @list at once, in no order.
+ * It may take most of the memory for work, so the query should hold little else.
+ * Returns: FALSE, giving none, if they are too many for that. */
+gboolean scoii_sorters_gather (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
+                               ScoiiRecordsFunc visit, gpointer user_data);
+
 /* Gives all the records of @list in order: at once if they are few enough, or else some at a time.
  * It may be called again, and for different lists by different hands, each with its own @scan. */
 void scoii_sorters_read (ScoiiScan *scan, const ScoiiSorter *sorters, guint n, guint32 list,
