@@ -244,6 +244,34 @@ scoii_query_bind (const ScoiiQuery *query, ScoiiTimeline *timeline)
                        query->grouping ? scoii_grouping_get_map (query->grouping) : NULL);
 }
 
+typedef struct
+{
+  const ScoiiQuery *query;
+  ScoiiTimeline *timeline;
+  gboolean (*goes_on) (gpointer user_data);
+  gpointer user_data;
+} Replay;
+
+/* Each lot may have brought a new floor. */
+static gboolean
+feed (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+{
+  const Replay *replay = data;
+
+  scoii_query_bind (replay->query, replay->timeline);
+  scoii_timeline_feed (replay->timeline, fixes, n_fixes);
+  return !replay->goes_on || replay->goes_on (replay->user_data);
+}
+
+void
+scoii_query_replay (const ScoiiQuery *query, const ScoiiObject *object, ScoiiWindow window,
+                    ScoiiTimeline *timeline, gboolean (*goes_on) (gpointer user_data),
+                    gpointer user_data)
+{
+  scoii_object_read (query->scan, object, window, query->settings.accuracy != 0, feed,
+                     &(Replay){ query, timeline, goes_on, user_data });
+}
+
 ScoiiCell
 scoii_query_describe (const ScoiiQuery *query, guint32 place)
 {

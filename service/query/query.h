@@ -95,6 +95,12 @@ scoii_query_place_of (const ScoiiQuery *query, guint32 cell)
  */
 void scoii_query_bind (const ScoiiQuery *query, ScoiiTimeline *timeline);
 
+/* Binds @timeline, and feeds it the fixes of @object in @window. After each lot of them it asks
+ * @goes_on (nullable). */
+void scoii_query_replay (const ScoiiQuery *query, const ScoiiObject *object, ScoiiWindow window,
+                         ScoiiTimeline *timeline, gboolean (*goes_on) (gpointer user_data),
+                         gpointer user_data);
+
 /* Returns: the cell. A group has its name as id and name, and nothing else. Outside has "". */
 ScoiiCell scoii_query_describe (const ScoiiQuery *query, guint32 place);
 

@@ -82,16 +82,6 @@ scoii_query_presence (ScoiiQuery *query, gint64 *at, ScoiiTexts places, ScoiiPre
   return scoii_scan_finish (query->scan, error);
 }
 
-static gboolean
-feed_tally (ScoiiFix *fixes, gsize n_fixes, gpointer user_data)
-{
-  HeadTally *tally = user_data;
-
-  scoii_query_bind (tally->query, &tally->timeline);
-  scoii_timeline_feed (&tally->timeline, fixes, n_fixes);
-  return TRUE;
-}
-
 /* The whole state of an object that has long been in one place would take all its fixes there, but
  * the last few tell the place. Returns: whether they did. */
 static gboolean
@@ -106,7 +96,7 @@ replay_lately (HeadTally *tally, const ScoiiObject *object, gint64 last)
           = { scoii_timeline_find_start (settings, last - gaps * settings.max_gap), last + 1 };
 
       scoii_timeline_restart (&tally->timeline, window.from);
-      scoii_object_read (query->scan, object, window, TRUE, feed_tally, tally);
+      scoii_query_replay (query, object, window, &tally->timeline, NULL, NULL);
       if (scoii_timeline_knows_place (&tally->timeline))
         return TRUE;
     }

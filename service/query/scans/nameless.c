@@ -160,16 +160,6 @@ offer_replayed (const ScoiiStop *stop, gpointer data)
     offer (nameless, nameless->number, stop);
 }
 
-static gboolean
-feed (ScoiiFix *fixes, gsize n_fixes, gpointer data)
-{
-  Nameless *nameless = data;
-
-  scoii_query_bind (nameless->query, &nameless->timeline);
-  scoii_timeline_feed (&nameless->timeline, fixes, n_fixes);
-  return TRUE;
-}
-
 static void
 note_seen (G_GNUC_UNUSED ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
 {
@@ -212,8 +202,7 @@ replay_source (Nameless *nameless)
 
       const ScoiiObject object = *scoii_scan_get_member (query->scan, source, number)->object;
       nameless->number = number;
-      scoii_object_read (query->scan, &object, SCOII_ALL_TIME, query->settings.accuracy != 0, feed,
-                         nameless);
+      scoii_query_replay (query, &object, SCOII_ALL_TIME, &nameless->timeline, NULL, NULL);
       scoii_timeline_finish (&nameless->timeline, SCOII_ENDED_OPEN);
     }
 }

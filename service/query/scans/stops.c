@@ -111,20 +111,17 @@ is_past_window (const Walk *walk)
 }
 
 static gboolean
-feed (ScoiiFix *fixes, gsize n_fixes, gpointer data)
+wants_more (gpointer data)
 {
-  Walk *walk = data;
+  const Walk *walk = data;
 
-  scoii_query_bind (walk->query, &walk->timeline);
-  scoii_timeline_feed (&walk->timeline, fixes, n_fixes);
   return !walk->done && !is_past_window (walk);
 }
 
 static void
 feed_window (Walk *walk, ScoiiWindow window)
 {
-  scoii_object_read (walk->scan, walk->object, window, walk->query->settings.accuracy != 0, feed,
-                     walk);
+  scoii_query_replay (walk->query, walk->object, window, &walk->timeline, wants_more, walk);
 }
 
 /* Returns: the time of the last fix that the state holds, or SCOII_TIME_MIN if it is empty. */
