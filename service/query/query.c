@@ -174,12 +174,41 @@ scoii_query_each_partition (ScoiiQuery *query, ScoiiWindow window, ScoiiPartitio
   scoii_scan_each_partition (&query->scan, window, NULL, 0, take, user_data);
 }
 
+/* Returns: about what part of the objects in @window have a fix in the chosen cells. A corridor has
+ * far more than its share, which shows in how many blocks its sightings fill. */
+static double
+guess_share (const ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window)
+{
+  const guint32 n_cells = scoii_atlas_get_n_cells (query->view->atlas);
+  double chosen = choice->n_cells, all = MAX (n_cells, 1);
+
+  if (chosen * CELLS_AN_OBJECT >= all)
+    return 1;
+  SCOII_EACH_SOURCE (query->scan, window, source)
+    if (source->segment && !source->stale)
+      {
+        const ScoiiDirectory *blocks
+            = scoii_scan_get_directory (query->scan, source, SCOII_KIND_CELL);
+
+        for (gsize k = 0; k < blocks->n; k++)
+          if (scoii_window_meets (window, blocks->data[k].first, blocks->data[k].last))
+            {
+              const ScoiiExtent *block = &blocks->data[k];
+              const gsize first = SCOII_SEARCH (choice->n_cells, i, choice->cells[i] < block->low);
+              const gsize end = SCOII_SEARCH (choice->n_cells, i, choice->cells[i] <= block->high);
+
+              chosen += (double)(end - first) * block->count / (block->high - block->low + 1);
+              all += block->count;
+            }
+      }
+  return MIN (1, CELLS_AN_OBJECT * chosen / all);
+}
+
 void
 scoii_query_each_partition_nameless (ScoiiQuery *query, const ScoiiChoice *choice,
                                      ScoiiWindow window, ScoiiPartitionFunc take,
                                      gpointer user_data)
 {
-  const guint32 n_cells = scoii_atlas_get_n_cells (query->view->atlas);
   ScoiiCensusSpec spec = {
     window,
     scoii_timeline_widen (query->settings, window),
@@ -197,10 +226,8 @@ scoii_query_each_partition_nameless (ScoiiQuery *query, const ScoiiChoice *choic
       spec.exceptions = (ScoiiTexts){ (const char *const *)exceptions->pdata, exceptions->len };
       spec.others = others_count ? SCOII_OTHERS_COUNT : SCOII_OTHERS_HIDDEN;
     }
-  scoii_scan_each_partition (
-      &query->scan, window, &spec,
-      choice ? MIN (1, (double)CELLS_AN_OBJECT * choice->n_cells / MAX (n_cells, 1)) : 0, take,
-      user_data);
+  scoii_scan_each_partition (&query->scan, window, &spec,
+                             choice ? guess_share (query, choice, window) : 0, take, user_data);
 }
 
 typedef struct

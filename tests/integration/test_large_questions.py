@@ -47,6 +47,7 @@ def by_rank(values, percent):
     return np.percentile(values, percent, method="inverted_cdf") / 1000
 
 
+@pytest.mark.threads
 def test_several_at_once_are_all_answered(start_server, times):
     site = go_round(start_server("--memory", "256M"), times)
 
@@ -109,3 +110,20 @@ def test_a_fix_from_1970_leaves_hourly_buckets_to_be_had(server, name, folded):
     every_one = buckets(cells=["c0"])
     assert [bucket for bucket in every_one if bucket[1] - bucket[0] > HOUR] == [(31 * DAY, T0)]
     assert len(every_one) == (31 * 24 - 1) + 1 + (40 * 24 + 1)
+
+
+def test_only_the_named_figures_are_given(server, name):
+    site = Site(server, name)
+    site.plan(CELLS)
+    site.ingest(Fix("ann", T0 + step * MINUTE, "1", 5, 5) for step in range(4))
+    reply = site.call("RangeQuery", figures=["dwell_s", "mean_entries"])
+    (row,) = reply.rows
+    assert (row.dwell_s, row.visits, reply.mean_entries) == (180, 1, 1)
+    assert (row.fixes, row.visitors, row.entries, row.peak, row.median_visit_s) == (0,) * 5
+    assert [*server.table("range", name, "--figures", "peak, fixes")[0]][-3:] == [
+        "end",
+        "fixes",
+        "peak",
+    ]
+    with pytest.raises(grpc.RpcError, match='no figure "visiters".*visitors'):
+        site.call("RangeQuery", figures=["visiters"])

@@ -188,7 +188,8 @@ fetch_blocks (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, const guint3
   guint32 absent[AT_ONCE];
   gsize n_absent = 0;
 
-  scoii_cache_find_all (scan->view->cache, id_of (scan, source, kind, 0), numbers, n, fetched->blocks);
+  scoii_cache_find_all (scan->view->cache, id_of (scan, source, kind, 0), numbers, n,
+                        fetched->blocks);
   for (gsize i = 0; i < n; i++)
     if (!fetched->blocks[i])
       absent[n_absent++] = numbers[i];
