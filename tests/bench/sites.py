@@ -164,6 +164,7 @@ def sites(session: Session) -> None:
 
         def ask(question: Question) -> None:
             verb, *rest = question.command.split()
+            rest += ["--figures", FIGURES] if verb == "range" else []
             with (folder / "ours").open("w") as file:
                 options = "--columns", question.columns, "--format", "csv"
                 server.scoii(verb, "store-*", *rest, *options, stdout=file)

@@ -1,7 +1,5 @@
 #include "index/format/spans.h"
 
-#define AT_ONCE ((gsize)4 * SCOII_GROUP)
-
 enum
 {
   CELL,
@@ -12,15 +10,12 @@ enum
   N_COLUMNS
 };
 
-/* The time that the span at @i is written against: an object's stop mostly begins as the one before
- * ends, and a cell's rows rise in their first time. */
+/* The time that the span after @span is written against: an object's span mostly begins as the one
+ * before ends, and a cell's rows rise in their first time. */
 static inline gint64
-time_before (const ScoiiSpan *spans, gsize i, ScoiiKind kind)
+get_origin (const ScoiiSpan *span, ScoiiKind kind)
 {
-  if (i == 0)
-    return 0;
-  return kind == SCOII_KIND_CELL || kind == SCOII_KIND_CELL_STOPS ? spans[i - 1].first
-                                                                  : spans[i - 1].last;
+  return kind == SCOII_KIND_CELL || kind == SCOII_KIND_CELL_STOPS ? span->first : span->last;
 }
 
 void
@@ -31,7 +26,7 @@ scoii_spans_encode (const ScoiiSpan *spans, gsize n, ScoiiKind kind, GByteArray 
   SCOII_PUT_COLUMN (out, n, PLAIN, spans[i].object);
   SCOII_PUT_COLUMN (out, n, PLAIN, spans[i].count);
   SCOII_PUT_COLUMN (out, n, PLAIN, spans[i].last - spans[i].first);
-  SCOII_PUT_COLUMN (out, n, AROUND, spans[i].first - time_before (spans, i, kind));
+  SCOII_PUT_COLUMN (out, n, AROUND, spans[i].first - (i ? get_origin (&spans[i - 1], kind) : 0));
 }
 
 static void
@@ -40,27 +35,25 @@ free_spans (ScoiiBlock *block)
   g_free (block);
 }
 
-/* Writes each of the @n spans from @start on once, whole. Returns: whether they make sense. */
+/* Writes each of the @n spans once, whole. Returns: whether they make sense. */
 static gboolean
-decode_spans (const ScoiiColumn *columns, gsize start, gsize n, ScoiiKind kind, ScoiiBounds bounds,
-              ScoiiSpan *spans)
+decode_spans (gint64 *const *columns, gsize n, ScoiiKind kind, ScoiiBounds bounds,
+              ScoiiSpan *restrict spans)
 {
-  gint64 values[N_COLUMNS][AT_ONCE + 2 * SCOII_GROUP], before = time_before (spans, start, kind);
+  gint64 before = 0;
   gboolean sound = TRUE;
 
-  for (guint k = 0; k < N_COLUMNS; k++)
-    scoii_column_read (&columns[k], start, n, values[k]);
   for (gsize i = 0; i < n; i++)
     {
-      const gint64 first = scoii_wrapping_add (before, values[FIRST][i]);
+      const gint64 first = scoii_wrapping_add (before, columns[FIRST][i]);
       const ScoiiSpan span
-          = { first, scoii_wrapping_add (first, values[LENGTH][i]), (guint32)values[CELL][i],
-              (guint32)values[OBJECT][i], (guint32)values[COUNT][i] };
+          = { first, scoii_wrapping_add (first, columns[LENGTH][i]), (guint32)columns[CELL][i],
+              (guint32)columns[OBJECT][i], (guint32)columns[COUNT][i] };
 
       sound &= (span.cell < bounds.cells) & (span.object < bounds.objects)
                & (first >= SCOII_TIME_MIN) & (first <= span.last) & (span.last < SCOII_TIME_MAX);
-      before = kind == SCOII_KIND_OBJECT_STOPS ? span.last : first;
-      spans[start + i] = span;
+      before = get_origin (&span, kind);
+      spans[i] = span;
     }
   return sound;
 }
@@ -71,15 +64,14 @@ scoii_spans_parse (ScoiiReader *reader, ScoiiKind kind, ScoiiBounds bounds)
   guint32 n = scoii_get_count (reader, SCOII_BLOCK_SPANS);
   gsize memory = sizeof (ScoiiSpans) + n * sizeof (ScoiiSpan);
   g_autofree ScoiiSpans *block = g_malloc (memory);
-  ScoiiColumn columns[N_COLUMNS];
-  gboolean sound = TRUE;
+  gint64 *columns[N_COLUMNS];
 
   *block = (ScoiiSpans){ { .memory = memory, .free = free_spans }, n };
   for (guint k = 0; k < N_COLUMNS; k++)
-    scoii_column_parse (reader, n, &columns[k]);
-  for (gsize start = 0; start < n && !reader->failed; start += AT_ONCE)
-    sound &= decode_spans (columns, start, MIN (AT_ONCE, n - start), kind, bounds, block->spans);
+    columns[k] = scoii_column_decode (reader, n);
+
+  const gboolean sound = decode_spans (columns, n, kind, bounds, block->spans);
   for (guint k = 0; k < N_COLUMNS; k++)
-    scoii_column_clear (&columns[k]);
+    g_free (columns[k]);
   return scoii_reader_require (reader, sound) ? g_steal_pointer (&block) : NULL;
 }
