@@ -125,5 +125,5 @@ def test_only_the_named_figures_are_given(server, name):
         "fixes",
         "peak",
     ]
-    with pytest.raises(grpc.RpcError, match='no figure "visiters".*visitors'):
+    with pytest.raises(grpc.RpcError, match=r'no figure "visiters".*visitors'):
         site.call("RangeQuery", figures=["visiters"])

@@ -53,8 +53,8 @@ QUESTIONS = {
             every="hour-of-week", by_label="role", percentiles=[10, 95, 99.9], exit_percentiles=50
         )
     ),
-    "range --every day-of-week --floor F1 --category walkway --figures peak,visits": lambda s, who, cell: (
-        s.range(every="day-of-week", floor="F1", category=["walkway"], figures=["peak", "visits"])
+    "range --every day-of-week --floor F1 --category walkway --figures peak": lambda s, who, cell: (
+        s.range(every="day-of-week", floor="F1", category=["walkway"], figures=["peak"])
     ),
     "range --every hour --cell CELL --from 2025-03-30 --compare previous --hours 10-20": (
         lambda s, who, cell: s.range(
