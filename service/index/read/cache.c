@@ -13,7 +13,7 @@ struct ScoiiCache
   ScoiiCacheStats stats;
 
   gsize large_bytes;
-  gboolean large_waits;
+  guint large_waits; /* how many of its hands do */
   GCond work_returned;
 };
 
@@ -194,10 +194,10 @@ scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large, const Sco
                        "shorter window or shorter buckets, or raise its --memory");
   while (bytes > cache->work_limit - cache->stats.work_bytes)
     {
-      cache->large_waits = TRUE;
+      cache->large_waits++;
 
       gboolean waited = scoii_wait (&cache->work_returned, &cache->lock, cancel, error);
-      cache->large_waits = FALSE;
+      cache->large_waits--;
       if (!waited)
         return FALSE;
     }
@@ -213,7 +213,7 @@ scoii_cache_return_work (ScoiiCache *cache, gsize bytes, gboolean large)
 
   cache->stats.work_bytes -= bytes;
   cache->large_bytes -= large ? bytes : 0;
-  g_cond_signal (&cache->work_returned);
+  g_cond_broadcast (&cache->work_returned);
 }
 
 ScoiiCacheStats
