@@ -110,8 +110,8 @@ ask (const Node *node, gint64 hour)
   guint64 n_fixes = 0;
 
   require (query
-           && scoii_query_range (query, &(ScoiiRangeQuestion){ 0 }, add_fixes, &n_fixes,
-                                 &(ScoiiRangeTotals){ 0 }, &failure)
+           && scoii_query_range (query, &(ScoiiRangeQuestion){ .figures = SCOII_FIGURE_ALL },
+                                 add_fixes, &n_fixes, &(ScoiiRangeTotals){ 0 }, &failure)
            && n_fixes == FIXES);
 }
 

@@ -86,7 +86,7 @@ read_figures (const RangeRequest *request, ScoiiRangeQuestion *question, GError 
     { "mean_entries", SCOII_FIGURE_MEAN_ENTRIES },
   };
 
-  question->figures = !request->n_figures    ? G_MAXUINT
+  question->figures = !request->n_figures    ? SCOII_FIGURE_ALL
                       : question->passers_by ? SCOII_FIGURE_VISITORS
                                              : 0;
   for (gsize i = 0; i < request->n_figures; i++)

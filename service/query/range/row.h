@@ -23,6 +23,7 @@ typedef enum
   SCOII_FIGURE_UTILISATION = 1 << 10,
   SCOII_FIGURE_MEAN_ENTRIES = 1 << 11,
   SCOII_FIGURE_VISITS = 1 << 12, /* is given anyway */
+  SCOII_FIGURE_ALL = (1 << 13) - 1,
 } ScoiiFigure;
 
 typedef struct

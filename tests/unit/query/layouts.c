@@ -362,6 +362,7 @@ check_range (World *world, const ScoiiQuestion *question)
   ScoiiRangeQuestion range = {
     .places = { (const char *[]){ "2" }, (gsize)one_in (world, 2) },
     .every = { one_in (world, 2) ? SCOII_EVERY_WINDOW : SCOII_EVERY_LENGTH, 40 * world->tick },
+    .figures = SCOII_FIGURE_ALL,
   };
 
   if (one_in (world, 4))
