@@ -351,7 +351,7 @@ scoii_counts_take (ScoiiCounts *counts)
     }
   if (scan->census)
     counting.n_pieces = scan->census->n_pieces;
-  if (scan->takes_nameless)
+  if (scan->census && scan->takes_nameless)
     init_pairs (&counting, &counts->shared, scoii_lot_count_slots (counts->lot),
                 scan->census->n_shared);
   scoii_each_sighting (scan, counts->lot->choice, counting.window, take_sightings, &counting);
