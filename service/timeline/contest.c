@@ -135,15 +135,21 @@ enter_room (Round *round, guint32 room, guint32 size, guint32 n_probes, gboolean
 
 /* Finds the cells under the probes, and fits each. It needs no table but the locator's. */
 static void
-probe (Round *round, const ScoiiAtlas *atlas, gint64 inside_bias)
+probe (Round *round, const ScoiiAtlas *atlas, gint64 inside_bias, ScoiiProbes *probes)
 {
   static const guint32 marks[N_PROBES] = { 0x101, 0x102, 0x104, 0x108, 0x110, 0x120, 0x140, 0x180 };
   const ScoiiFloorMap map = scoii_atlas_get_map (atlas, round->step->fix.time, round->step->floor);
-  ScoiiPoint points[N_PROBES];
-  guint32 values[N_PROBES], n_passages = 0, n_outside = 0;
+  const guint32 *values = probes->values;
+  guint32 n_passages = 0, n_outside = 0;
 
-  aim_probes (round, scoii_atlas_get_coordinates (atlas), points);
-  scoii_grid_find_all (map.grid, points, N_PROBES, values);
+  if (probes->blur != round->blur)
+    {
+      ScoiiPoint points[N_PROBES];
+
+      aim_probes (round, scoii_atlas_get_coordinates (atlas), points);
+      scoii_grid_find_all (map.grid, points, N_PROBES, probes->values);
+      probes->blur = round->blur;
+    }
   round->in_passage = map.traits[values[0]].passage != SCOII_PASSAGE_NO;
   for (guint32 left = 0xff; left != 0;)
     {
@@ -269,7 +275,7 @@ has_recent_passage (const ScoiiContest *contest, const ScoiiTrackStep *step)
 
 static ScoiiVerdict
 play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
-            const ScoiiTrackStep *step, gboolean last)
+            const ScoiiTrackStep *step, gboolean last, ScoiiProbes *probes)
 {
   const guint32 error = scoii_contest_get_error (contest, step);
   ScoiiVerdict verdict = { step->fix.cell, SCOII_OUTSIDE, 0 };
@@ -286,7 +292,7 @@ play_round (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
   round.n = contest->n_candidates;
   memcpy (round.entrants, contest->candidates, sizeof contest->candidates);
   memset (round.fits, 0, sizeof round.fits);
-  probe (&round, atlas, inside_bias);
+  probe (&round, atlas, inside_bias, probes);
   if (round.in_passage)
     {
       contest->has_passed = TRUE;
@@ -328,7 +334,7 @@ stays_in_passage (const ScoiiContest *contest, const ScoiiTrackStep *step)
 
 ScoiiVerdict
 scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 inside_bias,
-                     const ScoiiTrackStep *step, gboolean last)
+                     const ScoiiTrackStep *step, gboolean last, ScoiiProbes *probes)
 {
   ScoiiContender *only = &contest->candidates[0];
   const guint32 cell = step->fix.cell;
@@ -344,7 +350,7 @@ scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas, gint64 insi
       contest->passed = step->slot;
       return (ScoiiVerdict){ cell, SCOII_OUTSIDE, 0 };
     }
-  return play_round (contest, atlas, inside_bias, step, last);
+  return play_round (contest, atlas, inside_bias, step, last, probes);
 }
 
 /* Returns: how many of the first @n of @fixes @step may end with, and a debt that moves at @rate

@@ -70,9 +70,17 @@ scoii_contest_get_error (const ScoiiContest *contest, const ScoiiTrackStep *step
 /* Drops every candidate, for a step with no error. */
 void scoii_contest_dismiss (ScoiiContest *contest);
 
+/* What lies under a step's probes. Two contests mostly aim alike, so they share it. */
+typedef struct
+{
+  guint32 blur; /* that they were aimed for, or 0 if they have not been */
+  guint32 values[SCOII_MOST_PROBES];
+} ScoiiProbes;
+
 /* @inside_bias is a percentage. If no fix follows @step, say so by @last. */
 ScoiiVerdict scoii_contest_weigh (ScoiiContest *contest, const ScoiiAtlas *atlas,
-                                  gint64 inside_bias, const ScoiiTrackStep *step, gboolean last);
+                                  gint64 inside_bias, const ScoiiTrackStep *step, gboolean last,
+                                  ScoiiProbes *probes);
 
 /* Finds, without playing a round, the @cell that @step would get if its track ended with any of the
  * first few of its @fixes. Returns: how many those are. For the others it takes a round to tell. */

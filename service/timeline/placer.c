@@ -78,7 +78,7 @@ release_settled (const ScoiiPlacer *placer, ScoiiBacklog *backlog)
 }
 
 static ScoiiVerdict
-weigh (const ScoiiPlacer *placer, ScoiiContest *contest, const ScoiiFix *next)
+weigh (const ScoiiPlacer *placer, ScoiiContest *contest, const ScoiiFix *next, ScoiiProbes *probes)
 {
   ScoiiTrackStep step = placer->step;
 
@@ -90,7 +90,8 @@ weigh (const ScoiiPlacer *placer, ScoiiContest *contest, const ScoiiFix *next)
   step.end = next ? next->time : step.end;
   step.next = next ? (ScoiiPoint){ next->x, next->y } : step.last;
   step.samples = placer->n_samples == 2 ? placer->samples : NULL;
-  return scoii_contest_weigh (contest, placer->atlas, placer->settings.inside_bias, &step, !next);
+  return scoii_contest_weigh (contest, placer->atlas, placer->settings.inside_bias, &step, !next,
+                              probes);
 }
 
 /* Makes the open step pending, which has just been weighed and lasts until @end. An exact step is
@@ -115,10 +116,11 @@ static void
 close_step (ScoiiPlacer *placer, const ScoiiFix *next)
 {
   ScoiiTrackStep *step = &placer->step;
-  ScoiiVerdict verdict = weigh (placer, &placer->contests[0], next);
+  ScoiiProbes probes = { 0 };
+  ScoiiVerdict verdict = weigh (placer, &placer->contests[0], next, &probes);
 
   if (placer->warming)
-    weigh (placer, &placer->contests[1], next);
+    weigh (placer, &placer->contests[1], next, &probes);
   step->number++;
   add_step (placer, &placer->backlog, verdict, next ? next->time : step->end);
   if (placer->whereabouts && next)
@@ -283,7 +285,7 @@ guint32
 scoii_placer_get_cell (const ScoiiPlacer *placer)
 {
   ScoiiContest contest = placer->contests[0];
-  ScoiiVerdict verdict = weigh (placer, &contest, NULL);
+  ScoiiVerdict verdict = weigh (placer, &contest, NULL, &(ScoiiProbes){ 0 });
 
   return get_group (placer, verdict.room ? verdict.room : verdict.cell);
 }
