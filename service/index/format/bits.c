@@ -79,6 +79,32 @@ scoii_bits_unpack (const guint8 *bytes, guint count, guint width, guint64 base,
   unpack_some (bytes, count, width, base, out);
 }
 
+static inline __attribute__ ((always_inline)) guint8
+mark_some (const guint8 *bytes, guint count, guint width, guint32 low, guint32 span)
+{
+  guint marks = 0;
+
+#pragma GCC unroll 8
+  for (guint i = count; i-- > 0;)
+    marks += marks + ((guint32)scoii_bits_get (bytes, i, width) - low <= span);
+  return (guint8)marks;
+}
+
+void
+scoii_bits_sift (const guint8 *bytes, guint count, guint width, guint32 low, guint32 span,
+                 guint8 *restrict marks)
+{
+  switch (width)
+    {
+      USUAL_WIDTHS (for (; count >= 8; count -= 8, bytes += constant, marks++) if (*marks) *marks
+                    &= mark_some (bytes, 8, constant, low, span))
+    default:
+      break;
+    }
+  for (guint n; count > 0; count -= n, bytes += width, marks++)
+    *marks &= mark_some (bytes, n = MIN (count, 8), width, low, span);
+}
+
 guint64
 scoii_bits_take_scale (gint64 *values, gsize n)
 {

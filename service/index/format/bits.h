@@ -50,5 +50,10 @@ guint8 *scoii_bits_pack (guint8 *out, const guint64 *values, guint count, guint 
 void scoii_bits_unpack (const guint8 *bytes, guint count, guint width, guint64 base,
                         guint64 *restrict out);
 
+/* @marks has a bit for each of the @count values. Clears it for those that are not from @low to
+ * @span more, counting modulo 2^32. Reads up to 8 bytes past them. */
+void scoii_bits_sift (const guint8 *bytes, guint count, guint width, guint32 low, guint32 span,
+                      guint8 *restrict marks);
+
 /* Feeds are often in centimetres or seconds. Returns: the power of ten that it divided all by. */
 guint64 scoii_bits_take_scale (gint64 *values, gsize n);

@@ -132,15 +132,18 @@ read_next_track (const Reading *reading, Cursor *cursor)
 
       if (!track)
         return FALSE;
-      scoii_tracks_decode (cursor->block, track, cursor->with, cursor->buffer);
-      scan->stats.fixes_read += track->n_fixes;
-      cursor->end += track->n_fixes;
-      if (track->first < reading->window.from && !reading->last_only)
-        cursor->fix = seek_fix (cursor->fix, cursor->end, reading->window.from);
-      if (track->last >= reading->window.to)
-        cursor->end = seek_fix (cursor->fix, cursor->end, reading->window.to);
       if (reading->last_only)
-        cursor->fix = cursor->end - 1;
+        *cursor->end++ = scoii_tracks_find_last (cursor->block, track, reading->window.to);
+      else
+        {
+          scoii_tracks_decode (cursor->block, track, cursor->with, cursor->buffer);
+          cursor->end += track->n_fixes;
+          if (track->first < reading->window.from)
+            cursor->fix = seek_fix (cursor->fix, cursor->end, reading->window.from);
+          if (track->last >= reading->window.to)
+            cursor->end = seek_fix (cursor->fix, cursor->end, reading->window.to);
+        }
+      scan->stats.fixes_read += track->n_fixes;
     }
 
   for (ScoiiFix *fix = cursor->fix, *end = cursor->end; fix < end; fix++)

@@ -82,13 +82,14 @@ make_fixes (GRand *rand, gsize n)
 {
   ScoiiFix *fixes = g_new0 (ScoiiFix, n);
   const int far = g_rand_int_range (rand, 1, 33), rare = 1 << g_rand_int_range (rand, 0, 11);
+  const int scale = far < 20 && g_rand_boolean (rand) ? 100 : 1;
   ScoiiFix fix = { .time = -5364662400000 };
 
   for (gsize i = 0; i < n; i++)
     {
       fix.object += g_rand_int_range (rand, 0, rare) == 0;
       fix.time += llabs (random_bits (rand, far));
-      fix.x = (gint32)random_bits (rand, far);
+      fix.x = (gint32)random_bits (rand, far) * scale;
       fix.y = (gint32)random_bits (rand, far);
       if (g_rand_int_range (rand, 0, rare) == 0)
         fix.floor = (guint32)g_rand_int_range (rand, 0, 2);
@@ -101,7 +102,7 @@ make_fixes (GRand *rand, gsize n)
   return fixes;
 }
 
-/* Its edges run through fixes. */
+/* Its edges run through fixes, or just beside them. Some cross the date line. */
 static ScoiiBox
 make_box (GRand *rand, const ScoiiFix *fixes, gsize n)
 {
@@ -111,8 +112,10 @@ make_box (GRand *rand, const ScoiiFix *fixes, gsize n)
     {
       const ScoiiFix *fix = &fixes[g_rand_int (rand) % n];
 
-      scoii_box_add (&box, fix->x, fix->y);
+      scoii_box_add (&box, fix->x ^ g_rand_int_range (rand, 0, 2), fix->y);
     }
+  if (box.x0 < box.x1 && g_rand_int_range (rand, 0, 4) == 0)
+    return (ScoiiBox){ box.x1, box.y0, box.x0, box.y1 };
   return box;
 }
 
@@ -122,7 +125,9 @@ count_inside (ScoiiBox box, guint32 floor, const ScoiiFix *fixes, gsize n)
   guint count = 0;
 
   for (gsize i = 0; i < n; i++)
-    count += scoii_box_holds (box, fixes[i].x, fixes[i].y)
+    count += (box.x0 <= box.x1 ? box.x0 <= fixes[i].x && fixes[i].x <= box.x1
+                               : box.x0 <= fixes[i].x || fixes[i].x <= box.x1)
+             && box.y0 <= fixes[i].y && fixes[i].y <= box.y1
              && (floor == SCOII_EVERY_FLOOR || floor == fixes[i].floor);
   return count;
 }
@@ -154,6 +159,13 @@ test_tracks (G_GNUC_UNUSED void **state)
           scoii_tracks_decode (block, &block->tracks[i], SCOII_WITH_ALL, found + done);
           assert_int_equal (scoii_tracks_count (block, &block->tracks[i], box, floor),
                             count_inside (box, floor, fixes + done, block->tracks[i].n_fixes));
+
+          const ScoiiFix *end = fixes + done + block->tracks[i].n_fixes;
+          const ScoiiFix *last = end - 1 - g_rand_int (rand) % block->tracks[i].n_fixes;
+          const ScoiiFix got = scoii_tracks_find_last (block, &block->tracks[i], last->time + 1);
+          while (last + 1 < end && last[1].time == last->time)
+            last++;
+          assert_memory_equal (&got, last, sizeof got);
         }
       assert_memory_equal (found, fixes, n * sizeof *fixes);
       block->block.free (&block->block);

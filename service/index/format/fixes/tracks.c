@@ -405,55 +405,94 @@ scoii_tracks_decode (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiWit
     }
 }
 
-/* One axis of a track against a box's. Counting modulo 2^32 makes one comparison do, across the
- * date line too. */
-typedef struct
+static inline guint64
+get_value (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiField field, gsize index)
 {
-  const guint8 *bits;
-  guint width;
-  guint32 start, scale, length;
-} AxisTest;
-
-static inline gboolean
-passes (AxisTest test, gsize index)
-{
-  return test.start + (guint32)scoii_bits_get (test.bits, index, test.width) * test.scale
-         <= test.length;
+  return scoii_bits_get (block->bits + track->offset + find_field (track, field), index,
+                         track->widths[field]);
 }
 
-static inline gboolean
-all_pass (AxisTest test)
+static inline Location
+get_location (const ScoiiTracks *block, const ScoiiTrack *track, gsize index)
 {
-  return test.width <= 32 && test.start + scoii_bits_mask (test.width) * test.scale <= test.length;
+  return block->locations[track->location
+                          + MIN (get_value (block, track, SCOII_FIELD_LOCATION, index),
+                                 track->n_locations - 1U)];
+}
+
+ScoiiFix
+scoii_tracks_find_last (const ScoiiTracks *block, const ScoiiTrack *track, gint64 end)
+{
+  const guint64 *scales = block->scales;
+  gsize index = track->n_fixes - 1U;
+  gint64 time = track->last;
+
+  if (time >= end)
+    {
+      guint64 steps[SCOII_TRACK_FIXES];
+
+      unpack (block, track, SCOII_FIELD_STEP, steps);
+      for (; index > 0 && time >= end; index--)
+        time = (gint64)((guint64)time - (guint64)track->step
+                        - steps[index - 1] * scales[SCOII_FIELD_STEP]);
+    }
+
+  const Location location = get_location (block, track, index);
+  const guint64 x = get_value (block, track, SCOII_FIELD_X, index) * scales[SCOII_FIELD_X];
+  const guint64 y = get_value (block, track, SCOII_FIELD_Y, index) * scales[SCOII_FIELD_Y];
+  const guint64 accuracy
+      = get_value (block, track, SCOII_FIELD_ACCURACY, index) * scales[SCOII_FIELD_ACCURACY];
+  return (ScoiiFix){ time,
+                     (gint32)((guint64)track->x + x),
+                     (gint32)((guint64)track->y + y),
+                     track->object,
+                     location.floor,
+                     location.cell,
+                     (track->accuracy + accuracy) & SCOII_MAX_ACCURACY };
+}
+
+/* Clears the marks of the fixes that are not from @low to @high along one axis. Counting modulo
+ * 2^32 makes one comparison do, across the date line too. Returns: FALSE if it is plain that none
+ * is. */
+static gboolean
+sift_axis (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiField field, gint32 low,
+           gint32 high, guint8 *marks)
+{
+  const guint32 origin = (guint32)(field == SCOII_FIELD_X ? track->x : track->y);
+  const guint32 scale = MAX ((guint32)block->scales[field], 1);
+  const guint32 from = (guint32)low - origin, to = (guint32)high - origin;
+  const guint32 least = from / scale + (from % scale != 0), most = to / scale;
+  const gboolean takes_origin = from == 0 || from > to;
+  const guint width = track->widths[field];
+
+  if (from <= to && least > most)
+    return FALSE;
+  if (!takes_origin || most < scoii_bits_mask (width))
+    scoii_bits_sift (block->bits + track->offset + find_field (track, field), track->n_fixes, width,
+                     least, most - least, marks);
+  return TRUE;
 }
 
 guint
 scoii_tracks_count (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiBox box, guint32 floor)
 {
-  const guint8 *bits = block->bits + track->offset;
-  const AxisTest x = { bits, track->widths[SCOII_FIELD_X], (guint32)track->x - (guint32)box.x0,
-                       (guint32)block->scales[SCOII_FIELD_X], (guint32)box.x1 - (guint32)box.x0 };
-  const AxisTest y = { bits + find_field (track, SCOII_FIELD_Y), track->widths[SCOII_FIELD_Y],
-                       (guint32)track->y - (guint32)box.y0, (guint32)block->scales[SCOII_FIELD_Y],
-                       (guint32)box.y1 - (guint32)box.y0 };
-  const AxisTest first = all_pass (x) ? y : x;
+  guint64 marks[SCOII_TRACK_FIXES / 64];
   guint n = 0;
 
-  if (floor != SCOII_EVERY_FLOOR)
+  memset (marks, 0xff, sizeof marks);
+  if (!sift_axis (block, track, SCOII_FIELD_X, box.x0, box.x1, (guint8 *)marks)
+      || !sift_axis (block, track, SCOII_FIELD_Y, box.y0, box.y1, (guint8 *)marks))
+    return 0;
+  for (guint first = 0; first < track->n_fixes; first += 64)
     {
-      const Location *locations = block->locations + track->location;
-      guint64 indexes[SCOII_TRACK_FIXES];
+      guint64 left = GUINT64_FROM_LE (marks[first / 64])
+                     & scoii_bits_mask (MIN (track->n_fixes - first, 64));
 
-      unpack (block, track, SCOII_FIELD_LOCATION, indexes);
-      for (gsize i = 0; i < track->n_fixes; i++)
-        n += (guint)(passes (x, i) & passes (y, i)
-                     & (locations[MIN (indexes[i], track->n_locations - 1U)].floor == floor));
+      if (floor == SCOII_EVERY_FLOOR)
+        n += (guint)__builtin_popcountll (left);
+      else
+        for (; left; left &= left - 1)
+          n += get_location (block, track, first + (guint)__builtin_ctzll (left)).floor == floor;
     }
-  else if (all_pass (x) || all_pass (y))
-    for (gsize i = 0; i < track->n_fixes; i++)
-      n += (guint)passes (first, i);
-  else
-    for (gsize i = 0; i < track->n_fixes; i++)
-      n += (guint)(passes (x, i) & passes (y, i));
   return n;
 }

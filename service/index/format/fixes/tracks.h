@@ -73,6 +73,9 @@ ScoiiTracks *scoii_tracks_parse (GBytes *bytes, ScoiiReader *reader, ScoiiBounds
 void scoii_tracks_decode (const ScoiiTracks *block, const ScoiiTrack *track, ScoiiWith with,
                           ScoiiFix *fixes);
 
+/* Returns: the last fix of @track before @end, which is after its first. */
+ScoiiFix scoii_tracks_find_last (const ScoiiTracks *block, const ScoiiTrack *track, gint64 end);
+
 #define SCOII_EVERY_FLOOR G_MAXUINT32
 
 /* Returns: how many fixes of @track are on @floor and in @box, which crosses the date line if
