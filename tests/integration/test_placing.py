@@ -79,6 +79,34 @@ def test_questions_between_folds(twin, world):
         world.examine(twin, 1, Options())
 
 
+def test_questions_while_the_tail_grows(twin, world, rng):
+    """Each goes on from where the one before left the tail, unless what led there has changed."""
+    first, *rest = world.parts(4)
+    late = first.pop(-2)
+    load(twin, [first, []])
+    for part in rest:
+        twin.ingest(part)
+        twin.ask("stops")
+        world.examine(twin, 2, Options())
+    twin.ask("stops", options=Options((("delay", MINUTE),)))
+    twin.ask("stops")
+    twin.erase_window(Window(late.time - 2 * MINUTE, late.time))
+    twin.ask("stops")
+    twin.ingest([late, *rng.sample(rest[0], 3)])
+    twin.ask("stops")
+    world.examine(twin, 2, Options())
+
+
+def test_a_tail_is_placed_once(twin, world):
+    def fixes_read():
+        reply = twin.site.call("RangeQuery", list="LISTING_STOPS", options={"explain": True})
+        return reply.info.explanation.fixes_read
+
+    times = {(fix.object, fix.time): fix for fix in world.fixes if fix.object}
+    twin.ingest(list(times.values()))
+    assert fixes_read() - fixes_read() >= len(times)
+
+
 def test_late_fixes_and_lesser_accuracies(twin, world, rng):
     late = rng.sample(world.fixes, 12)
     load(twin, world.parts(3, [fix for fix in world.fixes if fix not in late]))

@@ -7,6 +7,7 @@
 #define SCOII_KIND_KEPT_ROWS ((ScoiiKind)SCOII_N_KINDS)
 #define SCOII_KIND_STILLNESS ((ScoiiKind)(SCOII_N_KINDS + 1))
 #define SCOII_KIND_SIEVE ((ScoiiKind)(SCOII_N_KINDS + 2))
+#define SCOII_KIND_RECAP ((ScoiiKind)(SCOII_N_KINDS + 3))
 
 typedef struct
 {

@@ -11,6 +11,12 @@ typedef struct
   gsize size;
 } ScoiiCarry;
 
+static inline gboolean
+scoii_carry_equal (ScoiiCarry a, ScoiiCarry b)
+{
+  return a.size == b.size && (!a.size || memcmp (a.bytes, b.bytes, a.size) == 0);
+}
+
 /* A carry is most of an entry. That of an object which left well before its segment ended is
  * seldom wanted, so one zero byte stands in for it. No real carry is so short. */
 static inline gboolean

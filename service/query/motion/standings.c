@@ -23,15 +23,13 @@ find_latest (const ScoiiQuery *query, const ScoiiObject *object, gint64 at, Scoi
 static gboolean
 arrives_with_carry (ScoiiQuery *query, const ScoiiObject *object, const ScoiiPiece *piece)
 {
-  const ScoiiCarry stored = piece->entry->carry_in;
   g_autoptr (GByteArray) carry = g_byte_array_new ();
   g_auto (ScoiiTimeline) timeline;
 
   scoii_timeline_init (&timeline, query->settings, scoii_ignore_stop, NULL);
   scoii_stops_resume (query, object, piece->first, &timeline);
   scoii_timeline_save (&timeline, carry);
-  return carry->len == stored.size
-         && (!stored.size || memcmp (carry->data, stored.bytes, stored.size) == 0);
+  return scoii_carry_equal ((ScoiiCarry){ carry->data, carry->len }, piece->entry->carry_in);
 }
 
 static gboolean

@@ -97,7 +97,7 @@ give_all (gpointer data)
 }
 
 static void
-give_candidate (ScoiiObject *object, gpointer data)
+give_candidate (ScoiiObject *object, G_GNUC_UNUSED ScoiiWindow seen, gpointer data)
 {
   Visiting *visiting = data;
 

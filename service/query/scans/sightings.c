@@ -227,28 +227,32 @@ typedef struct
   ScoiiWindow window;
   ScoiiCandidateFunc visit;
   gpointer user_data;
-  guint32 first;        /* the number of the scan's first object with a name */
-  ScoiiNumbers visited; /* by object, from that one */
+  /* Among few cells, each object is visited at the end, when all its sightings are known. */
+  gboolean deferred;
+  guint32 first;                   /* the number of the scan's first object with a name */
+  SCOII_VECTOR (ScoiiWindow) seen; /* by object, from that one; empty until it is */
 } Candidates;
 
 static void
 visit_candidates (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointer data)
 {
   Candidates *candidates = data;
-  ScoiiQuery *query = candidates->query;
 
   for (const ScoiiSpan *row = rows; row < rows + n_rows; row++)
     {
       ScoiiMember *member;
 
       if (!scoii_window_meets (candidates->window, row->first, row->last)
-          || !(member = scoii_scan_get_member (query->scan, source, row->object))
-          || member->object->nameless
-          || (*scoii_vector_at (&candidates->visited,
-                                member->object->number - candidates->first))++)
+          || !(member = scoii_scan_get_member (candidates->query->scan, source, row->object))
+          || member->object->nameless || !*member->object->name)
         continue;
-      if (*member->object->name)
-        candidates->visit (member->object, candidates->user_data);
+
+      ScoiiWindow *seen
+          = scoii_vector_at (&candidates->seen, member->object->number - candidates->first);
+      const gboolean is_new = scoii_window_is_empty (*seen);
+      *seen = scoii_window_add (is_new ? SCOII_NO_TIME : *seen, row->first, row->last);
+      if (is_new && !candidates->deferred)
+        candidates->visit (member->object, candidates->window, candidates->user_data);
     }
 }
 
@@ -256,10 +260,19 @@ void
 scoii_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiWindow window,
                       ScoiiCandidateFunc visit, gpointer user_data)
 {
-  Candidates candidates
-      = { query, window, visit, user_data, scoii_scan_get_first_named (query->scan), { 0 } };
+  ScoiiScan *scan = query->scan;
+  Candidates candidates = { query,     window,        visit,
+                            user_data, choice->named, scoii_scan_get_first_named (scan),
+                            { 0 } };
 
-  visit_sources (query->scan, (RowVisit){ NULL, choice, visit_candidates, &candidates }, window,
-                 TRUE);
-  g_free (candidates.visited.data);
+  visit_sources (scan, (RowVisit){ NULL, choice, visit_candidates, &candidates }, window, TRUE);
+  for (guint32 i = 0; candidates.deferred && i < candidates.seen.n && !scan->error; i++)
+    if (!scoii_window_is_empty (candidates.seen.data[i]))
+      {
+        ScoiiObject *object = scoii_scan_get_numbered (scan, candidates.first + i);
+
+        scoii_scan_trim_rosters (scan, object->home.source);
+        visit (object, candidates.seen.data[i], user_data);
+      }
+  g_free (candidates.seen.data);
 }

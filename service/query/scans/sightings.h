@@ -35,7 +35,8 @@ guint8 *scoii_find_near_cell (ScoiiScan *scan, ScoiiSource *source, const ScoiiC
 void scoii_each_sighting (ScoiiScan *scan, const ScoiiChoice *choice, ScoiiWindow window,
                           ScoiiRowsFunc visit, gpointer user_data);
 
-typedef void (*ScoiiCandidateFunc) (ScoiiObject *object, gpointer user_data);
+/* @seen spans those of its fixes that made it a candidate. */
+typedef void (*ScoiiCandidateFunc) (ScoiiObject *object, ScoiiWindow seen, gpointer user_data);
 
 /* Visits, once each, at least the objects that have a fix in the chosen cells during @window, but
  * not the empty one, nor the nameless. */

@@ -7,6 +7,9 @@
 #include "query/scans/stops.h"
 
 #include "model/search.h"
+#include "query/scans/recaps.h"
+
+#define RECAP_FIXES 32 /* fewer are replayed about as soon as a recap is made */
 
 typedef enum
 {
@@ -14,18 +17,25 @@ typedef enum
   TRUST_ALL,
 } Trust;
 
+/* The rows of a member that a walk has found to be true. */
+typedef struct
+{
+  Trust trust; /* or 0 */
+  ScoiiWindow window;
+} Trusted;
+
 typedef struct
 {
   ScoiiQuery *query;
   ScoiiScan *scan;
   const ScoiiObject *object;
-  ScoiiWindow window;
+  ScoiiWindow whole, window; /* the question's; and the part that matters for @object */
   gint64 shortest;
   gint64 until; /* later fixes are not looked at */
   /* If this is set, trusted pieces are only noted, and their stops read later from the rows by
    * cell. */
   const ScoiiChoice *choice;
-  ScoiiNumbers trusted; /* by member: a Trust, or 0 */
+  SCOII_VECTOR (Trusted) trusted; /* by member */
   ScoiiFoundFunc visit;
   gpointer user_data;
   gboolean done;
@@ -34,6 +44,9 @@ typedef struct
   ScoiiPiece stored;
   ScoiiTimeline timeline;
   GByteArray *carry;
+
+  gboolean recording;
+  SCOII_VECTOR (ScoiiStop) recorded; /* for a recap */
 } Walk;
 
 static void
@@ -41,6 +54,8 @@ offer (const ScoiiStop *stop, gpointer data)
 {
   Walk *walk = data;
 
+  if (walk->recording)
+    *scoii_vector_push (&walk->recorded) = *stop;
   if (stop->end - stop->begin >= walk->shortest && scoii_stop_overlaps (stop, walk->window)
       && (!walk->choice || walk->choice->ranks[stop->cell]) && !walk->done)
     walk->done = !walk->visit (walk->object, stop, walk->user_data);
@@ -174,6 +189,9 @@ walk_back (Walk *walk)
           time = piece.first;
           back = least;
         }
+      /* A recap begins with its piece. */
+      else if (piece.source->tail && piece.first >= before.from)
+        time = piece.first;
       else if (try_fixes (walk, before))
         return time;
       else
@@ -232,7 +250,7 @@ use_stored (Walk *walk, Trust trust)
       || scoii_prefers_pieces (walk->scan, piece.source, walk->choice))
     offer_rows (walk, &piece, trust);
   else if ((member = scoii_scan_get_member (walk->scan, piece.source, piece.number)))
-    *scoii_vector_at (&walk->trusted, member->number) = trust;
+    *scoii_vector_at (&walk->trusted, member->number) = (Trusted){ trust, walk->window };
 }
 
 static void
@@ -255,27 +273,87 @@ get_carry (Walk *walk)
 static gboolean
 arrives_with (Walk *walk, ScoiiCarry expected)
 {
-  ScoiiCarry carry;
-
-  if (get_last (walk) == SCOII_TIME_MIN)
-    return expected.size == 0;
-  carry = get_carry (walk);
-  return carry.size == expected.size && memcmp (carry.bytes, expected.bytes, carry.size) == 0;
+  return get_last (walk) == SCOII_TIME_MIN ? expected.size == 0
+                                           : scoii_carry_equal (get_carry (walk), expected);
 }
 
 static void
-replay (Walk *walk, ScoiiWindow window)
+load_carry (Walk *walk, ScoiiCarry carry)
 {
-  if (walk->stored.source)
-    {
-      ScoiiCarry carry = get_carry (walk);
+  if (!scoii_timeline_load (&walk->timeline, carry.bytes, carry.size, walk->query->n_places)
+      && !walk->scan->error)
+    scoii_fail (&walk->scan->error, SCOII_ERROR_DAMAGED, "a roster's carry makes no sense");
+}
 
-      use_stored (walk, TRUST_DECIDED);
-      if (!scoii_timeline_load (&walk->timeline, carry.bytes, carry.size, walk->query->n_places)
-          && !walk->scan->error)
-        scoii_fail (&walk->scan->error, SCOII_ERROR_DAMAGED, "a roster's carry makes no sense");
+static void
+leave_stored (Walk *walk)
+{
+  if (!walk->stored.source)
+    return;
+
+  const ScoiiCarry carry = get_carry (walk);
+  use_stored (walk, TRUST_DECIDED);
+  load_carry (walk, carry);
+}
+
+/* Replays @piece up to @end, going on from its recap, and leaves a later one if that is worth it.
+ */
+static void
+replay_with_recap (Walk *walk, const ScoiiPiece *piece, gint64 end)
+{
+  const ScoiiCarry carry_in = get_carry (walk);
+  const ScoiiRecap *recap = scoii_recap_find (walk->query, piece, carry_in);
+  const gboolean usable = recap && recap->last < end;
+  const guint64 before = walk->scan->stats.fixes_read;
+
+  if (usable)
+    use_stored (walk, TRUST_DECIDED);
+  else
+    leave_stored (walk);
+  walk->recorded.n = 0;
+  walk->recording = TRUE;
+  if (usable)
+    {
+      for (gsize i = 0; i < recap->n_stops; i++)
+        offer (&recap->stops[i], walk);
+      load_carry (walk, recap->carry_out);
     }
-  feed_window (walk, window);
+  if (!usable || recap->last + 1 < end)
+    feed_window (walk, (ScoiiWindow){ usable ? recap->last + 1 : piece->first, end });
+  walk->recording = FALSE;
+
+  if ((usable || !recap) && walk->scan->stats.fixes_read - before >= RECAP_FIXES
+      && !walk->scan->error)
+    {
+      g_autoptr (GByteArray) out = g_byte_array_new ();
+
+      scoii_timeline_save (&walk->timeline, out);
+      scoii_recap_keep (walk->query, piece,
+                        &(ScoiiRecap){ .settings = walk->query->settings,
+                                       .last = get_last (walk),
+                                       .carry_in = carry_in,
+                                       .carry_out = { out->data, out->len },
+                                       .stops = walk->recorded.data,
+                                       .n_stops = walk->recorded.n });
+    }
+  scoii_block_unref (recap);
+}
+
+/* Replays the object's fixes from @time to the end of @piece, which is the earliest there. */
+static void
+replay (Walk *walk, const ScoiiPiece *piece, gint64 time)
+{
+  const gint64 end = MIN (piece->last + 1, walk->until);
+  ScoiiPiece other;
+
+  if (piece->first >= time && scoii_recap_suits (walk->query, walk->object, piece)
+      && !find_earliest (walk, (ScoiiWindow){ piece->first, end }, piece->source, &other))
+    {
+      replay_with_recap (walk, piece, end);
+      return;
+    }
+  leave_stored (walk);
+  feed_window (walk, (ScoiiWindow){ time, end });
 }
 
 static void
@@ -301,7 +379,7 @@ walk_forward (Walk *walk, gint64 time)
           walk->stored = piece;
         }
       else
-        replay (walk, (ScoiiWindow){ time, MIN (piece.last + 1, walk->until) });
+        replay (walk, &piece, time);
       time = piece.last + 1;
     }
 }
@@ -313,6 +391,7 @@ start_walk (Walk *walk, ScoiiQuery *query, ScoiiWindow window, gint64 shortest,
   *walk = (Walk){
     .query = query,
     .scan = query->scan,
+    .whole = window,
     .window = window,
     .shortest = shortest,
     .until = SCOII_TIME_MAX,
@@ -330,6 +409,7 @@ end_walk (Walk *walk)
   scoii_timeline_clear (&walk->timeline);
   g_byte_array_unref (walk->carry);
   g_free (walk->trusted.data);
+  g_free (walk->recorded.data);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (Walk, end_walk)
@@ -380,10 +460,18 @@ scoii_stops_each_candidate (ScoiiQuery *query, const ScoiiChoice *choice, ScoiiW
                         user_data);
 }
 
+/* A stop in a chosen place lies near a fix there, so the rest of the window is passed over. */
 static void
-walk_candidate (ScoiiObject *object, gpointer walk)
+walk_candidate (ScoiiObject *object, ScoiiWindow seen, gpointer data)
 {
-  walk_object (walk, object);
+  Walk *walk = data;
+  const ScoiiWindow reach = scoii_timeline_widen (walk->query->settings, (ScoiiWindow){ 0, 0 });
+
+  if (walk->choice)
+    walk->window = scoii_window_cut (walk->whole,
+                                     (ScoiiWindow){ seen.from - reach.to, seen.to - reach.from });
+  if (!scoii_window_is_empty (walk->window))
+    walk_object (walk, object);
 }
 
 /* Gives the rows of the pieces that the walks have trusted. */
@@ -398,12 +486,15 @@ offer_trusted (ScoiiSource *source, const ScoiiSpan *rows, gsize n_rows, gpointe
       ScoiiStop stop = scoii_span_get_stop (row);
       const ScoiiMember *member;
 
-      if (!scoii_stop_overlaps (&stop, walk->window)
+      if (!scoii_stop_overlaps (&stop, walk->whole)
           || !(member = scoii_scan_get_member (walk->scan, source, row->object))
-          || member->object->nameless
-          || *scoii_vector_at (&walk->trusted, member->number)
-                 < (row->count & SCOII_SPAN_PROVISIONAL ? TRUST_ALL : TRUST_DECIDED))
+          || member->object->nameless)
         continue;
+
+      const Trusted *trusted = scoii_vector_at (&walk->trusted, member->number);
+      if (trusted->trust < (row->count & SCOII_SPAN_PROVISIONAL ? TRUST_ALL : TRUST_DECIDED))
+        continue;
+      walk->window = trusted->window;
       walk->object = member->object;
       offer (&stop, walk);
     }
