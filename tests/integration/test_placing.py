@@ -107,6 +107,20 @@ def test_a_tail_is_placed_once(twin, world):
     assert fixes_read() - fixes_read() >= len(times)
 
 
+@pytest.mark.threads
+def test_large_folds_and_merges_place_on_a_second_thread(server, name, rng):
+    world = NoisyWorld(rng, crowd=180)
+    twin = Twin(server, name, "metres", world.zone)
+    twin.plan(world.cells)
+    twin.settings(accuracy=None)
+    half = len(world.fixes) // 2
+    load(twin, [world.fixes[:half], world.fixes[half:]])
+    for merge in False, True:
+        twin.site.compact(merge=merge)
+        twin.ask("stops")
+        world.examine(twin, 3, Options())
+
+
 def test_late_fixes_and_lesser_accuracies(twin, world, rng):
     late = rng.sample(world.fixes, 12)
     load(twin, world.parts(3, [fix for fix in world.fixes if fix not in late]))

@@ -30,7 +30,7 @@ add_row (ScoiiSegmentWriter *writer, ScoiiKind kind, gsize number, GByteArray *p
 
   row->key = scoii_segment_key (writer->view->site, writer->info->id, kind, (guint32)number);
   row->value = scoii_row_seal (&row->key, payload);
-  writer->info->bytes += row->key.size + g_bytes_get_size (row->value);
+  writer->bytes += row->key.size + g_bytes_get_size (row->value);
   writer->row_bytes += g_bytes_get_size (row->value);
   if (writer->row_bytes >= PUT_BYTES)
     put_rows (writer);
@@ -66,8 +66,8 @@ add_footprints (const ScoiiFootprint *footprints, gsize n, gpointer data)
   add_block (writer, SCOII_KIND_SPACE, extent, payload);
 }
 
-static void
-write_space (ScoiiSegmentWriter *writer)
+void
+scoii_write_space (ScoiiSegmentWriter *writer)
 {
   scoii_ibst_cut (writer->footprints.data, writer->footprints.n, add_footprints, writer);
   writer->footprints.n = 0;
@@ -78,12 +78,9 @@ scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsi
 {
   const guint32 number = (guint32)writer->manifest->directories[SCOII_KIND_OBJECT].n;
   guint16 sizes[SCOII_BLOCK_MAX_FIXES];
-
-  if (!n)
-    return;
-
   GByteArray *payload = g_byte_array_sized_new ((guint)n * 8);
   const gsize n_tracks = scoii_tracks_encode (fixes, n, sizes, payload);
+
   add_block (writer, SCOII_KIND_OBJECT,
              (ScoiiExtent){ fixes->object, fixes[n - 1].object, fixes->time, fixes[n - 1].time,
                             .count = (guint32)n },
@@ -92,7 +89,7 @@ scoii_write_object_fixes (ScoiiSegmentWriter *writer, const ScoiiFix *fixes, gsi
     scoii_footprints_add (&writer->footprints, fixes, sizes[i],
                           writer->anonymous && fixes->object == 0, number, i);
   if (writer->footprints.n >= HELD_FOOTPRINTS)
-    write_space (writer);
+    scoii_write_space (writer);
 }
 
 void
@@ -127,9 +124,12 @@ scoii_write_roster (ScoiiSegmentWriter *writer, const ScoiiEntry *entries, gsize
     }
 }
 
-static void
-write_digests (ScoiiSegmentWriter *writer)
+void
+scoii_write_digests (ScoiiSegmentWriter *writer)
 {
+  if (writer->digests.n == 0 || writer->digests.n > SCOII_DIGEST_MAX_OBJECTS)
+    return;
+
   ScoiiDigest *digests = writer->digests.data;
   const gint64 origin = writer->info->first, tick = scoii_digest_tick (origin, writer->info->last);
 
@@ -229,17 +229,32 @@ scoii_write_by_cell (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan
     }
 }
 
+static void
+clear_writer (ScoiiSegmentWriter *writer)
+{
+  g_free (writer->rows.data);
+  g_free (writer->footprints.data);
+  g_free (writer->digests.data);
+  g_free (writer->times.data);
+}
+
+void
+scoii_write_absorb (ScoiiSegmentWriter *writer, ScoiiSegmentWriter *other)
+{
+  if (!*writer->error)
+    *writer->error = g_steal_pointer (other->error);
+  for (gsize i = 0; i < other->rows.n; i++)
+    *scoii_vector_push (&writer->rows) = other->rows.data[i];
+  writer->row_bytes += other->row_bytes;
+  writer->bytes += other->bytes;
+  clear_writer (other);
+}
+
 void
 scoii_write_end (ScoiiSegmentWriter *writer)
 {
   g_autoptr (GByteArray) bytes = g_byte_array_new ();
 
-  write_space (writer);
-  g_free (writer->footprints.data);
-  if (writer->digests.n > 0 && writer->digests.n <= SCOII_DIGEST_MAX_OBJECTS)
-    write_digests (writer);
-  g_free (writer->digests.data);
-  g_free (writer->times.data);
   if (writer->info->n_fixes)
     scoii_manifest_encode (writer->manifest, bytes);
   for (guint start = 0; start < bytes->len; start += MANIFEST_ROW_BYTES)
@@ -247,6 +262,7 @@ scoii_write_end (ScoiiSegmentWriter *writer)
              g_byte_array_append (g_byte_array_new (), bytes->data + start,
                                   MIN (MANIFEST_ROW_BYTES, bytes->len - start)));
   put_rows (writer);
-  g_free (writer->rows.data);
+  writer->info->bytes = writer->bytes;
+  clear_writer (writer);
   scoii_manifest_free (writer->manifest);
 }

@@ -9,6 +9,9 @@
 #include "index/format/tallies.h"
 #include "index/read/view.h"
 
+#define SCOII_TILED_SPANS (1 << 19) /* rows by cell are sorted this many at a time */
+
+/* Two threads may each have one for the same segment, if they write different kinds. */
 typedef struct
 {
   const ScoiiView *view;
@@ -18,6 +21,7 @@ typedef struct
   ScoiiManifest *manifest;
   SCOII_VECTOR (ScoiiRow) rows; /* not yet put */
   gsize row_bytes;
+  guint64 bytes;                 /* of all its rows */
   gboolean anonymous;            /* object 0 stands for the fixes that have none */
   ScoiiFootprintList footprints; /* not yet written */
   /* Of the roster so far, with each object's first and last time. */
@@ -39,6 +43,13 @@ void scoii_write_tallies (ScoiiSegmentWriter *writer, ScoiiWindow times,
 void scoii_write_by_cell (ScoiiSegmentWriter *writer, ScoiiKind kind, const ScoiiSpan *spans,
                           gsize n_spans);
 
-/* Writes the digests and the manifest, if there are fixes, and all that is waiting. Frees what the
- * writer holds. */
+/* These write what is left of the footprints of the fixes; and the digests of the roster. */
+void scoii_write_space (ScoiiSegmentWriter *writer);
+void scoii_write_digests (ScoiiSegmentWriter *writer);
+
+/* Moves the waiting rows of @other, and any failure, to @writer. Frees what @other holds. */
+void scoii_write_absorb (ScoiiSegmentWriter *writer, ScoiiSegmentWriter *other);
+
+/* Writes the manifest, if there are fixes, and all that is waiting. Frees the manifest, and what
+ * the writer holds. */
 void scoii_write_end (ScoiiSegmentWriter *writer);

@@ -1,22 +1,20 @@
-/* Folds, merges and rewrites. One pass by object makes every kind of row. */
+/* Folds, merges and rewrites. One pass by object writes the fixes and their counts, and passes the
+ * fixes on to the timelines, which make the other kinds of row. */
 #include "index/write/build.h"
 
 #include "index/read/cursor.h"
 #include "index/read/fetch.h"
 #include "index/read/scan-private.h"
-#include "index/whole/summary.h"
 #include "index/write/blocks.h"
-#include "index/write/standings.h"
-#include "index/write/tally.h"
+#include "index/write/timelines.h"
 #include "model/limits.h"
-#include "model/sort.h"
 
-#define TILED_SPANS (1 << 19) /* rows by cell are sorted this many at a time */
+#define PARCEL_FIXES (4 * SCOII_BLOCK_FIXES)
 #define LONGEST_SPAN (SCOII_DAY / 6)
 
 typedef struct
 {
-  ScoiiScan *scan, *others; /* of the inputs, and of the other segments */
+  ScoiiScan *scan;
   ScoiiSegmentWriter writer;
   ScoiiSegmentInfo *info;
   SCOII_VECTOR (guint32) floors; /* by the scan's number: the segment's, plus one */
@@ -25,58 +23,18 @@ typedef struct
   const ScoiiObject *object;
   guint32 number;
   guint64 n_fixes;
-  ScoiiFix last;
-  ScoiiTimeline timeline;
-  guint32 stop_flags;
-  ScoiiStandingsWriter standings;
+  gint64 last;
 
-  SCOII_VECTOR (ScoiiFix) fixes; /* of the block under way */
+  ScoiiTimelines *timelines;
+  ScoiiParcel *parcel;
+  gsize fixes_written; /* of the parcel */
 
-  SCOII_VECTOR (ScoiiSpan) counts, stops;
-  gsize stops_written;
+  SCOII_VECTOR (ScoiiSpan) counts;
   guint32 *open_counts; /* by cell: its row in @counts, plus one, if that is past @closed_counts */
   gsize closed_counts;
   gint64 counts_since;
   gboolean counts_due;
-  ScoiiTally tally;
-  gint64 end; /* no fix of the inputs is later */
-
-  SCOII_VECTOR (ScoiiEntry) entries;
-  GByteArray *carries;
-  GStringChunk *names;
-  SCOII_VECTOR (gint64) intervals; /* samples */
 } SegmentBuild;
-
-static void
-write_stops (SegmentBuild *build)
-{
-  scoii_write_by_object (&build->writer, SCOII_KIND_OBJECT_STOPS,
-                         build->stops.data + build->stops_written,
-                         build->stops.n - build->stops_written);
-  build->stops_written = build->stops.n;
-}
-
-static void
-tile_stops (SegmentBuild *build)
-{
-  scoii_write_by_cell (&build->writer, SCOII_KIND_CELL_STOPS, build->stops.data, build->stops.n);
-  build->stops.n = build->stops_written = 0;
-}
-
-static void
-add_stop (const ScoiiStop *stop, gpointer data)
-{
-  SegmentBuild *build = data;
-
-  *scoii_vector_push (&build->stops) = (ScoiiSpan){
-    stop->begin, stop->end, stop->cell, build->number, stop->ended | build->stop_flags,
-  };
-  scoii_tally_add_stop (&build->tally, build->number + 1, stop, build->info->settings);
-  if (build->stops.n % SCOII_BLOCK_SPANS == 0)
-    write_stops (build);
-  if (build->stops.n == TILED_SPANS)
-    tile_stops (build);
-}
 
 static void
 tile_counts (SegmentBuild *build)
@@ -95,12 +53,12 @@ count_fixes (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
   for (gsize i = 0, start; i < n;)
     {
       const guint32 cell = fixes[i].cell;
-      const gint64 time = fixes[i].time, before = i ? fixes[i - 1].time : build->last.time;
+      const gint64 time = fixes[i].time, before = i ? fixes[i - 1].time : build->last;
       guint32 *open = &build->open_counts[cell];
 
       if ((build->counts_due || time - build->counts_since > LONGEST_SPAN) && time != before)
         {
-          if (build->counts.n >= TILED_SPANS)
+          if (build->counts.n >= SCOII_TILED_SPANS)
             tile_counts (build);
           build->closed_counts = build->counts.n;
           build->counts_since = time;
@@ -129,15 +87,16 @@ add_floor (SegmentBuild *build, guint32 floor)
 {
   ScoiiManifest *manifest = build->writer.manifest;
 
-  *scoii_vector_push (&manifest->floors) = scoii_scan_get_floor_name (build->scan, floor);
+  *scoii_vector_push (&manifest->floors) = *scoii_vector_push (&build->parcel->floors)
+      = scoii_scan_get_floor_name (build->scan, floor);
   return *scoii_vector_at (&build->floors, floor) = (guint32)manifest->floors.n;
 }
 
-/* Appends @fixes to the build's, with the segment's numbers. */
+/* Appends @fixes to the parcel, with the segment's numbers. */
 static void
 adopt (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
 {
-  ScoiiFix *out = scoii_vector_reserve (&build->fixes, n);
+  ScoiiFix *out = scoii_vector_reserve (&build->parcel->fixes, n);
 
   for (gsize i = 0; i < n; i++)
     {
@@ -147,66 +106,40 @@ adopt (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
       out[i].floor = (G_LIKELY (floor) ? floor : add_floor (build, fixes[i].floor)) - 1;
       out[i].object = build->number;
     }
-  build->fixes.n += n;
+  build->parcel->fixes.n += n;
 }
 
 static void
 write_fixes (SegmentBuild *build)
 {
-  if (!build->info->base)
-    scoii_write_object_fixes (&build->writer, build->fixes.data, build->fixes.n);
-  build->fixes.n = 0;
-}
+  const ScoiiParcel *parcel = build->parcel;
 
-/* Takes up the timeline where the segment before left it. That may be a wrong guess, as when data
- * comes late. A query compares the carries before it trusts the stops. */
-static void
-seed_timeline (SegmentBuild *build, ScoiiEntry *entry)
-{
-  ScoiiScan *others = build->others;
-  const ScoiiView *view = others->view;
-  ScoiiWindow before = { MAX (entry->first - view->settings.max_gap, view->horizon), entry->first };
-  ScoiiObject object;
-  ScoiiPiece piece;
-
-  scoii_timeline_restart (&build->timeline, entry->first);
-  scoii_object_init (others, &object, build->object->name, build->object->hash);
-  SCOII_EACH_SOURCE_BACKWARDS (others, before, source)
-    {
-      if (!scoii_scan_find_piece (others, source, &object, &piece)
-          || !scoii_window_holds (before, piece.last))
-        continue;
-      *scoii_vector_push (&build->intervals) = entry->first - piece.last;
-      if (scoii_piece_has_stops (&piece, view->settings)
-          && !scoii_piece_recalls_masked (view, &piece, object.name)
-          && scoii_timeline_load (&build->timeline, piece.entry->carry_out.bytes,
-                                  piece.entry->carry_out.size, build->writer.manifest->n_cells)
-          && scoii_timeline_is_within_memory (&build->timeline, entry->first))
-        {
-          entry->carry_in.size = piece.entry->carry_out.size;
-          g_byte_array_append (build->carries, piece.entry->carry_out.bytes,
-                               (guint)entry->carry_in.size);
-        }
-      else
-        scoii_timeline_restart (&build->timeline, entry->first);
-      return;
-    }
+  if (!build->info->base && parcel->fixes.n > build->fixes_written)
+    scoii_write_object_fixes (&build->writer, parcel->fixes.data + build->fixes_written,
+                              parcel->fixes.n - build->fixes_written);
+  build->fixes_written = parcel->fixes.n;
 }
 
 static void
-begin_object (SegmentBuild *build, const ScoiiFix *first)
+end_block (SegmentBuild *build)
 {
-  ScoiiEntry *entry = scoii_vector_push (&build->entries);
+  write_fixes (build);
+  if (build->fixes_written < PARCEL_FIXES)
+    return;
+  build->parcel = scoii_timelines_pass (build->timelines, build->parcel);
+  build->fixes_written = 0;
+  if (!build->scan->error)
+    build->scan->error = g_steal_pointer (&build->parcel->error);
+}
 
-  *entry = (ScoiiEntry){
-    .name = g_string_chunk_insert (build->names, build->object->name),
-    .first = first->time,
-  };
-  build->last.time = SCOII_TIME_MIN;
-  if (*entry->name)
-    seed_timeline (build, entry);
-  else
-    build->writer.anonymous = TRUE;
+static void
+begin_object (SegmentBuild *build)
+{
+  const char *name = build->object->name;
+
+  g_string_append_len (build->parcel->names, name, (gssize)strlen (name) + 1);
+  build->last = SCOII_TIME_MIN;
+  build->writer.anonymous |= !*name;
 }
 
 static gboolean
@@ -214,87 +147,24 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
 {
   SegmentBuild *build = data;
 
-  scoii_timeline_bind (&build->timeline, scoii_scan_get_locator (build->scan), NULL);
-  if (!build->n_fixes)
-    begin_object (build, fixes);
-  scoii_tally_add (&build->tally, *build->object->name ? build->number + 1 : 0, fixes, n_fixes);
-  if (*build->object->name)
-    {
-      scoii_timeline_feed (&build->timeline, fixes, n_fixes);
-      scoii_standings_writer_add (&build->standings, build->number, n_fixes);
-      for (gsize i = n_fixes % 16 / 2 + 1; i < n_fixes; i += 64)
-        *scoii_vector_push (&build->intervals) = fixes[i].time - fixes[i - 1].time;
-    }
   for (gsize n; n_fixes > 0; fixes += n, n_fixes -= n)
     {
       n = MIN (n_fixes, SCOII_TRACK_FIXES - build->n_fixes % SCOII_TRACK_FIXES);
       if (build->n_fixes % SCOII_TRACK_FIXES == 0)
         {
           build->counts_due = TRUE;
-          if (build->fixes.n >= SCOII_BLOCK_FIXES)
-            write_fixes (build);
+          if (build->parcel->fixes.n - build->fixes_written >= SCOII_BLOCK_FIXES)
+            end_block (build);
         }
+      if (!build->n_fixes)
+        begin_object (build);
       count_fixes (build, fixes, n);
       adopt (build, fixes, n);
-      build->last = build->fixes.data[build->fixes.n - 1];
+      build->last = fixes[n - 1].time;
       build->n_fixes += n;
       build->info->n_fixes += n;
     }
   return !build->scan->error;
-}
-
-static void
-write_entries (SegmentBuild *build)
-{
-  const guint8 *carry = build->carries->data;
-
-  for (ScoiiEntry *entry = build->entries.data, *end = entry + build->entries.n; entry < end;
-       entry++)
-    {
-      entry->carry_in.bytes = carry;
-      entry->carry_out.bytes = carry += entry->carry_in.size;
-      carry += entry->carry_out.size;
-    }
-  scoii_write_roster (&build->writer, build->entries.data, build->entries.n);
-  build->entries.n = 0;
-  g_byte_array_set_size (build->carries, 0);
-  g_string_chunk_clear (build->names);
-  scoii_scan_release_rosters (build->others);
-}
-
-static void
-end_object (SegmentBuild *build)
-{
-  ScoiiEntry *entry = &build->entries.data[build->entries.n - 1];
-  guint start = build->carries->len;
-  ScoiiStop open;
-
-  entry->last = build->last.time;
-  entry->x = build->last.x;
-  entry->y = build->last.y;
-  entry->floor = build->last.floor;
-  entry->cell = build->last.cell;
-  entry->certain_since = scoii_timeline_get_certain_since (&build->timeline);
-  entry->open_since = scoii_timeline_peek (&build->timeline, &open) ? open.begin : entry->last;
-  /* Only a late fix could want this object's carry, and so few fixes are quick to replay. */
-  if (*entry->name && build->n_fixes <= SCOII_TRACK_FIXES
-      && build->end - entry->last > build->scan->view->settings.max_gap)
-    scoii_put_unsigned (build->carries, 0);
-  else
-    scoii_timeline_save (&build->timeline, build->carries);
-  entry->carry_out.size = build->carries->len - start;
-
-  scoii_tally_add_entry (&build->tally, entry, build->info->settings);
-  build->stop_flags = SCOII_SPAN_PROVISIONAL;
-  scoii_timeline_finish (&build->timeline, SCOII_ENDED_OPEN);
-  build->stop_flags = 0;
-  scoii_standings_writer_end_object (&build->standings, build->number);
-
-  build->info->first = MIN (build->info->first, entry->first);
-  build->info->last = MAX (build->info->last, entry->last);
-  build->info->n_objects = ++build->number;
-  if (build->entries.n == SCOII_ROSTER_PAGE)
-    write_entries (build);
 }
 
 static gboolean
@@ -305,30 +175,24 @@ add_object (const ScoiiObject *object, gpointer data)
   build->object = object;
   build->n_fixes = 0;
   scoii_object_read (build->scan, object, SCOII_ALL_TIME, TRUE, add_fixes, build);
-  if (build->n_fixes)
-    end_object (build);
-  return !build->others->error;
+  build->number += build->n_fixes > 0;
+  return !build->scan->error;
 }
 
 static void
 run_build (SegmentBuild *build)
 {
   scoii_scan_each_object (build->scan, build->scan->state->kept, "", add_object, build);
-  if (!build->scan->error)
-    scoii_scan_finish (build->others, &build->scan->error);
   write_fixes (build);
-  write_entries (build);
-  scoii_standings_writer_end (&build->standings);
-  write_stops (build);
-  tile_stops (build);
-  tile_counts (build);
-  scoii_tally_end (&build->tally, &build->writer);
-  g_clear_pointer (&build->stops.data, g_free);
-  g_clear_pointer (&build->counts.data, g_free);
+  build->parcel->last = TRUE;
+  if (!build->parcel->error)
+    scoii_scan_finish (build->scan, &build->parcel->error);
+  scoii_timelines_pass (build->timelines, build->parcel);
 
-  scoii_sort_numbers (build->intervals.data, build->intervals.n);
-  if (build->intervals.n)
-    build->info->interval = scoii_percentile (build->intervals.data, build->intervals.n, 50);
+  tile_counts (build);
+  g_clear_pointer (&build->counts.data, g_free);
+  scoii_write_space (&build->writer);
+  scoii_timelines_end (build->timelines);
   scoii_write_end (&build->writer);
 }
 
@@ -365,15 +229,12 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
   g_autoptr (ScoiiScan) scan = scoii_scan_new_background (inside, cancel);
   g_autoptr (ScoiiScan) others = scoii_scan_new_background (outside, cancel);
   guint64 n_fixes = 0;
+  gint64 end = SCOII_TIME_MIN;
   SegmentBuild build = {
     .scan = scan,
-    .others = others,
     .writer = { inside, cancel, &scan->error, info, scoii_manifest_new () },
     .info = info,
-    .end = SCOII_TIME_MIN,
     .open_counts = g_new0 (guint32, n_cells + 1),
-    .carries = g_byte_array_sized_new (4096),
-    .names = g_string_chunk_new (16384),
   };
 
   info->revision = inside->revision;
@@ -389,26 +250,16 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
       info->newest
           = MAX (info->newest, source->tail ? source->tail->slot : source->segment->newest);
       n_fixes += source->tail ? source->tail->n_fixes : source->segment->n_fixes;
-      build.end = MAX (build.end, MIN (source->last, window.to - 1));
+      end = MAX (end, MIN (source->last, window.to - 1));
     }
   build.writer.manifest->n_cells = n_cells;
+  build.timelines = scoii_timelines_new (&build.writer, others, n_fixes, end, &build.parcel);
   if (info->base)
     share_fixes (&build);
-  scoii_tally_init (&build.tally, inside->zone, n_cells, n_fixes);
-  scoii_timeline_init (&build.timeline, inside->settings, add_stop, &build);
-  scoii_standings_writer_init (&build.standings, &build.writer, &build.timeline);
-  (void)scoii_vector_reserve (&build.stops, 1);
-  (void)scoii_vector_reserve (&build.entries, 1);
   run_build (&build);
 
-  scoii_timeline_clear (&build.timeline);
-  g_byte_array_unref (build.carries);
-  g_string_chunk_free (build.names);
   g_free (build.open_counts);
   g_free (build.floors.data);
-  g_free (build.fixes.data);
-  g_free (build.entries.data);
-  g_free (build.intervals.data);
   return scoii_scan_finish (scan, error);
 }
 

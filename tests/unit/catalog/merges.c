@@ -159,14 +159,23 @@ add_plan (Rig *rig, const char *layer, const char *cell, gint64 from)
   rig_settle (rig->scheduler);
 }
 
+static void
+assert_sound (Rig *rig)
+{
+  ScoiiCheckReport report = { .problems = g_ptr_array_new_with_free_func (g_free) };
+  gsize n_segments;
+
+  assert_true (scoii_site_check (rig->site, NULL, &report, &n_segments, NULL));
+  assert_int_equal (report.problems->len, 0);
+  g_ptr_array_unref (report.problems);
+}
+
 /* Each new cell sorts first, and so shifts the numbers of the others. */
 static void
 test_a_dated_plan_rewrites_only_its_own_time (void **state)
 {
   Rig *rig = *state;
   const char *layer = "zones";
-  ScoiiCheckReport report = { .problems = g_ptr_array_new_with_free_func (g_free) };
-  gsize n_segments;
 
   add_plan (rig, layer, "m", SCOII_TIME_MIN);
   live (rig, 5 * 24 + 1, 0);
@@ -195,9 +204,61 @@ test_a_dated_plan_rewrites_only_its_own_time (void **state)
           assert_int_equal (source->segment->base != 0, i);
         }
     }
-  assert_true (scoii_site_check (rig->site, NULL, &report, &n_segments, NULL));
-  assert_int_equal (report.problems->len, 0);
-  g_ptr_array_unref (report.problems);
+  assert_sound (rig);
+}
+
+static gint reads_left; /* atomic */
+
+static gboolean
+get_until_it_fails (ScoiiStore *store, ScoiiRow *rows, gsize n_rows, const ScoiiCancel *cancel,
+                    GError **error)
+{
+  if (rows->key.bytes[1] != SCOII_CLASS_SEGMENT || g_atomic_int_add (&reads_left, -1) > 0)
+    return disk_get (store, rows, n_rows, cancel, error);
+  for (gsize i = 0; i < n_rows; i++)
+    rows[i].value = NULL;
+  return scoii_fail (error, SCOII_ERROR_UNAVAILABLE, "an injected fault");
+}
+
+/* A fold's second thread reads the segment before, and a merge's first reads its inputs. */
+static void
+test_a_large_build_fails_whole_on_either_thread (void **state)
+{
+  const gsize n_fixes = 30000;
+  Rig *rig = *state;
+  const ScoiiStoreOps *sound = rig->disk->store.ops;
+  ScoiiStoreOps faulty = *sound;
+
+  faulty.get = get_until_it_fails;
+  rig_now = MIDNIGHT + SCOII_DAY;
+  for (gint64 half = 0; half < 2; half++)
+    {
+      assert_true (scoii_compact_now (&rig->site->compactor, FALSE, NULL, NULL));
+      for (gint64 i = 0; i < OBJECTS; i++)
+        assert_true (rig_send (rig->site, (char[]){ (char)('a' + i), 0 },
+                               MIDNIGHT + half * (gint64)n_fixes * SCOII_SECOND, 0, n_fixes));
+    }
+  rig->disk->store.ops = &faulty;
+  for (gboolean merge = FALSE; merge <= TRUE; merge++)
+    for (gint reads = 0;; reads++)
+      {
+        g_autoptr (GError) error = NULL;
+
+        g_atomic_int_set (&reads_left, reads);
+        if (scoii_compact_now (&rig->site->compactor, merge, NULL, &error))
+          {
+            assert_true (reads > 0);
+            break;
+          }
+        assert_non_null (strstr (error->message, "an injected fault"));
+      }
+  rig->disk->store.ops = sound;
+
+  g_autoptr (ScoiiSnapshot) snapshot = scoii_site_read (rig->site, NULL, NULL);
+  g_autoptr (GArray) seen = rig_dump (&snapshot->view, NULL);
+  assert_int_equal (snapshot->view.n_segments, 1);
+  assert_int_equal (seen->len, n_fixes * 2 * OBJECTS);
+  assert_sound (rig);
 }
 
 int
@@ -210,6 +271,8 @@ main (void)
                                      rig_tear_down),
     cmocka_unit_test_setup_teardown (test_a_fix_from_1970_rewrites_nothing, set_up, rig_tear_down),
     cmocka_unit_test_setup_teardown (test_a_dated_plan_rewrites_only_its_own_time, set_up,
+                                     rig_tear_down),
+    cmocka_unit_test_setup_teardown (test_a_large_build_fails_whole_on_either_thread, set_up,
                                      rig_tear_down),
   };
 
