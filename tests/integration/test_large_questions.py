@@ -87,6 +87,29 @@ def test_several_at_once_are_all_answered(start_server, times):
     assert list(row.visit_lengths) == [sum(lengths < MINUTE), sum(lengths >= MINUTE)]
 
 
+def test_the_nearest_among_more_objects_than_fit_in_memory(start_server, rng):
+    site = Site(start_server("--memory", "256M"), "mall")
+    site.plan(CELLS)
+    offsets = rng.sample(range(1_000_000), 400_000)
+    rows = (
+        f"{who},{T0 + who * SECOND + step},1,{x},{y}\n"
+        for who, offset in enumerate(offsets)
+        for step, (x, y) in enumerate(
+            [(0, 0), (21 + offset % 1000 / 1000, 21 + offset // 1000 / 1000), (40, 40)]
+        )
+    )
+    site.server.scoii("ingest", "mall", "-", input="object,time,floor,x,y\n" + "".join(rows))
+    site.server.scoii("label", "mall", "nobody", "role=staff")
+    site.compact()
+    found = site.server.table("near", "mall", "--point", "21,21", "--without", "role=staff")
+    nearest = sorted(np.hypot(*np.divmod(offsets, 1000)) / 1000)[:10]
+    assert [float(row["distance_m"]) for row in found] == pytest.approx(nearest, abs=0.001)
+
+    # Everyone was at this very point, so their names decide.
+    tied = site.server.table("near", "mall", "--point", "40,40", "-k", "1000")
+    assert [row["object"] for row in tied] == sorted(map(str, range(len(offsets))))[:1000]
+
+
 def test_without_a_temporary_folder_the_error_names_it(start_server, times, tmp_path):
     missing = tmp_path / "missing"
     site = go_round(start_server("--memory", "256M", env={"TMPDIR": missing}), times)

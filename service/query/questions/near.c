@@ -16,7 +16,8 @@ typedef struct
 
 typedef struct
 {
-  ScoiiScan *scan;
+  ScoiiQuery *query;
+  ScoiiScan *whole, *scan; /* the query's own; and the partition's */
   const ScoiiNear *near;
   ScoiiCoordinates coordinates;
   ScoiiArea area;
@@ -83,7 +84,7 @@ consider (NearSearch *search, ScoiiObject *object, const ScoiiNeighbour *neighbo
                           : search->n_found == search->near->k ? get_farthest (search)
                                                                : NULL;
 
-  if ((rival && compare_neighbours (neighbour, rival, search->scan) >= 0)
+  if ((rival && compare_neighbours (neighbour, rival, search->whole) >= 0)
       || g_tree_lookup_node (search->ranking, neighbour))
     return;
   if (rival)
@@ -188,6 +189,50 @@ take_accuracy (ScoiiFix *fixes, gsize n_fixes, gpointer data)
   return TRUE;
 }
 
+/* Finishes the neighbours that this partition has found, while it has their objects. */
+static void
+keep_found (NearSearch *search, gboolean has_accuracy)
+{
+  ScoiiScan *scan = search->scan;
+
+  for (ScoiiNeighbour *one = search->found; one < search->found + search->n_found; one++)
+    if (one->fix.object >= scoii_scan_get_first_named (scan))
+      {
+        const gsize size = strlen (one->object) + 1;
+
+        one->object = memcpy (scoii_scan_alloc (search->whole, size), one->object, size);
+        if (has_accuracy)
+          scoii_object_read (scan, scoii_scan_get_numbered (scan, one->fix.object),
+                             (ScoiiWindow){ one->fix.time, one->fix.time + 1 }, TRUE, take_accuracy,
+                             &one->fix);
+      }
+}
+
+static void
+search_partition (gpointer data)
+{
+  NearSearch *search = data;
+  ScoiiScan *scan = search->scan = search->query->scan;
+  const ScoiiAreaVisitor visitor = {
+    .with = SCOII_WITH_ALL,
+    .take = take_fixes,
+    .take_whole = search->near->objects ? skip_footprint : NULL,
+    .user_data = search,
+    .centre = &search->near->point,
+  };
+  g_autoptr (ScoiiAreaReader) reader = scoii_area_reader_new (scan, &search->area, &visitor);
+  gboolean has_accuracy = FALSE;
+
+  search->leads.n = 0;
+  SCOII_EACH_SOURCE (scan, search->area.window, source)
+    {
+      push_lead (search, source, WHOLE_SOURCE, scoii_source_get_box (source));
+      has_accuracy |= scoii_source_has_accuracy (source);
+    }
+  follow_leads (search, reader);
+  keep_found (search, has_accuracy);
+}
+
 gboolean
 scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour **neighbours,
                   gsize *n_neighbours, GError **error)
@@ -196,25 +241,18 @@ scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour
   ScoiiCoordinates coordinates = scoii_atlas_get_coordinates (query->view->atlas);
   g_autoptr (GTree) ranking = g_tree_new_with_data (compare_neighbours, scan);
   g_autofree ScoiiNeighbour *found = g_new (ScoiiNeighbour, near->k);
-  NearSearch search = { scan,
-                        near,
-                        coordinates,
-                        { query->window, scoii_geo_extent (coordinates), NULL, near->floor },
-                        .found = found,
-                        .ranking = ranking,
-                        .reach = INFINITY };
-  ScoiiAreaVisitor visitor
-      = { SCOII_WITH_ALL, FALSE,       take_fixes, near->objects ? skip_footprint : NULL,
-          &search,        &near->point };
-  g_autoptr (ScoiiAreaReader) reader = scoii_area_reader_new (scan, &search.area, &visitor);
+  NearSearch search = {
+    .query = query,
+    .whole = scan,
+    .near = near,
+    .coordinates = coordinates,
+    .area = { query->window, scoii_geo_extent (coordinates), NULL, near->floor },
+    .found = found,
+    .ranking = ranking,
+    .reach = INFINITY,
+  };
 
-  gboolean has_accuracy = FALSE;
-  SCOII_EACH_SOURCE (scan, query->window, source)
-    {
-      push_lead (&search, source, WHOLE_SOURCE, scoii_source_get_box (source));
-      has_accuracy |= scoii_source_has_accuracy (source);
-    }
-  follow_leads (&search, reader);
+  scoii_query_each_partition (query, query->window, search_partition, &search);
   g_free (search.leads.data);
   g_free (search.ranks.data);
 
@@ -225,10 +263,6 @@ scoii_query_near (ScoiiQuery *query, const ScoiiNear *near, const ScoiiNeighbour
     {
       *out = *(ScoiiNeighbour *)g_tree_node_key (node);
       scoii_locator_locate (scoii_scan_get_locator (scan), &out->fix, 1);
-      if (has_accuracy)
-        scoii_object_read (scan, scoii_scan_get_numbered (scan, out->fix.object),
-                           (ScoiiWindow){ out->fix.time, out->fix.time + 1 }, TRUE, take_accuracy,
-                           &out->fix);
       out->fix.cell = scoii_query_place_of (query, out->fix.cell);
     }
   scan->stats.fixes_returned += search.n_found;
