@@ -22,7 +22,7 @@ from . import questions
 from .peers import Input, Peer, in_a_new_process
 from .peers.peer import SLOT, Columns, Loaded
 from .questions import Case, Series
-from .workload import Workload, write_csv
+from .workload import Workload, warmed, write_csv
 
 SERIES_S, LEAST_ASKED = 1.0, 5  # a series is cut short after this long, and this many
 POSTGIS_FIXES = 1_000_000
@@ -88,6 +88,7 @@ def load(name: str, workload: Workload, folder: Path) -> tuple[list[Loaded], int
     if name == "PostGIS" and count > POSTGIS_FIXES:
         share, count = workload.table.slice(0, POSTGIS_FIXES), POSTGIS_FIXES
         source = source._replace(fixes=workload.file("share.csv", partial(write_csv, share)))
+    warmed(source.fixes)
     setups, memory = in_a_new_process(name, source, methodcaller("load"))
     return setups, count, memory
 

@@ -16,7 +16,7 @@ from reference import HOUR
 from . import driver
 from .peers.peer import timed
 from .report import Report
-from .workload import SITE, Workload
+from .workload import SITE, Workload, warmed
 
 BATCH = 10_000
 
@@ -71,7 +71,7 @@ class Session:
 
 def load(server: Server, workload: Workload) -> float:
     """Loads the CSV until it is durable and folded. Returns the fixes a second."""
-    csv = workload.csv
+    csv = warmed(workload.csv)
 
     def work() -> None:
         server.scoii("ingest", SITE, csv, timeout=driver.LONGEST_S)

@@ -29,6 +29,14 @@ def write_csv(table: pa.Table, path: Path) -> None:
     pyarrow.csv.write_csv(table, path, options)
 
 
+def warmed(path: Path) -> Path:
+    """Reads the file into the system's cache, or the first to load it would wait for the disk."""
+    with path.open("rb") as file:
+        while file.read(1 << 20):
+            pass
+    return path
+
+
 def _placed_stops(model: Model, fixes: Fixes) -> Iterator[Stop]:
     """A few objects at a time, since placing holds several Python objects for each fix."""
     firsts = np.unique(np.searchsorted(fixes.object, fixes.object[::PLACED_AT_ONCE]))
