@@ -1,13 +1,13 @@
-/* bench-segments FOLDER COUNT: makes a site of COUNT small segments, an hour apart, in a new
- * folder. It prints the median milliseconds of a fold, of a restart, and of a question about an
- * hour. No background work runs, since it would merge them. */
+/* bench-segments COUNT STORE...: makes a site of COUNT small segments, an hour apart, in a new
+ * store, which is given by the server's options. It prints the median milliseconds of a fold, of a
+ * restart, and of a question about an hour. No background work runs, since it would merge them. */
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "../unit/catalog/rig.h"
 #include "model/sort.h"
 #include "query/questions/range.h"
-#include "store/folder/folder.h"
+#include "store/open.h"
 
 #define SITE "mall"
 #define FIXES 600 /* in a segment */
@@ -23,6 +23,7 @@ typedef struct
 } Node;
 
 static GError *failure;
+static ScoiiStoreOptions options;
 
 static void
 require (gboolean ok)
@@ -34,9 +35,9 @@ require (gboolean ok)
 }
 
 static Node
-start (const char *folder)
+start (void)
 {
-  Node node = { .store = scoii_folder_open (folder, &failure) };
+  Node node = { .store = scoii_store_open (&options, &failure) };
 
   require (node.store && (node.catalog = rig_open (node.store, &failure))
            && (node.site = scoii_catalog_find (node.catalog, SITE, NULL, &failure)));
@@ -66,10 +67,10 @@ fold (ScoiiSite *site)
 
 /* Folds in memory, and then copies the rows: syncing each write would take minutes. */
 static void
-make_site (const char *folder, gint64 count)
+make_site (gint64 count)
 {
   g_autoptr (ScoiiPlan) plan = rig_plan ("hall", FIXES);
-  ScoiiStore *store = scoii_folder_open (folder, &failure);
+  ScoiiStore *store = scoii_store_open (&options, &failure);
   ScoiiRow rows[ROWS_A_PUT];
   gsize n = 0;
   Rig *rig;
@@ -125,24 +126,29 @@ get_median (gint64 *microseconds)
 int
 main (int argc, char **argv)
 {
-  const gint64 count = argc == 3 ? g_ascii_strtoll (argv[2], NULL, 10) : 0;
+  g_autoptr (GOptionContext) context = g_option_context_new ("COUNT");
+  g_autofree GOptionEntry *entries = scoii_store_options_entries (&options);
   gint64 folds[ROUNDS], restarts[ROUNDS], questions[ROUNDS];
 
+  g_option_context_add_main_entries (context, entries, NULL);
+  require (g_option_context_parse (context, &argc, &argv, &failure));
+
+  const gint64 count = argc == 2 ? g_ascii_strtoll (argv[1], NULL, 10) : 0;
   if (count < 1)
     {
-      g_printerr ("usage: bench-segments FOLDER COUNT\n");
+      g_printerr ("usage: bench-segments COUNT STORE...\n");
       return EXIT_FAILURE;
     }
 
-  make_site (argv[1], count);
+  make_site (count);
 
-  Node node = start (argv[1]);
+  Node node = start ();
   for (gint64 round = 0; round < ROUNDS; round++)
     {
       stop (&node);
 
       gint64 began = g_get_monotonic_time ();
-      node = start (argv[1]);
+      node = start ();
       ask (&node, 0);
       restarts[round] = g_get_monotonic_time () - began;
 

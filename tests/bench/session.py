@@ -43,10 +43,8 @@ class Session:
         return HBase(self.scratch())
 
     @contextmanager
-    def server(
-        self, store: str = "", planned: bool = True, placing: bool = False
-    ) -> Iterator[Server]:
-        """On an empty store. If `planned`, it has the site with the standard plan."""
+    def empty_store(self, store: str = "") -> Iterator[tuple[Path, list[str]]]:
+        """A folder for a while, and the server's options that name the store."""
         with ExitStack() as held:
             folder = Path(held.enter_context(tempfile.TemporaryDirectory(prefix="scoii-bench-")))
             arguments = ["--data", str(folder / "data")]
@@ -54,7 +52,17 @@ class Session:
                 if not self.hbase.master.running:
                     held.enter_context(self.hbase)
                 arguments = ["--hbase", self.hbase.address, "--table", f"t{uuid.uuid4().hex}"]
-            server = held.enter_context(Server(folder / "log", arguments))
+            yield folder, arguments
+
+    @contextmanager
+    def server(
+        self, store: str = "", planned: bool = True, placing: bool = False
+    ) -> Iterator[Server]:
+        """On an empty store. If `planned`, it has the site with the standard plan."""
+        with (
+            self.empty_store(store) as (folder, options),
+            Server(folder / "log", options) as server,
+        ):
             if planned:
                 self.plan(server, placing=placing)
             yield server

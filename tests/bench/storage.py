@@ -21,7 +21,8 @@ def segments(session: Session) -> None:
     """In one process, without the network or the start of a program, which would hide the cost."""
     program, found = BUILD / "bench-segments", []
     for count in FEW, MANY:
-        printed = run(program, session.scratch() / "data", count, timeout=driver.LONGEST_S).stdout
+        with session.empty_store() as (_, options):
+            printed = run(program, count, *options, timeout=driver.LONGEST_S).stdout
         found.append(np.array(printed.split(), float))
     rows = [
         [title, figure(few), figure(many), figure(many / few)]
