@@ -47,7 +47,6 @@ start (void)
 static void
 stop (const Node *node)
 {
-  require (scoii_compactor_collect (&node->site->compactor, FALSE, NULL, &failure));
   scoii_site_unref (node->site);
   scoii_catalog_free (node->catalog);
   node->store->ops->free (node->store);
