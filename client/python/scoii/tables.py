@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import chain
+from itertools import chain, islice
 from operator import attrgetter
 from typing import Any, TypeAlias
 
@@ -20,6 +20,7 @@ COUNT = pa.int64()
 REAL = pa.float64()
 TIME = pa.timestamp("ms")  # it gets the site's zone
 INFO_KEY = b"scoii"
+ROWS_HELD = 256  # as Python objects; thousands would set off the garbage collector
 
 # A column is a type, if the rows have a field of its name, or else a type and a getter.
 Column: TypeAlias = pa.DataType | tuple[pa.DataType, Callable[[Any], Any]]
@@ -44,11 +45,15 @@ def _getter(name: str, column: Column) -> tuple[pa.DataType, Callable[[Any], Any
 
 
 def batch(rows: Iterable[Any], columns: Columns, config: Config) -> pa.RecordBatch:
-    listed, arrays = list(rows), {}
-    for name, column in columns.items():
-        kind, get = _getter(name, column)
-        kind = pa.timestamp("ms", config.zone) if kind == TIME else kind
-        arrays[name] = pa.array([get(row) for row in listed], kind)
+    getters = {name: _getter(name, column) for name, column in columns.items()}
+    values: dict[str, list[Any]] = {name: [] for name in columns}
+    left, arrays = iter(rows), {}
+    while some := list(islice(left, ROWS_HELD)):
+        for name, (_, get) in getters.items():
+            values[name] += map(get, some)
+    for name, (kind, _) in getters.items():
+        zoned = pa.timestamp("ms", config.zone) if kind == TIME else kind
+        arrays[name] = pa.array(values[name], zoned)
     return pa.record_batch(arrays)
 
 
