@@ -17,7 +17,7 @@ typedef struct
 typedef struct
 {
   ScoiiQuery *query;
-  ScoiiScan *whole, *scan; /* the query's own; and the partition's */
+  ScoiiScan *whole; /* the query's own scan, which a partition's stands in for */
   const ScoiiNear *near;
   ScoiiCoordinates coordinates;
   ScoiiArea area;
@@ -149,7 +149,7 @@ follow_leads (NearSearch *search, ScoiiAreaReader *reader)
   SCOII_VECTOR (guint32) numbers = { 0 };
 
   while (search->leads.data && search->leads.n > 0 && search->leads.data[0].metres <= search->reach
-         && scoii_scan_continues (search->scan))
+         && scoii_scan_continues (search->query->scan))
     {
       Lead lead = pop_lead (search);
       ScoiiSource *source = lead.source;
@@ -193,7 +193,7 @@ take_accuracy (ScoiiFix *fixes, gsize n_fixes, gpointer data)
 static void
 keep_found (NearSearch *search, gboolean has_accuracy)
 {
-  ScoiiScan *scan = search->scan;
+  ScoiiScan *scan = search->query->scan;
 
   for (ScoiiNeighbour *one = search->found; one < search->found + search->n_found; one++)
     if (one->fix.object >= scoii_scan_get_first_named (scan))
@@ -212,7 +212,7 @@ static void
 search_partition (gpointer data)
 {
   NearSearch *search = data;
-  ScoiiScan *scan = search->scan = search->query->scan;
+  ScoiiScan *scan = search->query->scan;
   const ScoiiAreaVisitor visitor = {
     .with = SCOII_WITH_ALL,
     .take = take_fixes,

@@ -263,9 +263,6 @@ make_room (ScoiiAreaReader *reader)
         reader->aside.n--;
       reader->aside_limit = MAX (MOST_ASIDE, 2 * reader->aside.n);
     }
-  /* A search around a centre needs each page of a roster for an object or two. */
-  if (reader->visitor->centre)
-    scoii_scan_trim_rosters (reader->scan, NULL);
   /* Sorting takes as much again. */
   return scoii_scan_charge_up_to (reader->scan, 2 * scoii_vector_bytes (&reader->aside),
                                   &reader->aside_charged)
@@ -510,7 +507,8 @@ read_footprints (gconstpointer data, const ScoiiExtent *extent, gpointer user_da
   const ScoiiFootprints *block = data;
   guint16 near[SCOII_BLOCK_MAX_FOOTPRINTS];
   const gsize n_near = list_near (block, reader->area->box, near);
-  /* To find a member costs more than to rule a track out, unless that saves reading most tracks. */
+  /* To find a member costs more than to rule a track out, unless that saves reading most tracks.
+   * Around a centre the area shrinks, so most members would be found, and held, for nothing. */
   const gboolean choosy
       = (reader->scan->allow && !reader->visitor->centre) || reader->scan->large || reader->again;
 
