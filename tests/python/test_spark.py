@@ -1,30 +1,20 @@
-"""A real Spark, on loopback."""
+"""The data source for Spark."""
 
-import os
-import subprocess
-import sys
 from collections import Counter
 from datetime import datetime, timedelta
 
 import pyarrow as pa
 import pytest
-from pyspark.sql import SparkSession
 from pyspark.sql import functions as sql
 
 import scoii
 import scoii.spark
 from harness import ROOT
-from harness.package import IMPORTABLE
-from harness.programs import environment
+from harness.spark import local_spark
 
 SETTINGS = {
-    "spark.driver.bindAddress": "127.0.0.1",
-    "spark.driver.host": "127.0.0.1",
     "spark.driver.memory": "600m",
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-    "spark.ui.enabled": "false",
-    "spark.ui.showConsoleProgress": "false",
-    "spark.sql.shuffle.partitions": "1",
     "spark.sql.session.timeZone": "Asia/Tokyo",
 }
 
@@ -32,23 +22,10 @@ SETTINGS = {
 pytestmark = pytest.mark.xdist_group("hbase")
 
 
-def start_without_forking(command, preexec_fn=None, **options):
-    """A preexec_fn makes Python fork, and gRPC's open channels can then abort the child."""
-    return subprocess.Popen(command, **options)
-
-
 @pytest.fixture(scope="module")
 def spark(tmp_path_factory):
-    surroundings = {"SPARK_LOCAL_IP": "127.0.0.1", "PYSPARK_PYTHON": sys.executable, **IMPORTABLE}
-    folder = {"spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("spark"))}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(os, "environ", environment(surroundings))
-        patch.setattr("pyspark.java_gateway.Popen", start_without_forking)
-        session = (
-            SparkSession.builder.master("local[2]").config(map={**SETTINGS, **folder}).getOrCreate()
-        )
-    yield session
-    session.stop()
+    with local_spark(tmp_path_factory.mktemp("spark"), SETTINGS) as session:
+        yield session
 
 
 def load(spark, mall, table="fixes", **options):
