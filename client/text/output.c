@@ -11,6 +11,7 @@
 #include "text/say.h"
 
 #define MAX_LINKS 40
+#define SECTOR_SIZE 512
 
 struct ScoiiOutput
 {
@@ -256,6 +257,20 @@ scoii_output_save (const char *path, const void *bytes, gsize size, GError **err
          && (size == 0 || fwrite (bytes, size, 1, output->file) == 1
              || refuse_write (output, error))
          && scoii_output_commit (output, error);
+}
+
+/* A disk writes one sector whole or not at all, and the file's length stays as it is. */
+gboolean
+scoii_output_update (const char *path, const void *bytes, gsize size, GError **error)
+{
+  struct stat status;
+  gboolean fits = size <= SECTOR_SIZE && stat (path, &status) == 0 && S_ISREG (status.st_mode)
+                  && (gsize)status.st_size == size;
+  int descriptor = fits ? open (path, O_WRONLY | O_CLOEXEC) : -1;
+  gboolean written = descriptor >= 0 && write (descriptor, bytes, size) == (gssize)size;
+
+  return (descriptor >= 0 && close (descriptor) == 0 && written)
+         || scoii_output_save (path, bytes, size, error);
 }
 
 int

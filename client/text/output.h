@@ -25,6 +25,9 @@ void scoii_output_free (ScoiiOutput *output);
 
 /* Opens, writes and commits a file that is already in memory. */
 gboolean scoii_output_save (const char *path, const void *bytes, gsize size, GError **error);
+/* Likewise, for a small file that changes often. It need not wait for the disk: after a power cut,
+ * the file may hold an earlier version, but a whole one. */
+gboolean scoii_output_update (const char *path, const void *bytes, gsize size, GError **error);
 
 /* Finds the format that the ending of @path asks for among @formats, as in "csv|json". A last .gz
  * is passed over unless @formats is empty. Returns: its index; 0 if @path is NULL or its ending

@@ -64,7 +64,7 @@ keep_token (Watch *watch, const ProtobufCBinaryData *token, GError **error)
   if (!token->len)
     return TRUE;
   g_byte_array_append (g_byte_array_set_size (watch->token, 0), token->data, (guint)token->len);
-  return !resume_file || scoii_output_save (resume_file, token->data, token->len, error);
+  return !resume_file || scoii_output_update (resume_file, token->data, token->len, error);
 }
 
 static gboolean
