@@ -112,7 +112,7 @@ get_pool (void)
 void
 scoii_scan_share (ScoiiScan *scan, guint32 n_tasks, ScoiiTaskFunc run, gpointer user_data)
 {
-  const guint n_hands = scan->state->background ? 1 : MIN (n_tasks, scoii_count_hands ());
+  const guint n_hands = MIN (n_tasks, scoii_count_hands ());
 
   if (n_hands <= 1)
     {

@@ -9,6 +9,7 @@
 #include "query/labels/still.h"
 
 #include "index/format/digests.h"
+#include "index/large/hands.h"
 #include "index/read/cursor.h"
 #include "index/read/fetch.h"
 #include "model/calendar.h"
@@ -41,6 +42,19 @@ typedef struct
   GHashTable *spells;
   GByteArray *grounds;
 } Judgement;
+
+typedef struct
+{
+  gint64 first, last; /* periods */
+  const Judgement *judgement;
+} Stretch;
+
+typedef struct
+{
+  const ScoiiSnapshot *snapshot;
+  const ScoiiCancel *cancel;
+  SCOII_VECTOR (Stretch) stretches;
+} StillSearch;
 
 /* Where an object stayed during one period. */
 typedef struct
@@ -469,6 +483,17 @@ add_judgement (ScoiiStill *still, const Judgement *judgement, ScoiiWindow stretc
       }
 }
 
+static void
+take_stretch (ScoiiScan *scan, G_GNUC_UNUSED guint hand, guint32 number, gpointer data)
+{
+  const StillSearch *search = data;
+  Stretch *stretch = &search->stretches.data[number];
+
+  if (scoii_scan_continues (scan))
+    stretch->judgement
+        = get_judgement (scan, search->snapshot, stretch->first, stretch->last, search->cancel);
+}
+
 ScoiiStill *
 scoii_still_find (const ScoiiSnapshot *snapshot, ScoiiWindow window, const ScoiiCancel *cancel,
                   GError **error)
@@ -476,22 +501,31 @@ scoii_still_find (const ScoiiSnapshot *snapshot, ScoiiWindow window, const Scoii
   g_autoptr (ScoiiScan) scan = scoii_scan_new_background (&snapshot->view, cancel);
   g_autoptr (ScoiiStill) still = g_new (ScoiiStill, 1);
   const gint64 start = period_of (window.from), end = period_of (window.to - 1);
+  StillSearch search = { snapshot, .cancel = cancel };
   const ScoiiSource *next;
 
-  still->spells = spells_new ();
   for (gint64 first = start, last;
-       first <= end && !scoii_window_is_empty (window) && scoii_scan_continues (scan)
+       first <= end && !scoii_window_is_empty (window)
        && (next = scoii_scan_next_source (scan, NULL, span_of (first, end)));
        first = last + 1)
     {
       first = MAX (first, period_of (next->first));
       last = MIN (end, first | (STRETCH_PERIODS - 1));
-
-      const Judgement *judgement = get_judgement (scan, snapshot, first, last, cancel);
-      if (judgement)
-        add_judgement (still, judgement, span_of (first, last), span_of (start, end));
-      scoii_block_unref (judgement);
+      *scoii_vector_push (&search.stretches) = (Stretch){ first, .last = last };
     }
+  scoii_scan_share (scan, (guint32)search.stretches.n, take_stretch, &search);
+
+  still->spells = spells_new ();
+  for (gsize i = 0; i < search.stretches.n; i++)
+    {
+      const Stretch *stretch = &search.stretches.data[i];
+
+      if (stretch->judgement)
+        add_judgement (still, stretch->judgement, span_of (stretch->first, stretch->last),
+                       span_of (start, end));
+      scoii_block_unref (stretch->judgement);
+    }
+  g_free (search.stretches.data);
   return scoii_scan_finish (scan, error) ? g_steal_pointer (&still) : NULL;
 }
 
