@@ -25,7 +25,7 @@ from .session import Session, live_through
 from .workload import SITE, Workload
 
 OBJECTS, CELLS, WATCHERS, BATCH = 20_000, 200, 1000, 200
-STAY_S, FEED_S = 300, 12
+STAY_S, FEED_S, WARMING_FEEDS = 300, 12, 4
 JITTER_S = Settings().jitter // SECOND
 
 
@@ -112,9 +112,13 @@ def _feed(session: Session, n_watchers: int, error: float) -> Cost:
 
 def watchers(session: Session) -> None:
     """Each has a connection and a cell. A delay counts from when the deciding batch is sent."""
-    rows = []
-    for title, error in ("Exact", 0), ("2 m off", 1.7):
-        alone, watched = _feed(session, 0, error), _feed(session, WATCHERS, error)
+    errors, rows = {"Exact": 0, "2 m off": 1.7}, []
+    with session.empty_store():  # one HBase serves all the feeds
+        # For its first minute, Java compiles HBase on the same cores. No cluster is that new.
+        for _ in range(WARMING_FEEDS * (session.store == "hbase")):
+            _feed(session, 0, 0)
+        costs = [[_feed(session, n, error) for n in (0, WATCHERS)] for error in errors.values()]
+    for (title, error), (alone, watched) in zip(errors.items(), costs, strict=True):
         assert error or len(watched.delays) > WATCHERS
         delays = median_and_p99(watched.delays) if watched.delays else (None, None)
         figures = [cost.cpu_s / FEED_S * 1000 for cost in (alone, watched)]
