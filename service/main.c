@@ -32,6 +32,9 @@ prepare_process (void)
   /* GLib's pooled threads are not joined, so OpenSSL's clean-up at exit would race with theirs. */
   OPENSSL_init_crypto (OPENSSL_INIT_NO_ATEXIT, NULL);
 
+  /* GLib keeps this from the first call, in a way that the thread sanitizer takes for a race. */
+  (void)g_get_tmp_dir ();
+
   /* Each connection takes a descriptor. */
   if (getrlimit (RLIMIT_NOFILE, &files) == 0)
     setrlimit (RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
