@@ -5,7 +5,7 @@ import pytest
 from harness import pb
 from harness.noisy import NoisyWorld
 from harness.twin import Twin
-from reference import DAY, HOUR, MINUTE, Label, Options, Plan, Window
+from reference import DAY, HOUR, MINUTE, Calendar, Label, Options, Plan, Window
 
 PASSAGES = {
     pb.PASSAGE_UNSPECIFIED: "",
@@ -108,7 +108,7 @@ def test_a_tail_is_placed_once(twin, world):
 
 
 @pytest.mark.threads
-def test_large_folds_and_merges_place_on_a_second_thread(server, name, rng):
+def test_large_folds_and_merges_place_on_other_threads(server, name, rng):
     world = NoisyWorld(rng, crowd=180)
     twin = Twin(server, name, "metres", world.zone)
     twin.plan(world.cells)
@@ -119,6 +119,28 @@ def test_large_folds_and_merges_place_on_a_second_thread(server, name, rng):
         twin.site.compact(merge=merge)
         twin.ask("stops")
         world.examine(twin, 3, Options())
+
+
+@pytest.mark.threads
+def test_objects_that_are_longer_than_a_parcel_among_many_short_ones(server, name, world, rng):
+    """A parcel is cut at 32,768 fixes, and a roster's page has 1,024 objects."""
+    twin = Twin(server, name, "metres", world.zone)
+    twin.plan(world.cells)
+    twin.settings(accuracy=None)
+    path, start = [fix for fix in world.fixes if fix.object == "walker 4"], world.fixes[0].time
+
+    def walk(who, count, since=start):
+        steps = (path[i // 40 % len(path)] for i in range(count))
+        return [fix._replace(object=who, time=since + 500 * i) for i, fix in enumerate(steps)]
+
+    fixes = walk("", 40_000) + walk("id 700 stays", 70_000) + world.fixes
+    for i in range(1500):
+        fixes += walk(f"id {i}", 3, start + rng.randrange(9 * HOUR))
+    for first in range(0, len(fixes), 10_000):
+        twin.ingest(fixes[first : first + 10_000])
+    twin.site.compact(merge=True)
+    assert twin.ask("stops") and twin.ask("rows", every=Calendar("day")) and twin.ask("objects")
+    server.scoii("check", name)
 
 
 def test_late_fixes_and_lesser_accuracies(twin, world, rng):

@@ -1,14 +1,15 @@
 /* Folds, merges and rewrites. One pass by object writes the fixes and their counts, and passes the
- * fixes on to the timelines, which make the other kinds of row. */
+ * fixes on to a conveyor, which makes the other kinds of row. */
 #include "index/write/build.h"
 
 #include "index/read/cursor.h"
 #include "index/read/fetch.h"
 #include "index/read/scan-private.h"
 #include "index/write/blocks.h"
-#include "index/write/timelines.h"
+#include "index/write/conveyor.h"
 #include "model/limits.h"
 
+/* A parcel ends with an object once it has so many fixes, and inside one at twice as many. */
 #define PARCEL_FIXES (4 * SCOII_BLOCK_FIXES)
 #define LONGEST_SPAN (SCOII_DAY / 6)
 
@@ -25,9 +26,9 @@ typedef struct
   guint64 n_fixes;
   gint64 last;
 
-  ScoiiTimelines *timelines;
+  SCOII_VECTOR (ScoiiFix) block; /* not yet written */
+  ScoiiConveyor *conveyor;
   ScoiiParcel *parcel;
-  gsize fixes_written; /* of the parcel */
 
   SCOII_VECTOR (ScoiiSpan) counts;
   guint32 *open_counts; /* by cell: its row in @counts, plus one, if that is past @closed_counts */
@@ -87,16 +88,15 @@ add_floor (SegmentBuild *build, guint32 floor)
 {
   ScoiiManifest *manifest = build->writer.manifest;
 
-  *scoii_vector_push (&manifest->floors) = *scoii_vector_push (&build->parcel->floors)
-      = scoii_scan_get_floor_name (build->scan, floor);
+  *scoii_vector_push (&manifest->floors) = scoii_scan_get_floor_name (build->scan, floor);
   return *scoii_vector_at (&build->floors, floor) = (guint32)manifest->floors.n;
 }
 
-/* Appends @fixes to the parcel, with the segment's numbers. */
+/* Appends @fixes to the block and the parcel, with the segment's numbers. */
 static void
 adopt (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
 {
-  ScoiiFix *out = scoii_vector_reserve (&build->parcel->fixes, n);
+  ScoiiFix *out = scoii_vector_reserve (&build->block, n);
 
   for (gsize i = 0; i < n; i++)
     {
@@ -106,28 +106,30 @@ adopt (SegmentBuild *build, const ScoiiFix *fixes, gsize n)
       out[i].floor = (G_LIKELY (floor) ? floor : add_floor (build, fixes[i].floor)) - 1;
       out[i].object = build->number;
     }
+  memcpy (scoii_vector_reserve (&build->parcel->fixes, n), out, n * sizeof *out);
+  build->block.n += n;
   build->parcel->fixes.n += n;
 }
 
 static void
 write_fixes (SegmentBuild *build)
 {
-  const ScoiiParcel *parcel = build->parcel;
-
-  if (!build->info->base && parcel->fixes.n > build->fixes_written)
-    scoii_write_object_fixes (&build->writer, parcel->fixes.data + build->fixes_written,
-                              parcel->fixes.n - build->fixes_written);
-  build->fixes_written = parcel->fixes.n;
+  if (!build->info->base && build->block.n)
+    scoii_write_object_fixes (&build->writer, build->block.data, build->block.n);
+  build->block.n = 0;
 }
 
 static void
-end_block (SegmentBuild *build)
+begin_track (SegmentBuild *build)
 {
-  write_fixes (build);
-  if (build->fixes_written < PARCEL_FIXES)
+  build->counts_due = TRUE;
+  if (build->block.n >= SCOII_BLOCK_FIXES)
+    write_fixes (build);
+  if (build->parcel->fixes.n < (build->n_fixes ? 2 * PARCEL_FIXES : PARCEL_FIXES))
     return;
-  build->parcel = scoii_timelines_pass (build->timelines, build->parcel);
-  build->fixes_written = 0;
+  build->parcel->cut = build->n_fixes > 0;
+  build->parcel = scoii_conveyor_pass (build->conveyor, build->parcel);
+  build->parcel->cut = FALSE;
   if (!build->scan->error)
     build->scan->error = g_steal_pointer (&build->parcel->error);
 }
@@ -151,11 +153,7 @@ add_fixes (ScoiiFix *fixes, gsize n_fixes, gpointer data)
     {
       n = MIN (n_fixes, SCOII_TRACK_FIXES - build->n_fixes % SCOII_TRACK_FIXES);
       if (build->n_fixes % SCOII_TRACK_FIXES == 0)
-        {
-          build->counts_due = TRUE;
-          if (build->parcel->fixes.n - build->fixes_written >= SCOII_BLOCK_FIXES)
-            end_block (build);
-        }
+        begin_track (build);
       if (!build->n_fixes)
         begin_object (build);
       count_fixes (build, fixes, n);
@@ -187,12 +185,12 @@ run_build (SegmentBuild *build)
   build->parcel->last = TRUE;
   if (!build->parcel->error)
     scoii_scan_finish (build->scan, &build->parcel->error);
-  scoii_timelines_pass (build->timelines, build->parcel);
+  scoii_conveyor_pass (build->conveyor, build->parcel);
 
   tile_counts (build);
   g_clear_pointer (&build->counts.data, g_free);
   scoii_write_space (&build->writer);
-  scoii_timelines_end (build->timelines);
+  scoii_conveyor_end (build->conveyor);
   scoii_write_end (&build->writer);
 }
 
@@ -227,7 +225,6 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
 {
   const guint32 n_cells = scoii_atlas_get_n_cells (inside->atlas);
   g_autoptr (ScoiiScan) scan = scoii_scan_new_background (inside, cancel);
-  g_autoptr (ScoiiScan) others = scoii_scan_new_background (outside, cancel);
   guint64 n_fixes = 0;
   gint64 end = SCOII_TIME_MIN;
   SegmentBuild build = {
@@ -253,11 +250,12 @@ build_segment (const ScoiiView *inside, const ScoiiView *outside, ScoiiWindow wi
       end = MAX (end, MIN (source->last, window.to - 1));
     }
   build.writer.manifest->n_cells = n_cells;
-  build.timelines = scoii_timelines_new (&build.writer, others, n_fixes, end, &build.parcel);
+  build.conveyor = scoii_conveyor_new (&build.writer, outside, n_fixes, end, &build.parcel);
   if (info->base)
     share_fixes (&build);
   run_build (&build);
 
+  g_free (build.block.data);
   g_free (build.open_counts);
   g_free (build.floors.data);
   return scoii_scan_finish (scan, error);
