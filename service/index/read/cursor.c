@@ -7,6 +7,8 @@
 #include "model/limits.h"
 #include "model/search.h"
 
+#define FETCH_AHEAD 32 /* fixes */
+
 typedef struct
 {
   ScoiiScan *scan;
@@ -110,6 +112,23 @@ next_track (const Reading *reading, Cursor *cursor)
   return track->object == object && track->first < reading->window.to ? track : NULL;
 }
 
+/* A feed mixes its objects, so each of an object's fixes in a tail misses the processor's cache. */
+static void
+gather_fixes (Cursor *cursor)
+{
+  const ScoiiTailPart *tail = cursor->piece.source->tail;
+  const guint32 *indexes = cursor->index;
+  const gsize left = (gsize)(cursor->end_index - indexes), n = MIN (left, SCOII_TRACK_FIXES);
+
+  for (gsize i = 0; i < n; i++)
+    {
+      __builtin_prefetch (scoii_tail_get_fix (tail, indexes[MIN (i + FETCH_AHEAD, left - 1)]));
+      cursor->buffer[i] = *scoii_tail_get_fix (tail, indexes[i]);
+    }
+  cursor->index += n;
+  cursor->end += n;
+}
+
 /* Returns: FALSE at the end of the piece or the window. */
 static gboolean
 read_next_track (const Reading *reading, Cursor *cursor)
@@ -122,8 +141,7 @@ read_next_track (const Reading *reading, Cursor *cursor)
     {
       if (!scoii_scan_continues (scan))
         return FALSE;
-      while (cursor->index < cursor->end_index && cursor->end < cursor->buffer + SCOII_TRACK_FIXES)
-        *cursor->end++ = *scoii_tail_get_fix (source->tail, *cursor->index++);
+      gather_fixes (cursor);
       scan->stats.fixes_read += (gsize)(cursor->end - cursor->fix);
     }
   else
