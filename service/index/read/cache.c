@@ -138,14 +138,10 @@ add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
   cache->stats.misses++;
   block->references = 1;
   block->reprieves = reprieves;
-  if (g_hash_table_contains (cache->blocks, block))
+  if (g_hash_table_contains (cache->blocks, block) || block->memory > cache->block_limit)
     return;
-  block->references++;
-  block->use = (GList){ .data = block };
-  g_hash_table_add (cache->blocks, block);
-  g_queue_push_head_link (&cache->uses, &block->use);
-  cache->stats.block_bytes += block->memory;
-  while (cache->stats.block_bytes > cache->block_limit)
+  /* Room is made first. Otherwise, when all the others have a reprieve, the new block would go. */
+  while (cache->stats.block_bytes + block->memory > cache->block_limit)
     {
       ScoiiBlock *oldest = cache->uses.tail->data;
 
@@ -157,6 +153,11 @@ add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
           g_queue_push_head_link (&cache->uses, g_queue_pop_tail_link (&cache->uses));
         }
     }
+  block->references++;
+  block->use = (GList){ .data = block };
+  g_hash_table_add (cache->blocks, block);
+  g_queue_push_head_link (&cache->uses, &block->use);
+  cache->stats.block_bytes += block->memory;
 }
 
 void

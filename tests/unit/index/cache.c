@@ -1,0 +1,53 @@
+#include "index/read/cache.h"
+#include "test.h"
+
+static void
+free_block (ScoiiBlock *block)
+{
+  g_free (block);
+}
+
+static void
+add (ScoiiCache *cache, guint32 number, gsize memory)
+{
+  ScoiiBlock *block = g_new (ScoiiBlock, 1);
+
+  *block = (ScoiiBlock){ { .number = number }, memory, .free = free_block };
+  scoii_cache_add (cache, block);
+  scoii_block_unref (block);
+}
+
+static gboolean
+holds (ScoiiCache *cache, guint32 number)
+{
+  const ScoiiBlock *block = scoii_cache_find (cache, &(ScoiiBlockId){ .number = number });
+  const gboolean found = block != NULL;
+
+  scoii_block_unref (block);
+  return found;
+}
+
+static void
+test_a_full_cache_of_used_blocks_takes_a_new_one (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (ScoiiCache) cache = scoii_cache_new (300, 0);
+
+  for (guint32 number = 0; number < 5; number++)
+    {
+      add (cache, number, 100);
+      for (guint32 other = 0; other <= number; other++)
+        assert_int_equal (holds (cache, other), other + 3 > number);
+    }
+  add (cache, 9, 301);
+  assert_false (holds (cache, 9));
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 300);
+}
+
+int
+main (void)
+{
+  const struct CMUnitTest tests[]
+      = { cmocka_unit_test (test_a_full_cache_of_used_blocks_takes_a_new_one) };
+
+  return cmocka_run_group_tests (tests, NULL, NULL);
+}
