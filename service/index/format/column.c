@@ -119,7 +119,13 @@ decode_group (ScoiiReader *reader, guint count, guint64 base, guint64 *out)
 gint64 *
 scoii_column_decode (ScoiiReader *reader, gsize n_values)
 {
-  guint64 *values = g_new (guint64, n_values + 1), base = 0;
+  return scoii_column_decode_into (reader, n_values, g_new (gint64, n_values + 1));
+}
+
+gint64 *
+scoii_column_decode_into (ScoiiReader *reader, gsize n_values, gint64 *room)
+{
+  guint64 *values = (guint64 *)room, base = 0;
   const guint64 head = n_values ? scoii_get_unsigned (reader) : 0, scale = head >> 1;
 
   for (gsize i = 0; i < n_values && !reader->failed; i += GROUP)

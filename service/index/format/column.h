@@ -16,6 +16,8 @@ void scoii_column_encode (gint64 *values, gsize n_values, ScoiiColumnMode mode, 
 /* Steps over a column. 8 bytes past the reader's end must be readable.
  * Returns: (transfer full): its values, which are 0 if the reader fails. */
 gint64 *scoii_column_decode (ScoiiReader *reader, gsize n_values);
+/* Likewise, in @room for one more than @n_values. Returns: @room. */
+gint64 *scoii_column_decode_into (ScoiiReader *reader, gsize n_values, gint64 *room);
 
 /* Appends a column whose value at each index i, below @n, is @value. */
 #define SCOII_PUT_COLUMN(out, n, mode, value)                                                      \

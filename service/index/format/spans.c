@@ -64,14 +64,12 @@ scoii_spans_parse (ScoiiReader *reader, ScoiiKind kind, ScoiiBounds bounds)
   guint32 n = scoii_get_count (reader, SCOII_BLOCK_SPANS);
   gsize memory = sizeof (ScoiiSpans) + n * sizeof (ScoiiSpan);
   g_autofree ScoiiSpans *block = g_malloc (memory);
-  gint64 *columns[N_COLUMNS];
+  gint64 room[N_COLUMNS][SCOII_BLOCK_SPANS + 1], *columns[N_COLUMNS];
 
   *block = (ScoiiSpans){ { .memory = memory, .free = free_spans }, n };
   for (guint k = 0; k < N_COLUMNS; k++)
-    columns[k] = scoii_column_decode (reader, n);
+    columns[k] = scoii_column_decode_into (reader, n, room[k]);
 
   const gboolean sound = decode_spans (columns, n, kind, bounds, block->spans);
-  for (guint k = 0; k < N_COLUMNS; k++)
-    g_free (columns[k]);
   return scoii_reader_require (reader, sound) ? g_steal_pointer (&block) : NULL;
 }

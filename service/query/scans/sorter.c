@@ -154,7 +154,9 @@ scoii_sorter_make_room (ScoiiSorter *sorter, ScoiiSorterList *list)
   else if (sorter->bytes > CLAMP ((gsize)sorter->n_lists * BYTES_A_LIST, share, 2 * share))
     spill (sorter);
 
-  const guint32 more = list->capacity / 2 + 8;
+  /* Hands may share malloc's lock, so once the lists are known to be long they grow less often. */
+  const gsize least = sorter->starts.n ? share / 4 / sorter->n_lists / sorter->size : 0;
+  const guint32 more = (guint32)MAX (list->capacity / 2 + 8, least);
   list->capacity += more;
   list->records = g_realloc_n (list->records, list->capacity, sorter->size);
   sorter->bytes += more * sorter->size;
