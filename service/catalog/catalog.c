@@ -29,7 +29,7 @@ shared_init (ScoiiSites *shared, ScoiiStore *store, const ScoiiCatalogOptions *o
 
   shared->node = (ScoiiNode){
     .store = store,
-    .cache = scoii_cache_new (36 * percent, 32 * percent),
+    .cache = scoii_cache_new (68 * percent, 32 * percent),
     .pseudonyms = options->pseudonym_key ? scoii_pseudonyms_new (options->pseudonym_key) : NULL,
     .id = scoii_token_new (),
     .clock = { options->clock, options->steady_clock },

@@ -9,7 +9,7 @@ struct ScoiiCache
   GMutex lock;
   GHashTable *blocks; /* of ScoiiBlock, which begins with its id */
   GQueue uses;        /* the next to be evicted, or reprieved, is last */
-  gsize block_limit, work_limit;
+  gsize limit, work_limit;
   ScoiiCacheStats stats;
 
   gsize large_bytes;
@@ -35,14 +35,14 @@ equal_ids (gconstpointer left, gconstpointer right)
 }
 
 ScoiiCache *
-scoii_cache_new (gsize block_bytes, gsize work_bytes)
+scoii_cache_new (gsize bytes, gsize work_bytes)
 {
   ScoiiCache *cache = g_new0 (ScoiiCache, 1);
 
   g_mutex_init (&cache->lock);
   g_cond_init (&cache->work_returned);
   cache->blocks = g_hash_table_new (hash_id, equal_ids);
-  cache->block_limit = block_bytes;
+  cache->limit = bytes;
   cache->work_limit = work_bytes;
   return cache;
 }
@@ -130,18 +130,16 @@ scoii_cache_take (ScoiiCache *cache, const ScoiiBlockId *id)
   return block;
 }
 
-static void
-add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
+static gsize
+get_room (const ScoiiCache *cache)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+  return cache->limit - MIN (cache->limit, cache->stats.work_bytes);
+}
 
-  cache->stats.misses++;
-  block->references = 1;
-  block->reprieves = reprieves;
-  if (g_hash_table_contains (cache->blocks, block) || block->memory > cache->block_limit)
-    return;
-  /* Room is made first. Otherwise, when all the others have a reprieve, the new block would go. */
-  while (cache->stats.block_bytes + block->memory > cache->block_limit)
+static void
+shrink (ScoiiCache *cache, gsize block_bytes)
+{
+  while (cache->stats.block_bytes > block_bytes)
     {
       ScoiiBlock *oldest = cache->uses.tail->data;
 
@@ -153,6 +151,20 @@ add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
           g_queue_push_head_link (&cache->uses, g_queue_pop_tail_link (&cache->uses));
         }
     }
+}
+
+static void
+add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  cache->stats.misses++;
+  block->references = 1;
+  block->reprieves = reprieves;
+  if (g_hash_table_contains (cache->blocks, block) || block->memory > get_room (cache))
+    return;
+  /* Room is made first. Otherwise, when all the others have a reprieve, the new block would go. */
+  shrink (cache, get_room (cache) - block->memory);
   block->references++;
   block->use = (GList){ .data = block };
   g_hash_table_add (cache->blocks, block);
@@ -170,6 +182,14 @@ void
 scoii_cache_add_lasting (ScoiiCache *cache, ScoiiBlock *block)
 {
   add (cache, block, REPRIEVES);
+}
+
+gsize
+scoii_cache_get_room (ScoiiCache *cache)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+
+  return get_room (cache);
 }
 
 gsize
@@ -204,6 +224,7 @@ scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large, const Sco
     }
   cache->stats.work_bytes += bytes;
   cache->large_bytes += large ? bytes : 0;
+  shrink (cache, get_room (cache));
   return TRUE;
 }
 

@@ -7,7 +7,8 @@
 
 typedef struct ScoiiCache ScoiiCache;
 
-ScoiiCache *scoii_cache_new (gsize block_bytes, gsize work_bytes);
+/* Work may take up to @work_bytes of the @bytes. Blocks have whatever it is not using. */
+ScoiiCache *scoii_cache_new (gsize bytes, gsize work_bytes);
 void scoii_cache_free (ScoiiCache *cache);
 
 /* Drops the blocks of a segment that is no longer live. */
@@ -33,6 +34,9 @@ void scoii_cache_add (ScoiiCache *cache, ScoiiBlock *block);
 /* Likewise, for one that is small and slow to make. It outlasts questions that read more than the
  * cache holds. */
 void scoii_cache_add_lasting (ScoiiCache *cache, ScoiiBlock *block);
+
+/* Returns: how many bytes of blocks it can hold just now. */
+gsize scoii_cache_get_room (ScoiiCache *cache);
 
 /* Returns: what the large query may take. A quarter of the allowance is left to the others. */
 gsize scoii_cache_get_work_limit (const ScoiiCache *cache);
