@@ -59,6 +59,7 @@ struct ScoiiStore
 {
   const ScoiiStoreOps *ops;
   gboolean shared;       /* other servers may write to it, so a reader must catch up first */
+  guint rows_a_trip;     /* a get takes as long as reading about so many more rows in it would */
   ScoiiReserve *reserve; /* to ask before adding data; NULL if the disks are not ours to watch */
   _Atomic guint64 failures;
   _Atomic guint64 bytes_written; /* the keys and values that it was given to put or swap */

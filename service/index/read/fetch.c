@@ -8,6 +8,7 @@
 #include "index/read/scan-private.h"
 
 #define AT_ONCE 64
+#define WHOLE_KIND_SHARE 3 /* of the cache, that one kind of one segment may be read ahead into */
 
 static ScoiiBlockId
 id_of (const ScoiiScan *scan, const ScoiiSource *source, ScoiiKind kind, guint32 number)
@@ -217,26 +218,51 @@ take_block (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number
                value ? g_bytes_get_size (value) : 0, error);
 }
 
-/* Loads one block. While misses follow each other, it reads further and further ahead. */
+/* Brings @n blocks from @start on into the cache, in one trip.
+ * Returns: (transfer full) (nullable): the first, which alone may be @needed. */
+static const ScoiiBlock *
+load_run (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 start, guint32 n,
+          gboolean needed)
+{
+  guint32 numbers[AT_ONCE] = { start };
+  Fetched fetched;
+
+  for (guint32 i = 1; i < n; i++)
+    numbers[i] = start + i;
+  fetch_blocks (scan, source, kind, numbers, n, &fetched);
+
+  const ScoiiBlock *block = take_block (scan, source, kind, start, needed, &fetched, 0);
+  for (guint32 i = 1; i < n; i++)
+    scoii_block_unref (take_block (scan, source, kind, start + i, FALSE, &fetched, i));
+  return block;
+}
+
+/* Loads one block. While misses follow each other, it reads further and further ahead.
+ *
+ * Scattered misses are a trip each, and there is no telling how many will follow. Once they have
+ * taken as long as reading the whole kind would, that is done, if the cache has room to spare. So a
+ * scan takes at most twice as long as the better of the two ways. */
 static const ScoiiBlock *
 load_ahead (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number)
 {
   const ScoiiManifest *manifest = source->state->manifest;
-  gsize n_blocks = kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n;
+  const guint32 n_blocks
+      = (guint32)(kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n);
+  const guint rows_a_trip = scan->view->store->rows_a_trip;
   guint32 *next_miss = &source->state->kinds[kind].next_miss;
-  guint32 *ahead = &source->state->kinds[kind].ahead, numbers[AT_ONCE] = { number };
-  Fetched fetched;
+  guint32 *ahead = &source->state->kinds[kind].ahead;
 
   *ahead = number - *next_miss < 2 && *ahead ? MIN (*ahead * 2, AT_ONCE) : 1;
-  *ahead = (guint32)MIN (*ahead, n_blocks - number);
+  *ahead = MIN (*ahead, n_blocks - number);
   *next_miss = number + *ahead;
-  for (guint32 i = 1; i < *ahead; i++)
-    numbers[i] = number + i;
-  fetch_blocks (scan, source, kind, numbers, *ahead, &fetched);
 
-  const ScoiiBlock *block = take_block (scan, source, kind, number, TRUE, &fetched, 0);
-  for (guint32 i = 1; i < *ahead; i++)
-    scoii_block_unref (take_block (scan, source, kind, number + i, FALSE, &fetched, i));
+  const ScoiiBlock *block = load_run (scan, source, kind, number, *ahead, TRUE);
+  if (block && rows_a_trip && *ahead == 1 && !scan->passing
+      && source->state->kinds[kind].trips++ == n_blocks / rows_a_trip + 1
+      && block->memory * n_blocks < scoii_cache_get_room (scan->view->cache) / WHOLE_KIND_SHARE)
+    for (guint32 start = 0; start < n_blocks && !scan->error; start += AT_ONCE)
+      scoii_block_unref (
+          load_run (scan, source, kind, start, MIN (AT_ONCE, n_blocks - start), FALSE));
   return block;
 }
 

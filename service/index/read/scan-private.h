@@ -28,7 +28,7 @@ typedef struct ScoiiSourceState
   struct
   {
     const ScoiiBlock *recent;
-    guint32 next_miss, ahead;
+    guint32 next_miss, ahead, trips;
   } kinds[SCOII_N_KINDS];
 } ScoiiSourceState;
 

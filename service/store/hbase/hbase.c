@@ -11,6 +11,9 @@
 #define ROWS_PER_WRITE 256
 #define LARGE_WRITE (16 << 10)
 
+/* A get through a gateway takes about 0.8 ms, and each further block in it 0.1 ms. */
+#define ROWS_A_TRIP 8
+
 /* Only the number of rows bounds a reply. */
 #define VALUES_PER_READ 64
 #define KEYS_PER_READ 1024
@@ -433,7 +436,9 @@ scoii_hbase_open (const ScoiiStoreOptions *options, GError **error)
 
   g_autofree char *name = g_strconcat (table.space, ":", table.name, NULL);
   HBase *hbase = g_new (HBase, 1);
-  *hbase = (HBase){ { .ops = &ops, .shared = TRUE }, gateways, scoii_binary_of_text (name) };
+  *hbase = (HBase){ { .ops = &ops, .shared = TRUE, .rows_a_trip = ROWS_A_TRIP },
+                    gateways,
+                    scoii_binary_of_text (name) };
 
   /* A framed gateway garbles the keys to split at. */
   GError *failure = NULL;
