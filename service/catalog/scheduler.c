@@ -1,6 +1,7 @@
 #include "catalog/scheduler.h"
 
 #include <stdatomic.h>
+#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -271,9 +272,11 @@ run_poller (gpointer data)
       for (guint i = 0; i < sites->len; i++)
         {
           ScoiiSite *site = sites->pdata[i];
+          /* An append shows that nothing came before it, and a read would hold up the next. */
+          const gboolean appended = atomic_exchange (&site->journal.appended, FALSE);
 
           if (site->compactor.stalled
-              || (site->journal.watched && site->journal.node->store->shared))
+              || (site->journal.watched && site->journal.node->store->shared && !appended))
             scoii_site_wake_writer (site);
         }
     }

@@ -118,6 +118,7 @@ scoii_journal_append (ScoiiJournal *journal, const ScoiiSnapshot *base,
           scoii_journal_publish (journal);
         }
       journal->caught_up_at = scoii_node_now (journal->node);
+      journal->appended = TRUE;
     }
   else
     outcome = find_out (journal, slot, header->token, refusal, cancel, error);

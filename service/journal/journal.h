@@ -34,6 +34,7 @@ typedef struct
 
   _Atomic gint64 caught_up_at, rival_at; /* on the node's clock */
   _Atomic gboolean watched;
+  _Atomic gboolean appended; /* by this server, since the poller last looked */
   _Atomic guint64 own_token; /* of the last entry that this server tried to append */
 
   ScoiiSemaphore appending; /* for the rest, and for appending */
