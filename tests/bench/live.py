@@ -5,6 +5,7 @@ import subprocess
 import time
 from collections import Counter
 from contextlib import ExitStack
+from copy import copy
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import shapely
 
-from harness import Site, pb, stamp, wait_until
+from harness import HBase, Site, pb, stamp, wait_until
 from reference import HOUR, MINUTE, SECOND, Cell, Fixes, Model, Settings
 from reference.heads import heads as reference_heads
 
@@ -27,6 +28,9 @@ from .workload import SITE, Workload
 OBJECTS, CELLS, WATCHERS, BATCH = 20_000, 200, 1000, 200
 STAY_S, FEED_S, WARMING_FEEDS = 300, 12, 4
 JITTER_S = Settings().jitter // SECOND
+
+# As on a cluster. Left to itself, Java keeps so small a heap that it stops every few seconds.
+FIXED_HEAP = "-Xms1g -Xmn600m -XX:+AlwaysPreTouch"
 
 
 class Cost(NamedTuple):
@@ -113,6 +117,8 @@ def _feed(session: Session, n_watchers: int, error: float) -> Cost:
 def watchers(session: Session) -> None:
     """Each has a connection and a cell. A delay counts from when the deciding batch is sent."""
     errors, rows = {"Exact": 0, "2 m off": 1.7}, []
+    session = copy(session)
+    session.hbase = HBase(session.scratch(), HBASE_OPTS=FIXED_HEAP)
     with session.empty_store():  # one HBase serves all the feeds
         # For its first minute, Java compiles HBase on the same cores. No cluster is that new.
         for _ in range(WARMING_FEEDS * (session.store == "hbase")):

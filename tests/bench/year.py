@@ -9,6 +9,7 @@ import re
 import statistics
 import subprocess
 import sys
+import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -31,7 +32,8 @@ from .simulate import FIRST_DAY_MS
 from .venue_year import REGULARS, Year, feed, regular
 from .workload import SITE
 
-SAMPLES, ROUNDS = 40, 3
+SAMPLES, COLD_SAMPLES, ROUNDS = 40, 5, 3
+START_S = 1.5  # a server that has just started sweeps its store for garbage
 
 # The longest come first, so that eight are under way for as long as can be.
 COMMANDS = """
@@ -297,13 +299,20 @@ def _hour_requests(server: Server, week: range, seed: int) -> dict[str, tuple[st
     return asked
 
 
+def _ask_cold(server: Server, method: str, request: Any) -> float:
+    """Returns the seconds that it takes when the site is loaded and its cache empty."""
+    server.restart()
+    server.table("cells", SITE)
+    time.sleep(START_S)
+    return driver.call(server, method, [request])[0][0]
+
+
 def year_hour(session: Session) -> None:
     """Beside a site with only that week, in one segment, as the year has it by then."""
     venue, rows = Venue(session), []
     with venue.serve() as server, venue.serve("week") as small:
-        for title, (method, requests) in _hour_requests(
-            server, _week(session), session.seed
-        ).items():
+        asked = _hour_requests(server, _week(session), session.seed)
+        for title, (method, requests) in asked.items():
             medians: list[list[float]] = [[], []]
             for _ in range(2 * ROUNDS):
                 for found, one in zip(medians, (server, small), strict=True):
@@ -312,7 +321,15 @@ def year_hour(session: Session) -> None:
                     )
             whole, week = (min(found) * 1000 for found in medians)
             rows.append([title, *map(figure, (whole, week, whole / week))])
-    header = ["Milliseconds", "In the year", "In that week alone", "Ratio"]
+        for row, (method, requests) in zip(rows, asked.values(), strict=True):
+            pairs = [
+                [_ask_cold(one, method, request) * 1000 for one in (server, small)]
+                for request in requests[:COLD_SAMPLES]
+            ]
+            whole, week = map(statistics.median, zip(*pairs, strict=True))
+            row += map(figure, (whole, week, whole / week))
+    columns = ["In that week alone", "Ratio"]
+    header = ["Milliseconds", "In the year", *columns, "In the year, cache empty", *columns]
     session.report.add_table("An hour's question", header, rows)
 
 

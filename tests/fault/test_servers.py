@@ -76,6 +76,8 @@ def test_events_reach_a_watcher_on_another_server(servers):
     site.plan([Cell("room", shapely.box(0, 0, 10, 10))])
     watch = servers[1].stub.Watch(pb.WatchRequest(site="ward"), timeout=60)
     next(watch)
+    # A server skips a look at the journal after a write of its own, but only one.
+    servers[1].scoii("label", "ward", "bob", "role=nurse")
     site.ingest([Fix("ann", T0 + 40_000 * i, "1", 5, 5) for i in range(4)])
     event = next(event for reply in watch for event in reply.events)
     watch.cancel()

@@ -43,11 +43,33 @@ test_a_full_cache_of_used_blocks_takes_a_new_one (G_GNUC_UNUSED void **state)
   assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 300);
 }
 
+static void
+test_blocks_have_the_memory_that_work_is_not_using (G_GNUC_UNUSED void **state)
+{
+  g_autoptr (ScoiiCache) cache = scoii_cache_new (1000, 400);
+
+  for (guint32 number = 0; number < 10; number++)
+    add (cache, number, 100);
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 1000);
+
+  assert_true (scoii_cache_take_work (cache, 250, FALSE, NULL, NULL));
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 700);
+  add (cache, 10, 100);
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 700);
+  assert_true (holds (cache, 10));
+
+  scoii_cache_return_work (cache, 250, FALSE);
+  add (cache, 11, 300);
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 1000);
+}
+
 int
 main (void)
 {
-  const struct CMUnitTest tests[]
-      = { cmocka_unit_test (test_a_full_cache_of_used_blocks_takes_a_new_one) };
+  const struct CMUnitTest tests[] = {
+    cmocka_unit_test (test_a_full_cache_of_used_blocks_takes_a_new_one),
+    cmocka_unit_test (test_blocks_have_the_memory_that_work_is_not_using),
+  };
 
   return cmocka_run_group_tests (tests, NULL, NULL);
 }

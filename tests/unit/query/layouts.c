@@ -400,6 +400,7 @@ try_world (GRand *rand, guint32 number)
   g_autoptr (GPtrArray) problems = g_ptr_array_new_with_free_func (g_free);
   g_autofree World *world = g_new0 (World, 1);
 
+  shared.store->rows_a_trip = number % 3 * 4;
   world->rand = rand;
   world->tick = number % 2 ? 7 * SCOII_SECOND : 1;
   world->settings = random_settings (world);
