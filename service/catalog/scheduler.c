@@ -1,7 +1,6 @@
 #include "catalog/scheduler.h"
 
 #include <stdatomic.h>
-#include <stdatomic.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
