@@ -1,8 +1,11 @@
 #include "index/read/cache.h"
 
+#include <malloc.h>
+
 #include "model/semaphore.h"
 
 #define REPRIEVES 64
+#define TRIM_BYTES (32 << 20)
 
 struct ScoiiCache
 {
@@ -15,6 +18,10 @@ struct ScoiiCache
   gsize large_bytes;
   guint large_waits; /* how many of its hands do */
   GCond work_returned;
+
+  gsize recent_work;   /* the most that was in use lately, */
+  gint64 recent_until; /* and until when it is kept from the blocks */
+  gsize untrimmed;     /* of the blocks that gave way to work */
 };
 
 static guint
@@ -131,9 +138,17 @@ scoii_cache_take (ScoiiCache *cache, const ScoiiBlockId *id)
 }
 
 static gsize
+get_recent_work (const ScoiiCache *cache)
+{
+  return g_get_monotonic_time () < cache->recent_until ? cache->recent_work : 0;
+}
+
+static gsize
 get_room (const ScoiiCache *cache)
 {
-  return cache->limit - MIN (cache->limit, cache->stats.work_bytes);
+  const gsize recent = get_recent_work (cache), work = MAX (recent, cache->stats.work_bytes);
+
+  return cache->limit - MIN (cache->limit, work);
 }
 
 static void
@@ -224,7 +239,16 @@ scoii_cache_take_work (ScoiiCache *cache, gsize bytes, gboolean large, const Sco
     }
   cache->stats.work_bytes += bytes;
   cache->large_bytes += large ? bytes : 0;
+
+  /* Work comes in large pieces, which malloc cannot cut from the gaps that blocks leave. */
+  const gsize before = cache->stats.block_bytes;
   shrink (cache, get_room (cache));
+  if ((cache->untrimmed += before - cache->stats.block_bytes) >= TRIM_BYTES)
+    {
+      cache->untrimmed = 0;
+      g_clear_pointer (&locker, g_mutex_locker_free);
+      malloc_trim (0);
+    }
   return TRUE;
 }
 
@@ -233,6 +257,11 @@ scoii_cache_return_work (ScoiiCache *cache, gsize bytes, gboolean large)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
 
+  if (cache->stats.work_bytes >= get_recent_work (cache))
+    {
+      cache->recent_work = cache->stats.work_bytes;
+      cache->recent_until = g_get_monotonic_time () + SCOII_CACHE_WORK_LINGERS;
+    }
   cache->stats.work_bytes -= bytes;
   cache->large_bytes -= large ? bytes : 0;
   g_cond_broadcast (&cache->work_returned);

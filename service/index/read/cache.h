@@ -7,6 +7,9 @@
 
 typedef struct ScoiiCache ScoiiCache;
 
+/* One large question is often followed by another, so what work gives back stays free so long. */
+#define SCOII_CACHE_WORK_LINGERS (2 * G_TIME_SPAN_SECOND)
+
 /* Work may take up to @work_bytes of the @bytes. Blocks have whatever it is not using. */
 ScoiiCache *scoii_cache_new (gsize bytes, gsize work_bytes);
 void scoii_cache_free (ScoiiCache *cache);

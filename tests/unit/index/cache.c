@@ -59,7 +59,10 @@ test_blocks_have_the_memory_that_work_is_not_using (G_GNUC_UNUSED void **state)
   assert_true (holds (cache, 10));
 
   scoii_cache_return_work (cache, 250, FALSE);
-  add (cache, 11, 300);
+  add (cache, 11, 100);
+  assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 700);
+  g_usleep (SCOII_CACHE_WORK_LINGERS);
+  add (cache, 12, 300);
   assert_int_equal (scoii_cache_get_stats (cache).block_bytes, 1000);
 }
 
