@@ -26,7 +26,7 @@ from .session import Session, live_through
 from .workload import SITE, Workload
 
 OBJECTS, CELLS, WATCHERS, BATCH = 20_000, 200, 1000, 200
-STAY_S, FEED_S, WARMING_FEEDS = 300, 12, 4
+STAY_S, FEED_S, WARMING_ROUNDS = 300, 12, 25
 JITTER_S = Settings().jitter // SECOND
 
 # As on a cluster. Left to itself, Java keeps so small a heap that it stops every few seconds.
@@ -114,15 +114,25 @@ def _feed(session: Session, n_watchers: int, error: float) -> Cost:
     return cost
 
 
+def _warm(session: Session) -> None:
+    """Java compiles a method fully once it has run some 15,000 times, and does so on the same two
+    cores. A cluster in use is long past that."""
+    batches = driver.batches(_fixes(np.arange(FEED_S), 0, 0, 0), BATCH)
+    feed = driver.write_requests(session.scratch() / "feed", batches)
+    with session.server(planned=False) as server:
+        Site(server, SITE).plan([Cell("room", shapely.box(0, 0, 10, 10))])
+        driver.drive(server, "Ingest", feed, rounds=WARMING_ROUNDS, shift=FEED_S * SECOND)
+    _feed(session, WATCHERS, 0)
+
+
 def watchers(session: Session) -> None:
     """Each has a connection and a cell. A delay counts from when the deciding batch is sent."""
     errors, rows = {"Exact": 0, "2 m off": 1.7}, []
     session = copy(session)
     session.hbase = HBase(session.scratch(), HBASE_OPTS=FIXED_HEAP)
     with session.empty_store():  # one HBase serves all the feeds
-        # For its first minute, Java compiles HBase on the same cores. No cluster is that new.
-        for _ in range(WARMING_FEEDS * (session.store == "hbase")):
-            _feed(session, 0, 0)
+        if session.store == "hbase":
+            _warm(session)
         costs = [[_feed(session, n, error) for n in (0, WATCHERS)] for error in errors.values()]
     for (title, error), (alone, watched) in zip(errors.items(), costs, strict=True):
         assert error or len(watched.delays) > WATCHERS
