@@ -172,14 +172,15 @@ static void
 add (ScoiiCache *cache, ScoiiBlock *block, guint reprieves)
 {
   g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&cache->lock);
+  const gsize room = get_room (cache);
 
   cache->stats.misses++;
   block->references = 1;
   block->reprieves = reprieves;
-  if (g_hash_table_contains (cache->blocks, block) || block->memory > get_room (cache))
+  if (g_hash_table_contains (cache->blocks, block) || block->memory > room)
     return;
   /* Room is made first. Otherwise, when all the others have a reprieve, the new block would go. */
-  shrink (cache, get_room (cache) - block->memory);
+  shrink (cache, room - block->memory);
   block->references++;
   block->use = (GList){ .data = block };
   g_hash_table_add (cache->blocks, block);

@@ -237,18 +237,31 @@ load_run (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 start, g
   return block;
 }
 
-/* Loads one block. While misses follow each other, it reads further and further ahead.
- *
- * Scattered misses are a trip each, and there is no telling how many will follow. Once they have
- * taken as long as reading the whole kind would, that is done, if the cache has room to spare. So a
- * scan takes at most twice as long as the better of the two ways. */
+/* Scattered misses are a trip each, and there is no telling how many will follow. Once they have
+ * taken as long as reading the kind's @n_blocks would, that is done, if the cache has room to spare
+ * for so many like @block. So a scan takes at most twice as long as the better of the two ways. */
+static void
+note_lone_miss (ScoiiScan *scan, ScoiiSource *source, const ScoiiBlock *block, guint32 n_blocks)
+{
+  const ScoiiKind kind = block->id.kind;
+  const guint rows_a_trip = scan->view->store->rows_a_trip;
+  const guint32 earlier = source->state->kinds[kind].trips++;
+
+  if (!rows_a_trip || earlier != n_blocks / rows_a_trip + 1
+      || block->memory * n_blocks >= scoii_cache_get_room (scan->view->cache) / WHOLE_KIND_SHARE)
+    return;
+  for (guint32 start = 0; start < n_blocks && !scan->error; start += AT_ONCE)
+    scoii_block_unref (
+        load_run (scan, source, kind, start, MIN (AT_ONCE, n_blocks - start), FALSE));
+}
+
+/* Loads one block. While misses follow each other, it reads further and further ahead. */
 static const ScoiiBlock *
 load_ahead (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number)
 {
   const ScoiiManifest *manifest = source->state->manifest;
   const guint32 n_blocks
       = (guint32)(kind == SCOII_KIND_ROSTER ? manifest->pages.n : manifest->directories[kind].n);
-  const guint rows_a_trip = scan->view->store->rows_a_trip;
   guint32 *next_miss = &source->state->kinds[kind].next_miss;
   guint32 *ahead = &source->state->kinds[kind].ahead;
 
@@ -257,12 +270,8 @@ load_ahead (ScoiiScan *scan, ScoiiSource *source, ScoiiKind kind, guint32 number
   *next_miss = number + *ahead;
 
   const ScoiiBlock *block = load_run (scan, source, kind, number, *ahead, TRUE);
-  if (block && rows_a_trip && *ahead == 1 && !scan->passing
-      && source->state->kinds[kind].trips++ == n_blocks / rows_a_trip + 1
-      && block->memory * n_blocks < scoii_cache_get_room (scan->view->cache) / WHOLE_KIND_SHARE)
-    for (guint32 start = 0; start < n_blocks && !scan->error; start += AT_ONCE)
-      scoii_block_unref (
-          load_run (scan, source, kind, start, MIN (AT_ONCE, n_blocks - start), FALSE));
+  if (block && *ahead == 1 && !scan->passing)
+    note_lone_miss (scan, source, block, n_blocks);
   return block;
 }
 
